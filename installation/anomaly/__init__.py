@@ -1,0 +1,1 @@
+"""Telling a drawing from a walk, and the unusual from the usual."""

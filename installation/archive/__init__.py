@@ -1,0 +1,1 @@
+"""Days on disk, and track files."""

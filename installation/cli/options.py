@@ -1,0 +1,36 @@
+"""Arguments that several commands share."""
+
+import datetime as dt
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from installation.errors import Problem
+
+MAX_CANVAS_SIDE = 8192
+
+SiteOption = Annotated[Path | None, typer.Option("--site", metavar="FILE", help="The site file.")]
+DataOption = Annotated[Path | None, typer.Option("--data", metavar="FOLDER", help="The archive folder.")]
+OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+TracksArgument = Annotated[
+    str, typer.Argument(metavar="TRACKS", help="A track file, or a date in the archive such as 2027-01-04.")
+]
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9}) *[xX\u00d7] *(\d{1,9})", text.strip())
+    if not match or not all(16 <= int(side) <= MAX_CANVAS_SIDE for side in match.groups()):
+        raise Problem(f"'{text}' is not a usable size. Write it like 1920x1080, each side 16 to {MAX_CANVAS_SIDE}.")
+    return int(match[1]), int(match[2])
+
+
+def parse_date(text: str) -> dt.date:
+    try:
+        date = dt.date.fromisoformat(text.strip())
+    except ValueError:
+        raise Problem(f"'{text}' is not a date. Write it like 2027-01-04.") from None
+    if not 1970 <= date.year < 3000:
+        raise Problem(f"{date} is out of range. Give a date from 1970 to 2999.")
+    return date

@@ -1,0 +1,32 @@
+"""The data that ships with the package, and writing that never leaves half a file."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+from installation.errors import Problem
+
+
+def shipped(folder: Literal["assets", "palettes", "shaders"]) -> Path:
+    return Path(str(files("installation") / folder))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden draft beside `path`, with the same suffix, that becomes `path` if the block succeeds."""
+    if not path.parent.is_dir():
+        raise Problem(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path.is_dir():
+        raise Problem(f"Cannot write {path}: it is a folder. Give a file name.")
+    draft = path.with_name(f".draft-{secrets.token_hex(4)}-{path.name}")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name on an empty file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

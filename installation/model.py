@@ -1,0 +1,152 @@
+"""The frozen types that cross the borders between layers. Lengths are metres and times are seconds."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Image = NDArray[Any]
+Size = tuple[int, int]  # width, height in pixels
+Span = tuple[float, float]  # from, to in seconds
+HighlightMode = Literal["drawings", "atypical", "off"]
+
+UHD: Size = (3840, 2160)
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One camera picture: grey or BGR, and uint8 or uint16 with white at the type's maximum."""
+
+    image: Image
+    t: float  # since the source's first frame; always rising
+    received: float = 0.0  # `clock.steady()` on arrival
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One visitor's path, or a piece of it: at least one point, with strictly rising times."""
+
+    id: int
+    t: Floats  # (n,)
+    xy: Floats  # (n, 2)
+
+    def between(self, start: float, end: float) -> Track | None:
+        """The points from `start` to `end` inclusive, if there are any."""
+        first, last = np.searchsorted(self.t, start), np.searchsorted(self.t, end, side="right")
+        return Track(self.id, self.t[first:last], self.xy[first:last]) if last > first else None
+
+    @staticmethod
+    def joined(pieces: Sequence[Track]) -> Track:
+        return Track(pieces[0].id, np.concatenate([p.t for p in pieces]), np.concatenate([p.xy for p in pieces]))
+
+
+@dataclass(frozen=True, eq=False)
+class Visitor:
+    """Someone on the floor now."""
+
+    id: int
+    xy: tuple[float, float]
+    velocity: tuple[float, float]
+    since: float
+    unsettled: Track | None = None  # the points after the last settled one, which the tracker may yet revise
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What one frame changed. A track is all its settled pieces in order; a settled point is never taken back.
+
+    A piece may lie up to a few seconds in the past, or further when a new track inherits a group's history.
+    Every id that has appeared in `visitors` or `settled` appears once in `ended`, and never after that.
+    """
+
+    t: float
+    visitors: tuple[Visitor, ...] = ()
+    settled: tuple[Track, ...] = ()  # at most one piece for each id
+    ended: tuple[int, ...] = ()  # applies after `settled`
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The part of the floor that the wall shows, and which way round the camera sees it."""
+
+    outline: tuple[tuple[float, float], ...]
+    # Orthonormal rows: the floor directions that point right and down in the camera's picture.
+    axes: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
+
+    @staticmethod
+    def around(tracks: Iterable[Track]) -> Floor:
+        """The tracks' own bounds, at least a metre each way, with y pointing down."""
+        xy = np.concatenate([track.xy for track in tracks] or [np.zeros((1, 2))])
+        low, high = xy.min(axis=0), xy.max(axis=0)
+        padding = np.maximum(1 - (high - low), 0) / 2
+        (left, top), (right, bottom) = (low - padding).tolist(), (high + padding).tolist()
+        return Floor(((left, top), (right, top), (right, bottom), (left, bottom)))
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """The stretch of a track in which a visitor drew."""
+
+    t_start: float
+    t_end: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What is known about one track. A model that has too little to go on leaves its score None."""
+
+    track_id: int
+    drawings: tuple[Drawing, ...] = ()
+    score: float = 0.0
+    reason: str = ""
+    n_points: int = 0
+    d_fit: float = 0.0
+    dist: float = 0.0
+    c_rect: float = 0.0
+    c_main: float = 0.0
+    normality: float | None = None
+    atypical: bool = False
+    markov: float | None = None
+    pursuit: float | None = None
+
+    @property
+    def drawn(self) -> bool:
+        return bool(self.drawings)
+
+    def highlighted(self, mode: HighlightMode) -> tuple[Span, ...]:
+        """The stretches of the track that the wall lights up."""
+        if mode == "drawings":
+            return tuple((drawing.t_start, drawing.t_end) for drawing in self.drawings)
+        return ((-np.inf, np.inf),) if mode == "atypical" and self.atypical else ()
+
+
+@dataclass(frozen=True)
+class DayStyle:
+    """How a day looks. Colours are `#rrggbb`."""
+
+    date: dt.date
+    background: str
+    ink: str
+    highlight: str
+    width: float  # pixels on a 4K canvas
+    fade: float = 1.0  # how long ink lasts, as a multiple of the usual
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """All that is needed to draw a day."""
+
+    style: DayStyle
+    floor: Floor
+    tracks: Sequence[Track] = ()
+    highlights: Mapping[int, tuple[Span, ...]] = field(default_factory=dict)
+    walking: frozenset[int] = frozenset()  # the tracks that later steps will continue
+    rotate: int = 0  # degrees clockwise, after mirroring
+    mirror: bool = False  # left and right swapped

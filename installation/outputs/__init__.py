@@ -1,0 +1,1 @@
+"""What leaves the installation: pictures, films, downloads and OSC."""

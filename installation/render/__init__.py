@@ -1,0 +1,1 @@
+"""The wall's picture, in OpenGL."""

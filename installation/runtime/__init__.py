@@ -1,0 +1,1 @@
+"""The running installation: threads, health and shutdown."""

@@ -1,0 +1,1 @@
+"""The calendar, its colours and the day's tracks."""

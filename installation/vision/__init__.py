@@ -1,0 +1,1 @@
+"""Finding people in a frame, and their place on the floor."""
