@@ -81,7 +81,7 @@ def _address(typed: Any) -> Any:
 AnyCase = BeforeValidator(lambda typed: typed.strip().lower() if isinstance(typed, str) else typed)
 Text = BeforeValidator(lambda typed: str(typed) if isinstance(typed, int) else typed)
 Colour = Annotated[str, BeforeValidator(parse_colour)]
-SitePath = Annotated[Path, AfterValidator(_beside_file), Field(validate_default=True)]
+SitePath = Annotated[Path, AfterValidator(_beside_file)]
 TimeOfDay = Annotated[dt.time, BeforeValidator(_time_of_day)]
 Hours = Annotated[tuple[TimeOfDay, TimeOfDay] | None, BeforeValidator(_hours)]
 Port = Annotated[int, Field(ge=0, le=65535)]
@@ -92,16 +92,16 @@ Polygon = Annotated[tuple[Point, ...], Field(min_length=3)]
 
 class CameraSettings(Table):
     source: Annotated[str, Text, AfterValidator(_source)] = "demo"
-    fps: float | None = Field(None, gt=0, le=1000)
+    fps: float | None = Field(default=None, gt=0, le=1000)
     empty_floor: SitePath | None = None
     position: tuple[float, float, Annotated[float, Field(gt=2)]] | None = None
     lens: SitePath | None = None
     masks: tuple[Polygon, ...] = ()  # in pixels
     pixel_format: str | None = None
-    exposure_ms: float | None = Field(None, gt=0)
-    gain: float | None = Field(None, ge=0)
-    packet_size: int | None = Field(None, gt=0)
-    packet_delay: int | None = Field(None, ge=0)
+    exposure_ms: float | None = Field(default=None, gt=0)
+    gain: float | None = Field(default=None, ge=0)
+    packet_size: int | None = Field(default=None, gt=0)
+    packet_delay: int | None = Field(default=None, ge=0)
     pfs: SitePath | None = None
 
 
@@ -122,20 +122,20 @@ class FloorSettings(Table):
 
 class DisplaySettings(Table):
     highlight: Annotated[HighlightMode, AnyCase] = "drawings"
-    monday_width: float = Field(4, ge=1, le=120)  # pixels at 4K
-    sunday_width: float = Field(48, ge=1, le=120)
-    fade: float = Field(1, ge=0.01, le=10)
+    monday_width: float = Field(default=4, ge=1, le=120)  # pixels at 4K
+    sunday_width: float = Field(default=48, ge=1, le=120)
+    fade: float = Field(default=1, ge=0.01, le=10)
     fullscreen: bool = False
-    monitor: int = Field(0, ge=0)
+    monitor: int = Field(default=0, ge=0)
     rotate: Literal[0, 90, 180, 270] = 0
     mirror: bool = False
 
 
 class DrawingSettings(Table):
-    keenness: float = Field(0.5, ge=0, le=1)
+    keenness: float = Field(default=0.5, ge=0, le=1)
     atypical_model: Annotated[Literal["normality", "markov", "pursuit"], AnyCase] = "normality"
     atypical_threshold: Annotated[Literal["gap", "percentage"], AnyCase] = "gap"
-    atypical_percent: float = Field(10, gt=0, le=50)
+    atypical_percent: float = Field(default=10, gt=0, le=50)
 
 
 class Pin(Table):
@@ -150,7 +150,7 @@ class Pin(Table):
 class CalendarSettings(Table):
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
     reset: TimeOfDay = dt.time(5)
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     palettes: SitePath | None = None
 
     @property
@@ -173,18 +173,18 @@ class OpeningHours(Table):
 
 
 class ArchiveSettings(Table):
-    folder: SitePath = Path("archive")
+    folder: SitePath = Field(default=Path("archive"), validate_default=True)
     backup: SitePath | None = None
-    still_minutes: float = Field(15, ge=1)
-    keep_pictures_days: int = Field(400, ge=1)
-    keep_tracks_days: int | None = Field(None, ge=1)
+    still_minutes: float = Field(default=15, ge=1)
+    keep_pictures_days: int = Field(default=400, ge=1)
+    keep_tracks_days: int | None = Field(default=None, ge=1)
 
 
 class WebSettings(Table):
     title: str = "leave a trace"
     host: str = "127.0.0.1"
     port: Port = 8400
-    secret_file: SitePath = Path("secret.txt")
+    secret_file: SitePath = Field(default=Path("secret.txt"), validate_default=True)
 
 
 class OutputSettings(Table):

@@ -150,3 +150,26 @@ class Scene:
     walking: frozenset[int] = frozenset()  # the tracks that later steps will continue
     rotate: int = 0  # degrees clockwise, after mirroring
     mirror: bool = False  # left and right swapped
+
+
+@dataclass(frozen=True)
+class Moderation:
+    """What curators have taken off one day's wall. The tracks themselves stay in the archive."""
+
+    withdrawn: frozenset[int] = frozenset()
+    clears: tuple[float, ...] = ()  # the times at which the wall was wiped, rising
+
+
+@dataclass(frozen=True, eq=False)
+class Day:
+    """All that is known of one day, from the archive or from a track file."""
+
+    style: DayStyle
+    floor: Floor
+    tracks: Sequence[Track] = ()
+    verdicts: Mapping[int, Verdict] = field(default_factory=dict)
+    moderation: Moderation = Moderation()
+
+    @property
+    def published(self) -> list[Track]:
+        return [track for track in self.tracks if track.id not in self.moderation.withdrawn]
