@@ -1,0 +1,38 @@
+"""The live picture: fetched and encoded once a second for all viewers, and not at all when nobody looks."""
+
+import asyncio
+import io
+import math
+
+from PIL import Image
+from starlette.concurrency import run_in_threadpool
+
+from installation import clock
+from installation.web.wall import Wall
+
+FRESH_SECONDS = 0.9  # a lone viewer who asks every second gets a new picture each time
+
+
+class LivePicture:
+    def __init__(self, wall: Wall) -> None:
+        self._wall = wall
+        self._jpeg: bytes | None = None
+        self._taken = -math.inf
+        self._taking = asyncio.Lock()
+
+    async def jpeg(self) -> bytes | None:
+        """None if the wall gives no picture. An old one would not do: it may show what has since been withdrawn."""
+        async with self._taking:
+            if clock.steady() - self._taken > FRESH_SECONDS:
+                self._jpeg = await run_in_threadpool(self._take)
+                self._taken = clock.steady()
+            return self._jpeg
+
+    def _take(self) -> bytes | None:
+        picture = self._wall.live_picture()
+        if picture is None:
+            return None
+        encoded = io.BytesIO()
+        # Full colour resolution, or thin ink on a background of another hue turns grey.
+        Image.fromarray(picture).save(encoded, "JPEG", quality=85, subsampling=0)
+        return encoded.getvalue()

@@ -1,0 +1,74 @@
+"""The web server, on a thread of the wall's process."""
+
+import errno
+import logging
+import socket
+import threading
+from pathlib import Path
+from typing import Self
+
+import uvicorn
+
+from installation.errors import Problem
+from installation.web.app import build_app
+from installation.web.secret import Secret
+from installation.web.wall import Wall
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 0.4  # the wall has two seconds to leave, and saving comes first
+
+
+class WebServer:
+    """Takes its port when made, and serves inside a `with` block. `port` overrides the site's; 0 picks a free one."""
+
+    def __init__(self, wall: Wall, archive_folder: Path, site_file: Path | None, port: int | None = None) -> None:
+        self.secret = Secret(wall, site_file)
+        self._socket = _listen(wall.site.web.host, port, wall.site.web.port)
+        config = uvicorn.Config(
+            build_app(wall, archive_folder, site_file, self.secret),
+            loop="asyncio",
+            http="h11",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            log_level=logging.CRITICAL,  # a stranger's bad request is no fault of the wall's
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([self._socket],), name="web", daemon=True)
+        host, self.port = self._socket.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        self.address = f"http://[{host}]:{self.port}/" if ":" in host else f"http://{host}:{self.port}/"
+
+    @property
+    def greeting(self) -> str:
+        """What `run` prints."""
+        return f"Web page: {self.address}\nConsole:  {self.address}console ({self.secret.whereabouts})"
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.should_exit = self._server.force_exit = True
+        self._thread.join(STOP_SECONDS)
+
+
+def _listen(host: str, chosen: int | None, usual: int) -> socket.socket:
+    port = usual if chosen is None else chosen
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        if getattr(error, "errno", None) != errno.EADDRINUSE:
+            raise Problem(f"Cannot serve the web page at {host}, port {port}. Check [web] and --port.") from None
+    if chosen is not None:
+        raise Problem(f"Port {port} is in use by another program. Choose another with --port, or 0 for a free one.")
+    log.warning("Port %d is in use by another program, so the web page is on a free one.", port)
+    return _listen(host, 0, usual)
