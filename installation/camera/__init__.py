@@ -1,1 +1,1 @@
-"""Where frames come from."""
+"""Where pictures come from: cameras, footage and the simulated atrium."""

@@ -1,0 +1,37 @@
+"""From the text of `--source` or `camera.source` to an open source. Each kind's library is imported only for it."""
+
+from pathlib import Path
+
+from installation.camera.base import Source
+from installation.config import Site, names_a_file
+from installation.errors import Problem
+
+
+def is_demo(spec: str) -> bool:
+    return spec.lower() == "demo"
+
+
+def is_live(spec: str) -> bool:
+    """Whether `spec` names a camera, which runs in real time, can be lost and can come back."""
+    return not names_a_file(spec) and not is_demo(spec)
+
+
+def open_source(spec: str, site: Site) -> Source:
+    if names_a_file(spec):
+        return _open_footage(Path(spec).expanduser(), site.camera.fps)
+    raise Problem(f"Cannot open {spec} yet.")
+
+
+def _open_footage(path: Path, fps: float | None) -> Source:
+    if path.is_dir():
+        from installation.camera.folder import Folder
+
+        return Folder(path, fps)
+    if not path.exists():
+        raise Problem(
+            f"There is no file or folder {path}. A source is demo, basler, a webcam's number, a stream's URL, "
+            "a video or a folder of frames."
+        )
+    from installation.camera.video import Video
+
+    return Video(path, fps)
