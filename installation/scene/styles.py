@@ -16,6 +16,7 @@ from installation.scene.days import ONE_DAY
 from installation.scene.palettes import Palette, palette_folder, read_palettes
 
 DISTINCT = 0.15  # the least difference at which a highlight reads as another colour than the ink
+WEEKS_OF_REST = 3  # before a palette may come again, if there are enough others
 
 Shown = tuple[dt.date, str]  # a day, and the ink that it ended with
 
@@ -24,6 +25,7 @@ class Stylist:
     def __init__(self, site: Site, palettes: Mapping[str, Palette] | None = None) -> None:
         self._site = site
         self._palettes = palettes or read_palettes(palette_folder(site))
+        self._draw = lru_cache(maxsize=32)(self._draw_palette)
         self._collection = lru_cache(maxsize=8)(self._mix_collection)
 
     def style(self, date: dt.date, background: str | None = None) -> DayStyle:
@@ -33,7 +35,7 @@ class Stylist:
         if pin.ink and not pin.background and colour.contrast(pin.ink, background) < colour.LEGIBLE:
             background = self._ink_on(pin.ink, date)  # the curator asked for this ink, so the background gives way
         ink = colour.legible(pin.ink, background) if pin.ink else self._ink_on(background, date)
-        highlight = colour.legible(pin.highlight or self._highlight(date, background, ink), background)
+        highlight = colour.legible(pin.highlight, background) if pin.highlight else self._accent(date, background, ink)
         return DayStyle(date, background, ink, highlight, self._width(date), self._site.display.fade)
 
     def background(self, date: dt.date, shown: Shown | None = None) -> str:
@@ -44,15 +46,20 @@ class Stylist:
         return self._carried(shown, date)
 
     def palette_of(self, date: dt.date) -> str:
-        """Never the same two weeks running. Adding a palette changes few weeks other than those that it takes."""
-        week = _week(date)
-        if len(self._palettes) <= 2:
-            return sorted(self._palettes)[(week + self._site.calendar.seed) % len(self._palettes)]
-        taken = {self._lottery(week - 1)[0], self._lottery(week + 1)[0]} if week % 2 else set()
-        return next(name for name in self._lottery(week) if name not in taken)
+        return self._draw(_week(date))
 
-    def _lottery(self, week: int) -> list[str]:
-        return sorted(self._palettes, key=lambda name: self._chance(week, name).random())
+    def _draw_palette(self, week: int) -> str:
+        """Weeks draw lots in a fixed order of rank, each avoiding what the weeks around it have already drawn.
+
+        Unlike a shuffled deck, this leaves most weeks as they were when a curator adds a palette.
+        """
+        names = sorted(self._palettes)
+        if len(names) <= 2:
+            return names[(week + self._site.calendar.seed) % len(names)]
+        rest = min(WEEKS_OF_REST, (len(names) - 1) // 2)
+        near = range(week - rest, week + rest + 1)
+        taken = {self._draw(other) for other in near if other % (rest + 1) < week % (rest + 1)}
+        return min(set(names) - taken, key=lambda name: self._chance(week, name).random())
 
     def _chance(self, *about: object) -> random.Random:
         return random.Random(" ".join(map(str, (self._site.calendar.seed, *about))))
@@ -80,18 +87,16 @@ class Stylist:
         return colour.legible(lights[turn % len(lights)], max(before, after, key=colour.luminance))
 
     def _mix_collection(self, week: int) -> tuple[list[str], list[str]]:
-        return self._palettes[self.palette_of(dt.date.fromordinal(week * 7 + 1))].collection(self._chance(week))
+        return self._palettes[self._draw(week)].collection(self._chance(week))
 
-    def _highlight(self, date: dt.date, background: str, ink: str) -> str:
+    def _accent(self, date: dt.date, background: str, ink: str) -> str:
         darks, lights = self._collection(_week(date))
         wanted = self._palettes[self.palette_of(date)].highlights or (*darks, *lights)
-        as_typed = (each for each in wanted if colour.contrast(each, background) >= colour.LEGIBLE)
-        adjusted = (colour.legible(each, background) for each in wanted)
-        for choices in (as_typed, adjusted):
-            best = max(choices, key=lambda each: colour.difference(each, ink), default=ink)
-            if colour.difference(best, ink) >= DISTINCT:
-                return best
-        return colour.complement(ink, dark=not colour.is_dark(background))
+        on_inks_side = [each for each in wanted if colour.is_dark(each) != colour.is_dark(background)]
+        choices = [colour.legible(each, background) for each in on_inks_side or wanted]
+        if distinct := [each for each in choices if colour.difference(each, ink) >= DISTINCT]:
+            return max(distinct, key=lambda each: colour.difference(each, ink) * colour.difference(each, background))
+        return colour.legible(colour.complement(ink, dark=not colour.is_dark(background)), background)
 
     def _width(self, date: dt.date) -> float:
         """Even steps in the square root look even: the early days stay delicate."""
