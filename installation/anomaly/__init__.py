@@ -1,1 +1,1 @@
-"""Telling a drawing from a walk, and the unusual from the usual."""
+"""Tells a drawing from a walk, and an unusual track from an everyday one."""

@@ -1,0 +1,41 @@
+"""All that is kept of one track while it lasts."""
+
+import numpy as np
+
+from installation.anomaly.drawings import Sketch
+from installation.anomaly.habits import Habits
+from installation.anomaly.normality import Footprint, Grid
+from installation.anomaly.pen import Pen
+from installation.anomaly.shape import Outline
+from installation.model import Track
+
+
+class Walk:
+    def __init__(self, first: Track, grid: Grid, habits: Habits) -> None:
+        self.id = first.id
+        self.began = self.now = float(first.t[0])
+        self.pen = Pen(first)
+        self.sketch = Sketch(habits)
+        self.outline = Outline(first.xy[0])
+        self.footprint = Footprint(grid)
+        self.atypical = False
+        self.measured_at = self.began
+        self._waiting: list[Track] = []
+
+    def follow(self, piece: Track, needed: float) -> bool:
+        """Take the next piece, and say whether the drawings changed."""
+        self.now = float(piece.t[-1])
+        self._waiting.append(piece)
+        marks = self.pen.follow(piece)
+        return bool(marks) and self.sketch.add(marks, needed)
+
+    def measure(self, finished: bool) -> None:
+        """Fold the waiting points into the outline and the footprint, which is far cheaper for many at once."""
+        if self._waiting:
+            piece = self._waiting[0] if len(self._waiting) == 1 else Track.joined(self._waiting)
+            self.outline.add(piece.xy)
+            self.footprint.add(np.column_stack([piece.t, piece.xy]), finished)
+        elif finished:
+            self.footprint.add(np.empty((0, 3)), finished)
+        self._waiting.clear()
+        self.measured_at = self.now
