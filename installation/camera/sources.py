@@ -1,5 +1,6 @@
 """From the text of `--source` or `camera.source` to an open source. Each kind's library is imported only for it."""
 
+import math
 from pathlib import Path
 
 from installation.camera.base import Source
@@ -8,7 +9,7 @@ from installation.errors import Problem
 
 
 def is_demo(spec: str) -> bool:
-    return spec.lower() == "demo"
+    return spec.lower().partition(":")[0] == "demo"
 
 
 def is_live(spec: str) -> bool:
@@ -17,6 +18,10 @@ def is_live(spec: str) -> bool:
 
 
 def open_source(spec: str, site: Site) -> Source:
+    if is_demo(spec):
+        from installation.camera.atrium import Atrium
+
+        return Atrium(spec.lower().partition(":")[2] or "ordinary", seconds=math.inf)
     if names_a_file(spec):
         return _open_footage(Path(spec).expanduser(), site.camera.fps)
     raise Problem(f"Cannot open {spec} yet.")

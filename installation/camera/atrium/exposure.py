@@ -1,0 +1,109 @@
+"""From the evenly lit hall to the camera's picture: sun, clouds, lamps, the wall's own screen, the mount and noise."""
+
+import math
+from random import Random
+
+import cv2
+import numpy as np
+
+from installation.camera.atrium.hall import View
+from installation.camera.atrium.scenarios import SPELL, UPSET, Scenario
+from installation.model import Image
+
+NOISE = 2.5  # grey levels
+NOISE_SLACK = 128  # each frame takes its noise from another place in a sheet this much larger than itself
+LAMP_BEAT = 4.3  # Hz: what is left of the mains' flicker at the camera's rate
+EXPOSURES = (1.0, 0.7, 1.0, 1.25, 0.85)
+EXPOSURE_HOLD = 11.0
+CLOUD_SHADE = 0.4
+SUN_GAIN = 2.6  # saturates the floor, and all but dark clothes
+SCREEN = np.array([9.4 + 0.1j, 11.2 + 0.1j, 11.2 + 1j, 9.4 + 1j])
+_PANE = np.array([0, 1.5, 1.9 + 1.9j, 0.4 + 1.9j])
+_PANES = np.array([_PANE + 1.9 * column + (0.5 + 2.4j) * row for column in range(3) for row in range(2)])
+
+
+class Exposure:
+    def __init__(self, view: View, scenario: Scenario, seed: int) -> None:
+        self._view, self._scenario = view, scenario
+        self._random = Random(seed)
+        self._phase = self._random.uniform(0, 2 * math.pi)
+        self._noise = _noise(view, scenario.monochrome, np.random.default_rng(seed))
+
+    def picture(self, hall: Image, t: float) -> Image:
+        """A new image; `hall` is left as it is."""
+        scenario = self._scenario
+        if scenario.sun or scenario.screen:
+            hall = hall.copy()
+        if scenario.sun:
+            self._shine(hall, t)
+        if scenario.clouds:
+            hall = cv2.multiply(hall, self._clouds(t), scale=1 / 255)
+        if scenario.screen:
+            self._show_screen(hall, t)
+        if scenario.monochrome:
+            hall = cv2.cvtColor(hall, cv2.COLOR_BGR2GRAY)
+        if scenario.shake or (scenario.knocked and t >= UPSET):
+            hall = self._displaced(hall, t)
+        top, left = self._random.randrange(NOISE_SLACK), self._random.randrange(NOISE_SLACK)
+        noise = self._noise[top : top + hall.shape[0], left : left + hall.shape[1]]
+        return cv2.addWeighted(hall, self._gain(t), noise, 1, -128)
+
+    def _gain(self, t: float) -> float:
+        scenario = self._scenario
+        gain = 1 + scenario.flicker * math.sin(2 * math.pi * LAMP_BEAT * t + self._random.gauss(0, 0.5))
+        if scenario.exposure_steps:
+            gain *= EXPOSURES[int(t / EXPOSURE_HOLD) % len(EXPOSURES)]
+        if scenario.daylight:
+            gain *= 0.8 + 0.25 * math.sin(t / 130 + self._phase)
+        return gain * scenario.spell if SPELL[0] <= t < SPELL[1] else gain
+
+    def _shine(self, hall: Image, t: float) -> None:
+        """The panes of a skylight, which wander far faster than the real sun's, and come and go within seconds."""
+        strength = min(max(1.8 - 2.5 * math.cos(t / 6.5 + 0.3), 0), 1)
+        drift = complex(6.5 + 4.5 * math.sin(t / 45 + self._phase), 3.5 + 2 * math.sin(t / 70 + 2 * self._phase))
+        panes = self._view.pixels(_PANES + drift)
+        blur = 2 * round(0.04 * self._view.pixels_per_metre) + 1
+        corner = np.maximum(panes.min(axis=(0, 1)).astype(int) - blur, 0)
+        right, bottom = panes.max(axis=(0, 1)).astype(int) + blur
+        lit = hall[corner[1] : bottom, corner[0] : right]
+        light = np.zeros(lit.shape[:2], np.uint8)
+        cv2.fillPoly(light, list(np.rint((panes - corner) * 16).astype(np.int32)), 255, cv2.LINE_AA, shift=4)
+        light = cv2.cvtColor(cv2.blur(light, (blur, blur)), cv2.COLOR_GRAY2BGR)
+        cv2.add(lit, cv2.multiply(lit, light, scale=strength * (SUN_GAIN - 1) / 255), dst=lit)
+
+    def _clouds(self, t: float) -> Image:
+        """Shade with soft, bent edges, which sweeps the hall in a few seconds."""
+        across, down = np.meshgrid(np.linspace(0, 1, 32), np.linspace(0, 1, 18))
+        wind = t / 4.5 - 1.1 * across - 0.3 * np.sin(3 * down + t / 17 + self._phase)
+        cover = 0.5 + 0.5 * np.tanh(2.5 * (np.sin(wind - 1.5) + 0.5 * np.sin(0.37 * wind + self._phase)))
+        light = np.rint(255 * (1 - CLOUD_SHADE * cover)).astype(np.uint8)
+        return cv2.resize(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), self._view.size)
+
+    def _show_screen(self, hall: Image, t: float) -> None:
+        """A bright patch, as large and quick as a person, roams a dark screen."""
+        spot = SCREEN.mean() + complex(0.6 * math.sin(1.3 * t), 0.15 * math.sin(2.1 * t))
+        patch = spot + 0.27 * np.exp(2j * np.pi * np.arange(12) / 12)
+        for outline, colour in ((SCREEN, (60, 30, 20)), (patch, (90, 200, 250))):
+            cv2.fillConvexPoly(hall, np.rint(self._view.pixels(outline)).astype(np.int32), colour)
+
+    def _displaced(self, hall: Image, t: float) -> Image:
+        shift = self._scenario.shake * complex(math.sin(17 * t), math.sin(23 * t + self._phase))
+        shift += self._scenario.shake * complex(self._random.gauss(0, 0.3), self._random.gauss(0, 0.3))
+        degrees = 2 * self._scenario.shake * math.sin(11 * t)
+        if self._scenario.knocked and t >= UPSET:
+            shift, degrees = shift + 0.55 - 0.35j, degrees + 2
+        width, height = self._view.size
+        motion = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+        motion[:, 2] += np.array([shift.real, shift.imag]) * self._view.pixels_per_metre
+        return cv2.warpAffine(hall, motion, self._view.size, borderMode=cv2.BORDER_REFLECT)
+
+
+def _noise(view: View, monochrome: bool, random: np.random.Generator) -> Image:
+    """About 128. Half of it is coarse, as after demosaicing and compression, so that scaling down cannot remove it."""
+    side, channels = 512, 1 if monochrome else 3
+    fine = random.standard_normal((side, side, channels), np.float32)
+    coarse = random.standard_normal((side // 4, side // 4, channels), np.float32).repeat(4, 0).repeat(4, 1)
+    tile = np.rint(128 + NOISE * (0.85 * fine + 0.5 * coarse)).astype(np.uint8)
+    width, height = (math.ceil((extent + NOISE_SLACK) / side) for extent in view.size)
+    sheet = np.tile(tile, (height, width, 1))
+    return sheet[..., 0] if monochrome else sheet
