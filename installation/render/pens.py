@@ -1,0 +1,136 @@
+"""The paths of the people who are still walking."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from installation.model import Floats, Step, Track, Visitor
+from installation.render.look import Traffic
+from installation.render.paths import NO_PATH, START, T
+from installation.render.smoothing import REACH, smooth
+
+LONGEST_GLIDE = 0.25  # seconds that a pen moves on by itself when the next camera frame is late
+SLIP_SECONDS = 0.07  # a pen that a camera frame finds astray slides over to the visitor, and does not hop
+LONGEST_SLIP = 0.5  # metres; beyond that the tracker has corrected itself, and nobody walked the way between
+
+
+@dataclass
+class Pen:
+    """One walker's path: a dry part that is final, a wet part that later points reshape, and the nib."""
+
+    pieces: list[Track] = field(default_factory=list)  # the settled points on which the wet part depends
+    dry: Floats = field(default_factory=lambda: NO_PATH)
+    dry_until: float = -math.inf
+    wet: Floats = field(default_factory=lambda: NO_PATH)
+    sighting: tuple[float, Visitor] | None = None
+    ended: bool = False
+    stirred: bool = True
+    # The nib glides from the end of the wet part.
+    seen: float = -math.inf
+    foot: complex = 0j
+    velocity: complex = 0j
+    slip: complex = 0j
+    slipped_at: float = -math.inf
+
+    def window(self) -> Track | None:
+        """All the points, settled or not, that shape the wet part."""
+        if len(self.pieces) > 1:
+            self.pieces = [Track.joined(self.pieces)]
+        pieces = list(self.pieces)
+        if self.sighting and not self.ended:
+            t, visitor = self.sighting
+            for piece in (visitor.unsettled, Track(visitor.id, np.array([t]), np.array([visitor.xy]))):
+                if piece and (not pieces or piece.t[0] > pieces[-1].t[-1]):
+                    pieces.append(piece)
+        return Track.joined(pieces) if pieces else None
+
+    def reshape(self, path: Floats) -> Floats:
+        """Take the window's smoothed path, and return the rows that have dried, after the row that leads to them."""
+        self.wet = path[path[:, T] > self.dry_until]
+        settled = self.pieces[0].t if self.pieces else np.empty(0)
+        if self.ended:
+            self.dry_until = math.inf
+        elif len(settled) > 1 and (until := math.floor(settled[-2] - REACH)) > self.dry_until:
+            self.dry_until = until
+            # Whether a step is a gap depends on the step before it.
+            first = max(int(np.searchsorted(settled, until - REACH)) - 3, 0)
+            self.pieces = [Track(self.pieces[0].id, settled[first:], self.pieces[0].xy[first:])]
+        else:
+            return NO_PATH
+        known, dried = len(self.dry), np.searchsorted(self.wet[:, T], self.dry_until, side="right")
+        self.dry, self.wet = np.concatenate([self.dry, self.wet[:dried]]), self.wet[dried:]
+        news = self.dry[max(known - 1, 0) :].copy()
+        news[:1, START] = 1
+        return news
+
+    def aim(self, t: float) -> None:
+        """Glide on from the latest sighting, starting at `t` from where the nib was going."""
+        if self.ended or not self.sighting or not len(self.wet):
+            self.seen = -math.inf
+            return
+        was = self.nib(t) if self.seen > -math.inf else None
+        self.seen, visitor = self.sighting
+        self.foot, self.velocity, self.slip = complex(*self.wet[-1, :2]), complex(*visitor.velocity), 0j
+        if was is not None and abs(slip := was - self.nib(t)) < LONGEST_SLIP:
+            self.slip, self.slipped_at = slip, t
+
+    def nib(self, t: float) -> complex:
+        t = min(max(t, self.seen), self.seen + LONGEST_GLIDE)
+        slip = self.slip * math.exp(min(self.slipped_at - t, 0) / SLIP_SECONDS)
+        return self.foot + self.velocity * (t - self.seen) + slip
+
+    def path(self, t: float) -> Floats:
+        if self.seen == -math.inf or t <= self.seen:
+            return np.concatenate([self.dry, self.wet])
+        nib = self.nib(t)
+        return np.concatenate([self.dry, self.wet, [[nib.real, nib.imag, min(t, self.seen + LONGEST_GLIDE), 0]]])
+
+
+class Pens:
+    """Steps are only noted as they come, and smoothed together once a frame, however many there were."""
+
+    def __init__(self, traffic: Traffic, tolerance: float) -> None:
+        self._traffic = traffic
+        self._tolerance = tolerance
+        self._pens: dict[int, Pen] = {}
+        self._moved_at = -math.inf
+
+    def take(self, step: Step) -> None:
+        for pen in self._pens.values():
+            if pen.sighting:
+                pen.sighting, pen.stirred = None, True
+        for visitor in step.visitors:
+            self._stir(visitor.id).sighting = step.t, visitor
+        for piece in step.settled:
+            self._stir(piece.id).pieces.append(piece)
+        for track_id in step.ended:
+            if track_id in self._pens:
+                self._stir(track_id).ended = True
+
+    def move(self, t: float) -> tuple[dict[int, Floats], list[int]]:
+        """The paths that have changed by `t`, and the ids of those that have ended and are now forgotten."""
+        stirred = {track_id: pen for track_id, pen in self._pens.items() if pen.stirred}
+        windows = [window for pen in stirred.values() if (window := pen.window())]
+        smoothed = dict(zip((window.id for window in windows), smooth(windows, self._tolerance), strict=True))
+        dried = [pen.reshape(smoothed.get(track_id, NO_PATH)) for track_id, pen in stirred.items()]
+        if any(len(rows) for rows in dried):
+            self._traffic.add(np.concatenate(dried))
+        for pen in stirred.values():
+            pen.stirred = False
+            pen.aim(self._moved_at)
+        paths = {
+            track_id: pen.path(t)
+            for track_id, pen in self._pens.items()
+            if track_id in stirred or self._moved_at < min(t, pen.seen + LONGEST_GLIDE)
+        }
+        self._moved_at = t
+        ended = [track_id for track_id, pen in stirred.items() if pen.ended]
+        for track_id in ended:
+            del self._pens[track_id]
+        return paths, ended
+
+    def _stir(self, track_id: int) -> Pen:
+        pen = self._pens.get(track_id) or self._pens.setdefault(track_id, Pen())
+        pen.stirred = True
+        return pen

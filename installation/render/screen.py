@@ -1,0 +1,69 @@
+"""Something to paint on: an OpenGL context with a canvas."""
+
+from typing import Self
+
+import moderngl
+
+from installation.errors import Problem
+from installation.model import Size
+from installation.render.gl import Resources
+
+INSTALL_GL = "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libgl1-mesa-dri"
+
+
+class Screen:
+    """What a window and its headless twin have in common. Use each only on the thread that made it."""
+
+    def __init__(self, context: moderngl.Context, size: Size) -> None:
+        self.resources = Resources(context)
+        self.renderer: str = context.info["GL_RENDERER"]
+        self.size = size
+        self.closed = False
+        self.damaged = True  # the canvas must be painted all over
+        self.drag: tuple[float, float] | None = None  # the pixel under the mouse while its button is down
+        self._surface = self.resources.surface((1, 1))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def gl_objects(self) -> int:
+        return len(self.resources)
+
+    @property
+    def canvas(self) -> moderngl.Framebuffer:
+        """Keeps its pixels from frame to frame, until `size` changes."""
+        if self._surface.texture.size != self.size:
+            self._surface.release()
+            self._surface = self.resources.surface(self.size)
+        return self._surface.framebuffer
+
+    def activate(self) -> None:
+        """Direct this thread's GL calls here."""
+        self.resources.context.__enter__()
+
+    def poll(self) -> None:
+        """Take in what the user did: this updates `closed`, `drag` and `size`."""
+
+    def present(self) -> None:
+        """Show the canvas, and return when GL has finished."""
+        self.resources.context.finish()
+
+    def close(self) -> None:
+        self.activate()
+        self.resources.release_all()
+        self.resources.context.release()
+
+
+class Headless(Screen):
+    """A canvas that needs no display."""
+
+    def __init__(self, size: Size) -> None:
+        try:
+            context = moderngl.create_context(require=330, standalone=True, backend="egl")  # type: ignore[arg-type]
+        except Exception as error:  # glcontext raises plain Exceptions
+            raise Problem(f"OpenGL 3.3 is not available through EGL ({error}). {INSTALL_GL}") from None
+        super().__init__(context, size)

@@ -1,0 +1,137 @@
+"""The wall's window."""
+
+import logging
+import os
+import sys
+from types import SimpleNamespace
+from typing import Any
+
+import glfw
+import moderngl
+
+from installation.errors import Problem
+from installation.model import Size
+from installation.render.gl import area_shader, whole
+from installation.render.screen import INSTALL_GL, Screen
+
+log = logging.getLogger(__name__)
+
+SOFTWARE_RENDERERS = ("llvmpipe", "softpipe")
+WINDOWED_SHARE = 0.75  # of the monitor's width, for a window that is given no size
+
+glfw.ERROR_REPORTING = "ignore"  # its failures are told once, as a Problem
+
+
+def has_display() -> bool:
+    named = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    return bool(named and glfw.init())
+
+
+class Window(Screen):
+    """A window, or a whole monitor without a cursor. Esc closes it.
+
+    A GPU draws on a canvas that is copied to a double-buffered window. For software GL that copy alone would take
+    several frames at 4K, so there the window has a single buffer, and is itself the canvas.
+    """
+
+    def __init__(
+        self, size: Size | None = None, fullscreen: bool = False, monitor: int = 0, double_buffered: bool | None = None
+    ) -> None:
+        if not has_display():
+            raise Problem("There is no display to open a window on. Start from a desktop, or add --headless.")
+        self._double_buffered = _needs_two_buffers() if double_buffered is None else double_buffered
+        self._window = _open(size, fullscreen, _monitor(monitor), self._double_buffered)
+        glfw.swap_interval(1 if self._double_buffered else 0)
+        super().__init__(_current_context(), glfw.get_framebuffer_size(self._window))
+        self._glass = self.resources.context.screen
+        self._copy = area_shader(self.resources, "copy.frag")
+        glfw.set_window_refresh_callback(self._window, self._on_exposed)
+        glfw.set_input_mode(self._window, glfw.STICKY_KEYS, True)
+        if fullscreen:
+            glfw.set_input_mode(self._window, glfw.CURSOR, glfw.CURSOR_HIDDEN)
+
+    @property
+    def canvas(self) -> moderngl.Framebuffer:
+        self._glass.viewport = (0, 0, *self.size)  # moderngl does not notice a resize
+        return super().canvas if self._double_buffered else self._glass
+
+    def activate(self) -> None:
+        glfw.make_context_current(self._window)
+
+    def poll(self) -> None:
+        glfw.poll_events()
+        self.closed |= bool(glfw.window_should_close(self._window) or glfw.get_key(self._window, glfw.KEY_ESCAPE))
+        pixels, points = glfw.get_framebuffer_size(self._window), glfw.get_window_size(self._window)
+        self.drag = None
+        if min(*pixels, *points) == 0:  # minimised
+            return
+        if glfw.get_mouse_button(self._window, glfw.MOUSE_BUTTON_LEFT):
+            x, y = glfw.get_cursor_pos(self._window)
+            self.drag = x * pixels[0] / points[0], y * pixels[1] / points[1]
+        self.size = pixels
+
+    def present(self) -> None:
+        if self._double_buffered:
+            self.resources.context.enable_only(moderngl.NOTHING)
+            self._surface.texture.use()
+            self._copy.draw(self._glass, whole(self.size))
+            glfw.swap_buffers(self._window)
+        super().present()
+
+    def close(self) -> None:
+        super().close()
+        glfw.destroy_window(self._window)
+
+    def _on_exposed(self, _: Any) -> None:
+        self.damaged = True
+
+
+def _monitor(number: int) -> Any:
+    """The monitor with this number, or the first one. None while every screen is switched off."""
+    monitors = glfw.get_monitors()
+    if number < len(monitors):
+        return monitors[number]
+    log.warning("Monitor %d is not connected (they count from 0, and there are %d).", number, len(monitors))
+    return monitors[0] if monitors else None
+
+
+def _current_context() -> moderngl.Context:
+    moderngl.init_context(SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0))
+    return moderngl.get_context()
+
+
+def _needs_two_buffers() -> bool:
+    probe = _create((16, 16), None, {glfw.VISIBLE: False})
+    context = _current_context()
+    software = context.info["GL_RENDERER"].startswith(SOFTWARE_RENDERERS)
+    context.release()
+    glfw.destroy_window(probe)
+    return not (software and glfw.get_platform() == glfw.PLATFORM_X11)  # Wayland shows only swapped buffers
+
+
+def _open(size: Size | None, fullscreen: bool, monitor: Any, double_buffered: bool) -> Any:
+    full = tuple(glfw.get_video_mode(monitor).size) if monitor else (1920, 1080)
+    hints = {glfw.DOUBLEBUFFER: double_buffered, glfw.AUTO_ICONIFY: False}
+    if fullscreen:
+        return _create((full[0], full[1]), monitor, hints)
+    width = round(full[0] * WINDOWED_SHARE)
+    return _create(size or (width, width * 9 // 16), None, hints)
+
+
+def _create(size: Size, monitor: Any, hints: dict[int, int]) -> Any:
+    core = {
+        glfw.CONTEXT_VERSION_MAJOR: 3,
+        glfw.CONTEXT_VERSION_MINOR: 3,
+        glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
+        glfw.OPENGL_FORWARD_COMPAT: True,
+        glfw.DEPTH_BITS: 0,
+        glfw.STENCIL_BITS: 0,
+    }
+    glfw.default_window_hints()
+    for hint, value in (core | hints).items():
+        glfw.window_hint(hint, value)
+    window = glfw.create_window(*size, "leave a trace", monitor, None)
+    if not window:
+        raise Problem(f"The display cannot open an OpenGL 3.3 window. {INSTALL_GL}")
+    glfw.make_context_current(window)
+    return window
