@@ -1,0 +1,70 @@
+"""The TRACKS argument of every command: a track file, or a date in the archive."""
+
+import datetime as dt
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from installation import clock
+from installation.archive.folder import Archive
+from installation.archive.formats import read_tracks
+from installation.archive.points import FIRST_UNIX_TIME
+from installation.config import Site
+from installation.errors import Problem
+from installation.model import Day, DayStyle, Floor, Track
+from installation.scene.days import date_of
+
+
+def archive_of(site: Site, data: Path | None) -> Archive:
+    return Archive(data or site.archive.folder)
+
+
+def open_tracks(argument: str, site: Site, data: Path | None) -> list[Track]:
+    """The tracks alone, without withdrawn ones."""
+    stored = _stored_day(argument, site, data)
+    return stored.published if stored else read_tracks(Path(argument), site.calendar.zone)
+
+
+def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None = None, judged: bool = True) -> Day:
+    """`date` asks for that day's style. A file's tracks get verdicts only if `judged`; a stored day has its own."""
+    if stored := _stored_day(argument, site, data):
+        return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, date))
+    tracks = read_tracks(Path(argument), site.calendar.zone)
+    floor = _site_floor(site) or Floor.around(tracks)
+    start = min((track.t[0] for track in tracks), default=0)
+    day = Day(
+        _style(site, date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)), floor, tracks
+    )
+    if not judged:
+        return day
+    from installation.anomaly.judge import judge_all  # slow to import, like all that is imported late here
+
+    return replace(day, verdicts=judge_all(tracks, floor, site.drawings))
+
+
+def _stored_day(argument: str, site: Site, data: Path | None) -> Day | None:
+    parts = re.fullmatch(r"(\d{4})-(\d\d?)-(\d\d?)", argument.strip())
+    if not parts or Path(argument).is_file():
+        return None
+    try:
+        date = dt.date(*map(int, parts.groups()))
+    except ValueError:
+        raise Problem(f"'{argument}' is not a date. Write it like 2027-01-04.") from None
+    archive = archive_of(site, data)
+    if (heading := archive.heading(date)) and heading.expired:
+        raise Problem(f"The tracks of {date} were deleted after archive.keep_tracks_days. Look for a backup.")
+    return archive.read(date)
+
+
+def _style(site: Site, date: dt.date) -> DayStyle:
+    from installation.scene.styles import Stylist
+
+    return Stylist(site).style(date)
+
+
+def _site_floor(site: Site) -> Floor | None:
+    if not site.floor.image_points:
+        return None
+    from installation.vision.geometry import site_floor
+
+    return site_floor(site)

@@ -1,0 +1,61 @@
+"""Tracks as one table of points, with the columns id, t, x and y, and the limits of such a table."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from installation.model import Floats, Track
+
+MAX_ROWS = 20_000_000  # 180 real days
+MAX_BYTES = 1_000_000_000
+# Ids that a float holds exactly; times until the year 2920; positions as far as map coordinates go.
+LARGEST = (1e15, 3e10, 1e7, 1e7)
+FIRST_UNIX_TIME = 1e8  # 1973: no footage lasts three years, so later times are dates
+
+
+def points_of(tracks: Iterable[Track]) -> Floats:
+    pieces = list(tracks)
+    points = np.empty((sum(len(piece.t) for piece in pieces), 4))
+    if pieces:
+        points[:, 0] = np.repeat([piece.id for piece in pieces], [len(piece.t) for piece in pieces])
+        points[:, 1] = np.concatenate([piece.t for piece in pieces])
+        points[:, 2:] = np.concatenate([piece.xy for piece in pieces])
+    return points
+
+
+def in_order(points: Floats) -> Floats:
+    """The points by id, then by time. Most tables need no sorting, or only by id."""
+    if (points[1:, 0] < points[:-1, 0]).any():
+        points = points.take(np.argsort(points[:, 0], kind="stable"), axis=0)
+    if ((points[1:, 1] < points[:-1, 1]) & (points[1:, 0] == points[:-1, 0])).any():
+        points = points.take(np.lexsort((points[:, 1], points[:, 0])), axis=0)
+    return points
+
+
+def repeats(points: Floats) -> NDArray[np.intp]:
+    """The rows of an ordered table that have the id and the time of the row before."""
+    return np.flatnonzero((points[1:, 1] == points[:-1, 1]) & (points[1:, 0] == points[:-1, 0])) + 1
+
+
+def tracks_of(points: Floats) -> list[Track]:
+    """The tracks in a table of any order, by id. Points of one track at one time become their mean."""
+    if not len(points):
+        return []
+    points = in_order(points)
+    ids, t, xy = points[:, 0], points[:, 1].copy(), points[:, 2:].copy()
+    if len(again := repeats(points)):
+        kept = again - np.arange(1, len(again) + 1)  # where each repeat's first row is once the repeats are gone
+        extra = xy[again]
+        ids, t, xy = np.delete(ids, again), np.delete(t, again), np.delete(xy, again, axis=0)
+        np.add.at(xy, kept, extra)
+        merged, counts = np.unique(kept, return_counts=True)
+        xy[merged] /= counts[:, None] + 1
+    starts = [0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1).tolist()]
+    return [Track(int(ids[a]), t[a:b], xy[a:b]) for a, b in zip(starts, [*starts[1:], len(t)], strict=True)]
+
+
+def spelt(row: str, t: Floats, xy: Floats) -> str:
+    """`row` once for each point, filled with its time to a microsecond and its place to a tenth of a millimetre."""
+    values = np.column_stack([t.round(6), xy.round(4)]) + 0.0  # adding zero removes the sign of -0.0
+    return (row * len(t)) % tuple(values.ravel().tolist())

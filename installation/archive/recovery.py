@@ -1,0 +1,92 @@
+"""Getting a day ready to be recorded into, whatever state its store was left in."""
+
+import datetime as dt
+import logging
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from installation.archive import store
+from installation.archive.changes import Changes
+from installation.archive.folder import BESIDE_NEWER_STORE, Archive
+from installation.archive.writer import Writer
+
+log = logging.getLogger(__name__)
+
+# A store that cannot be read may hold any id, so the next one starts far above them.
+IDS_PER_STORE = 1_000_000
+LONGEST_BREAK = 7  # days; a longer step between two days, or one backwards, may be a wrong clock
+
+
+def open_writer(archive: Archive, date: dt.date) -> Writer:
+    archive.day_folder(date).mkdir(parents=True, exist_ok=True)
+    serial = _serial(archive, date)
+    try:
+        with store.reading(archive.store_path(date)):  # a connection that may write would tidy a newer store's log
+            pass
+    except store.Newer as newer:
+        log.warning("%s Until then, today's tracks go into %s beside it.", newer, BESIDE_NEWER_STORE)
+        return Writer(archive.day_folder(date) / BESIDE_NEWER_STORE, serial)
+    except store.Unreadable:
+        pass  # the writer can finish what a crash interrupted, or names the fault itself
+    return Writer(archive.store_path(date), serial)
+
+
+def damage(archive: Archive, date: dt.date) -> store.Damaged | None:
+    try:
+        with store.reading(archive.store_path(date)) as stored:
+            if stored:
+                stored.check()
+    except store.Damaged as fault:
+        return fault
+    return None
+
+
+def set_aside(archive: Archive, date: dt.date, fault: store.Damaged) -> None:
+    """Keep the damaged store under another name, and begin a new one with whatever can still be read."""
+    path = archive.store_path(date)
+    names = (path.with_name(f"damaged-{number}.sqlite") for number in count(1))
+    aside = next(name for name in names if not name.exists())
+    for ending in ("-wal", "-shm", "-journal", ""):  # the store last, so that a new one never meets an old log
+        with suppress(FileNotFoundError):
+            path.with_name(path.name + ending).rename(aside.with_name(aside.name + ending))
+    log.error("The file of %s is damaged (%s). It is kept as %s, and the day goes on.", date, fault.__cause__, aside)
+    if rescued := _rescue(aside):
+        writer = open_writer(archive, date)
+        try:
+            writer.write(rescued)
+        finally:
+            writer.seal()
+
+
+def highest_id(archive: Archive, date: dt.date) -> int:
+    """No lower than any id in the day's stores, whether they can be read or not."""
+    heading = archive.heading(date)
+    unread = len(list(archive.day_folder(date).glob("da*.sqlite"))) - bool(heading)
+    with suppress(store.Unreadable), store.reading(archive.store_path(date)) as stored:
+        unread -= not stored and archive.store_path(date).is_file()  # killed while being created, so empty
+    return max(heading.highest_id if heading else 0, IDS_PER_STORE * unread)
+
+
+def _rescue(path: Path) -> Changes | None:
+    rescued = None
+    with suppress(store.Unreadable), store.reading(path) as stored:
+        if stored is None:
+            return None
+        heading = stored.heading()
+        rescued = Changes([(None, heading.style)], heading.floor, ids={heading.highest_id})
+        with suppress(store.Damaged), store.naming_faults(path):
+            rescued.verdicts = stored.verdicts()
+        for (row,) in stored.connection.execute("SELECT rowid FROM blocks INDEXED BY blocks_by_kind"):
+            with suppress(store.Damaged), store.naming_faults(path):
+                (block,) = stored.connection.execute("SELECT points FROM blocks WHERE rowid = ?", [row]).fetchone()
+                rescued.points.append(store.unpack(block))
+    return rescued
+
+
+def _serial(archive: Archive, date: dt.date) -> int:
+    """Counts the days on which the wall runs, so that retention does not depend on the calendar alone."""
+    known = [archive.current(), *(shown[:1] if (shown := archive.last_ink(date)) else ())]
+    headings = [heading for day in known if day and (heading := archive.heading(day))]
+    previous = max(headings, key=lambda heading: heading.serial, default=None)
+    return previous.serial + (0 < (date - previous.style.date).days <= LONGEST_BREAK) if previous else 0
