@@ -36,7 +36,7 @@ class Folder(Source):
         picked = np.unique(np.linspace(0, len(self._paths) - 1, SAMPLES).astype(int))
         self._decoders = ThreadPoolExecutor(DECODERS, "frames")
         samples = [
-            image for image in self._decoders.map(_decode, (self._paths[i] for i in picked)) if image is not None
+            image for image in self._decoders.map(read_picture, (self._paths[i] for i in picked)) if image is not None
         ]
         if not samples:
             raise Problem(f"The pictures in {folder} cannot be read. Save them as 8- or 16-bit PNG, JPEG or TIFF.")
@@ -64,7 +64,7 @@ class Folder(Source):
         self._decoders.shutdown(cancel_futures=True)
 
     def _read(self, path: Path) -> Image | None:
-        image = _decode(path)
+        image = read_picture(path)
         if image is None or image.shape[:2] != self._shape[:2] or image.dtype != self._dtype:
             return None
         if image.shape != self._shape:  # some programs save a picture as grey if it happens to have no colour
@@ -92,7 +92,7 @@ def frame_files(folder: Path) -> list[Path]:
     return sorted(longest, key=lambda path: [int(number) for number in re.findall(r"\d+", path.stem)])
 
 
-def _decode(path: Path) -> Image | None:
+def read_picture(path: Path) -> Image | None:
     """The upright picture in the file, or None if it is damaged."""
     try:
         check_size(path, _pixels_in(path))

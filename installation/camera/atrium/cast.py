@@ -15,7 +15,7 @@ from installation.camera.atrium.walks import Planner, Walk
 
 HEAD_START = 30.0  # of the visitors who are there in the first frame
 DRAWING_INTERVAL = (35.0, 70.0)
-DOOR_CAPACITY = 25  # a larger crowd needs wider doors
+DOOR_CAPACITY = 15  # a larger crowd needs wider doors
 FOR_EVER = 1e9
 
 
@@ -46,7 +46,7 @@ def roles(scenario: Scenario, seed: int) -> Iterator[Role]:
 
 
 def _visitors(scenario: Scenario, random: Random) -> Iterator[Role]:
-    planner = Planner(random, spread=min(max(scenario.crowd / DOOR_CAPACITY, 1), 4))
+    planner = Planner(random, spread=min(max(scenario.crowd / DOOR_CAPACITY, 1), 6))
     t = -HEAD_START if scenario.cast == "early_birds" else 0.0
     while scenario.crowd:
         stay = 0.0
@@ -59,7 +59,7 @@ def _visitors(scenario: Scenario, random: Random) -> Iterator[Role]:
 
 def _artists(scenario: Scenario, random: Random) -> Iterator[Role]:
     planner = Planner(random)
-    t, walk = 0.5, planner.drawing("heart", CENTRE - 1.5 - 0.3j, across=4.6)
+    t, walk = 0.5, planner.drawing("heart", CENTRE + 0.2 - 0.4j, across=4.8)
     while scenario.drawings:
         yield Role(t, walk, bodies.person(random, scenario.white))
         t, walk = t + random.uniform(*DRAWING_INTERVAL), planner.drawing()
@@ -75,18 +75,18 @@ def _extras(scenario: Scenario, random: Random) -> Iterator[Role]:
             walks = planner.talk(6 + 3.2j, LONG_STAND, people=1) + planner.talk(14.5 + 7.5j, LONG_STAND, people=2)
             yield from (someone(0, walk) for walk in walks)
         case "early_birds":
-            yield someone(0, _script((0, 8 + 3j), (3, 8 + 3j), (10, 5.2 - 4j)))
+            yield someone(0, _script((0, 8 + 3j), (3, 8 + 3j), (9, 6.4 - 4j)))
         case "moved_table":
             stops = (0, 7 + 4j), (UPSET, 7 + 4j), (UPSET + 1e-6, 10 + 4j), (FOR_EVER, 10 + 4j)
             yield Role(0, _script(*stops), bodies.table())
         case "pushed_table":
             stops = (0, 7 + 4j), (UPSET, 7 + 4j), (UPSET + 5, 10 + 4j), (FOR_EVER, 10 + 4j)
             yield Role(0, _script(*stops), bodies.table())
-            pushing = (0, -4 + 7.6j), (3, 7.6j), (9, 6.15 + 4j), (10, 6.15 + 4j), (15, 9.15 + 4j), (16, 9.15 + 4j)
-            yield someone(UPSET - 10, _script(*pushing, (19, 9 + 7j), (23, 12.6 + 11j), (26, 12.6 + 15j)))
+            pushing = (0, -4 + 8.6j), (3, 8.6j), (9, 6.15 + 4j), (10, 6.15 + 4j), (15, 9.15 + 4j), (16, 9.15 + 4j)
+            yield someone(UPSET - 10, _script(*pushing, (19, 9 + 7j), (23, 12.4 + 11j), (26, 12.4 + 15j)))
         case "cleaning_machine":
             lanes = [complex(x, y) for y in np.arange(2.0, 10, 1.6) for x in (2, 18)]
-            corners = np.array([-4 + 2j, *(lanes[k ^ (k >> 1 & 1)] for k in range(len(lanes))), 24 + 9.3j])
+            corners = np.array([-4 + 1.6j, *(lanes[k ^ (k >> 1 & 1)] for k in range(len(lanes))), 24 + 9.9j])
             times = np.r_[0, np.cumsum(np.abs(np.diff(corners)))] / 0.7
             yield Role(0, Walk(times, corners), bodies.machine())
 

@@ -12,9 +12,9 @@ PARTIES_AN_HOUR = 150
 SAMPLING = 0.2
 # Shape, centre, metres across and seconds ago. They keep clear of each other and of the live demo's first heart.
 DRAWINGS = (
-    ("flower", CENTRE + 6.2 + 2.4j, 3.8, 900),
-    ("spiral", CENTRE - 6.8 - 2.3j, 3.6, 420),
-    ("star", CENTRE + 3.6 - 2.0j, 4.2, 20),
+    ("flower", CENTRE + 7.2 + 1.0j, 3.6, 100),
+    ("spiral", CENTRE - 7.4 - 1.0j, 3.4, 40),
+    ("star", CENTRE - 2.6 + 3.6j, 3.0, 400),
 )
 
 

@@ -27,6 +27,7 @@ class Scenario:
     spell: float = 1.0  # the light during SPELL, as a multiple of the usual
     shake: float = 0.0  # metres on the floor
     knocked: bool = False
+    oblique: bool = False  # seen from a gallery at the side
     screen: bool = False
     monochrome: bool = False
 
@@ -53,6 +54,7 @@ SCENARIOS = {
     "shaking": Scenario(shake=0.015),
     "knocked": Scenario(knocked=True),
     "screen": Scenario(screen=True),
+    "oblique": Scenario(oblique=True),
     "monochrome": Scenario(monochrome=True),
     "changing_light": replace(
         _EMPTY, seconds=3600.0, flicker=0.02, exposure_steps=True, daylight=True, clouds=True, sun=True

@@ -14,14 +14,14 @@ def _shapes() -> dict[str, Places]:
 
     # Here y points up, as on paper.
     lines = {
-        "heart": np.r_[-1.55j, arc(-0.55, 0.6, 216, 24), arc(0.55, 0.6, 156, -36), -1.55j],
+        "heart": np.r_[-1.45j, arc(-0.55, 0.55, 222, -12), arc(0.55, 0.55, 192, -42), -1.45j],
         "star": np.exp(1j * np.radians(234 - 144 * np.arange(6))),
         "spiral": (1 - 0.85 * along) * np.exp(2.75j * turn),
         "flower": np.sin(2.5 * turn) * np.exp(0.5j * turn + 0.1j * np.pi),
         "infinity": np.sin(turn) + 0.42j * np.sin(2 * turn),
         "loops": 0.55 * 4 * turn + 1.3 * np.sin(4 * turn) - 2.2j * np.cos(4 * turn),
         "moon": np.r_[arc(0, 1, 60, 300), arc(0.72, 0.894, 256, 104)],
-        "fish": np.r_[1.25 * np.cos(turn) - 0.85 * np.sin(turn) ** 2 + 1.1j * np.cos(turn) * np.sin(turn)],
+        "fish": 1.25 * np.cos(turn) - 0.85 * np.sin(turn) ** 2 + 0.55j * np.sin(2 * turn),
         "house": np.array([0, 1j, 0.5 + 1.55j, 1 + 1j, 1j, 1, 1 + 1j, 0, 1]),
         "circle": arc(0, 1, -100, 280),
         "M": np.array([0, 0.1 + 1j, 0.55 + 0.25j, 1 + 1j, 1.1]),

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -11,14 +12,14 @@ from installation.camera.atrium.bodies import Kind
 from installation.camera.atrium.crowd import Crowd
 from installation.camera.atrium.earlier import earlier_tracks
 from installation.camera.atrium.exposure import SCREEN, Exposure
-from installation.camera.atrium.hall import CAMERA, CAMERA_HEIGHT, CORNERS, View, as_pairs, inside
+from installation.camera.atrium.hall import CORNERS, GALLERY, OVERHEAD, View, as_pairs, inside
 from installation.camera.atrium.puppet import Trail
 from installation.camera.atrium.scenarios import SCENARIOS, Scenario
 from installation.camera.atrium.stage import Stage
 from installation.camera.base import USUAL_FPS, Source
 from installation.config import CameraSettings, FloorSettings, Site
 from installation.errors import Problem
-from installation.model import Frame, Size, Track
+from installation.model import Frame, Image, Size, Track
 
 
 class Atrium(Source):
@@ -40,7 +41,8 @@ class Atrium(Source):
         self.fps, self.size = fps, size
         seconds = self.scenario.seconds if seconds is None else seconds
         self.frame_count = None if seconds == math.inf else round(seconds * fps)
-        self._seed, self._view, self._trail = seed, View(size), Trail()
+        self._seed, self._trail = seed, Trail()
+        self._view = View(size, GALLERY if self.scenario.oblique else OVERHEAD)
 
     def __iter__(self) -> Iterator[Frame]:
         stage = Stage(self._view, self.scenario.white, np.random.default_rng(self._seed))
@@ -57,10 +59,17 @@ class Atrium(Source):
         floor = FloorSettings(image_points=self._view.pixels(CORNERS).tolist(), floor_points=corners, area=corners)
         around_screen = SCREEN.mean() + 1.2 * (SCREEN - SCREEN.mean())
         camera = CameraSettings(
-            position=(CAMERA.real, CAMERA.imag, CAMERA_HEIGHT),
+            position=self._view.eye,
             masks=(self._view.pixels(around_screen).tolist(),) if self.scenario.screen else (),
         )
         return site.model_copy(update={"camera": camera, "floor": floor})
+
+    def empty_floor(self) -> Image:
+        """The hall with nobody in it, in plain light."""
+        nobody = replace(
+            SCENARIOS["empty"], **{k: getattr(self.scenario, k) for k in ("white", "oblique", "monochrome")}
+        )
+        return next(iter(Atrium(nobody, self._seed, self.size))).image
 
     def steer(self, xy: tuple[float, float] | None) -> None:
         """Call a visitor to where the mouse is dragged on the floor, or let them go with None. For any one thread."""

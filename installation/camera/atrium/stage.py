@@ -7,7 +7,7 @@ import numpy as np
 
 from installation.camera.atrium.bodies import Body
 from installation.camera.atrium.crowd import Crowd
-from installation.camera.atrium.hall import CORNERS, DOORS, Places, View, floor_behind
+from installation.camera.atrium.hall import CORNERS, DOORS, Places, View
 from installation.model import Floats, Image
 
 SUBPIXEL_BITS = 4
@@ -27,7 +27,7 @@ class Stage:
         self._view = view
         self._floor = _floor(view, WHITE_STONE if white else STONE, random)
         self._picture = self._floor.copy()
-        self._shadow = _shadow(view.pixels_per_metre, depth=0.12 if white else 0.26)
+        self._shadow = _shadow(view, depth=0.12 if white else 0.26)
         self._covered: list[Patch] = []
 
     def paint(self, crowd: Crowd) -> Image:
@@ -39,15 +39,15 @@ class Stage:
             places, swings = crowd.posture()
             cast = [actor.body for actor in crowd.actors]
             feet = self._view.pixels(places)
-            outlines = self._view.pixels(_outlines(cast, places, crowd.state["heading"], swings))
+            outlines = self._view.pixels(_outlines(self._view, cast, places, crowd.state["heading"], swings))
             self._paint_shadows(feet)
-            self._paint_bodies(cast, outlines, np.argsort(-np.hypot(*(feet - self._view.nadir).T)).tolist())
+            self._paint_bodies(cast, outlines, np.argsort(-np.abs(places - self._view.nadir)).tolist())
         return self._picture
 
     def _paint_shadows(self, feet: Floats) -> None:
-        side = len(self._shadow)
-        for left, top in np.rint(feet - side / 2).astype(int).tolist():
-            if patch := self._cover(left, top, left + side, top + side):
+        height, width = self._shadow.shape[:2]
+        for left, top in np.rint(feet - [width / 2, height / 2]).astype(int).tolist():
+            if patch := self._cover(left, top, left + width, top + height):
                 rows, columns = patch
                 shadow = self._shadow[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
                 cv2.multiply(self._picture[patch], shadow, dst=self._picture[patch], scale=1 / 255)
@@ -69,7 +69,7 @@ class Stage:
         return self._covered[-1]
 
 
-def _outlines(cast: Sequence[Body], places: Places, headings: Places, swings: Floats) -> Places:
+def _outlines(view: View, cast: Sequence[Body], places: Places, headings: Places, swings: Floats) -> Places:
     """The floor that each part of each body hides from the camera, as a convex polygon: (body, part, corner)."""
     forward, sideways, height, depth, width, swing = np.moveaxis(np.array([body.parts for body in cast]), -1, 0)[
         ..., None
@@ -77,15 +77,16 @@ def _outlines(cast: Sequence[Body], places: Places, headings: Places, swings: Fl
     places, headings, swings = (each[:, None, None, None] for each in (places, headings, swings))
     along, across = depth * _AROUND.real, width * _AROUND.imag
     rims = (depth * along + 1j * width * across) / np.hypot(along, across)  # each ellipse's furthest point each way
-    ends = floor_behind(places + headings * (forward + swing * swings + 1j * sideways + rims), height)
+    ends = view.floor_behind(places + headings * (forward + swing * swings + 1j * sideways + rims), height)
     upper_is_further = ((ends[:, :, 1] - ends[:, :, 0]) * (headings[:, 0] * _AROUND).conj()).real > 0
     return np.where(upper_is_further, ends[:, :, 1], ends[:, :, 0])
 
 
-def _shadow(pixels_per_metre: float, depth: float) -> Image:
+def _shadow(view: View, depth: float) -> Image:
     """What multiplies the floor around someone's feet: darkest there, and trailing away from the windows."""
-    metres = np.linspace(-SHADOW_REACH, SHADOW_REACH, max(round(2 * SHADOW_REACH * pixels_per_metre), 2))
-    around = metres + 1j * metres[:, None]
+    width = 2 * SHADOW_REACH * view.pixels_per_metre
+    across, down = (np.linspace(-1, 1, max(round(side), 2)) for side in (width, width * view.foreshortening))
+    around = SHADOW_REACH * (across + 1j * down[:, None])
     cast = (around - SHADOW_FALL) * abs(SHADOW_FALL) / SHADOW_FALL
     shade = 0.7 * np.exp(-((cast.real / 0.5) ** 4) - (cast.imag / 0.26) ** 2) + 0.5 * np.exp(
         -(np.abs(around / 0.27) ** 2)
@@ -107,7 +108,7 @@ def _floor(view: View, stone: tuple[int, int, int], random: np.random.Generator)
         for y in np.arange(TILE / 2, CORNERS[2].imag, TILE):
             lay(complex(x, y) + square * (TILE - 0.03), random.normal(128, 2))
     for door in DOORS:
-        lay(door.place + door.inward * (square.real * 0.8 - 0.5 + 1j * square.imag * door.width), 72)
+        lay(door.place + door.inward * (square.real * 0.8 - 0.5 + 1j * square.imag * (door.width + 0.6)), 72)
     light = tone.astype(np.float32) / 128
     for grain, strength in ((3.0, 0.015), (0.35, 0.012), (0.05, 0.02)):
         cells = [max(round(side / view.pixels_per_metre / grain), 2) for side in tone.shape]

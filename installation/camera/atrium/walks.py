@@ -7,12 +7,13 @@ from random import Random
 
 import numpy as np
 
-from installation.camera.atrium.hall import CENTRE, DEPTH, DOORS, WIDTH, Door, Places
+from installation.camera.atrium.hall import CENTRE, DEPTH, DOORS, WIDTH, Door, Places, inside
 from installation.camera.atrium.shapes import SHAPES
 from installation.model import Floats, Span
 
 APPROACH = 4.0  # walks begin and end this far outside a door, out of the camera's sight
 SPACING = 0.1  # between the points of a path
+TALKERS, GROUPS = 0.07, 0.2  # shares of all parties; the rest cross alone
 ABREAST = 0.7  # between companions
 BRAKING = 1.5  # m/s^2, which also limits the pace in a bend
 _ALONG = np.linspace(0, 1, 40)
@@ -40,9 +41,13 @@ class Planner:
     def party(self) -> list[Walk]:
         """The next people to arrive together."""
         kind = self._random.random()
-        if kind < 0.07:
-            return self.talk(self._spot(margin=2.5), self._random.uniform(6, 20), people=self._random.choice((2, 2, 3)))
-        return self.crossing(people=1 if kind < 0.8 else self._random.choice((2, 2, 2, 3)))
+        while True:
+            if kind < TALKERS:
+                walks = self.talk(self._spot(2.5), self._random.uniform(6, 20), people=self._random.choice((2, 2, 3)))
+            else:
+                walks = self.crossing(people=self._random.choice((2, 2, 2, 3)) if kind > 1 - GROUPS else 1)
+            if all(np.count_nonzero(np.diff(inside(walk.places))) == 2 for walk in walks):  # in once and out once
+                return walks
 
     def crossing(self, people: int) -> list[Walk]:
         entrance = self._door()
@@ -58,10 +63,9 @@ class Planner:
     def talk(self, spot: complex, seconds: float, people: int) -> list[Walk]:
         """People come from different doors, stand together for at least `seconds`, and go their ways."""
         legs = []
-        for k, entrance in enumerate(sorted(self._random.sample(DOORS, people), key=lambda d: _bearing(d, spot))):
-            if k == 0:
-                first = _bearing(entrance, spot)
-            stand = spot + cmath.rect(0.5, first + 2 * math.pi * k / people)
+        entrances = sorted(self._random.sample(DOORS, people), key=lambda door: _bearing(door, spot))
+        for k, entrance in enumerate(entrances):
+            stand = spot + cmath.rect(0.5, _bearing(entrances[0], spot) + 2 * math.pi * k / people)
             way_out = max(self._random.sample(DOORS, 4), key=lambda door: abs(door.place - entrance.place))
             pose = stand, _unit(way_out.place - entrance.place)
             start, end, pace = self._doorway(entrance), self._doorway(way_out), self._pace()
@@ -92,7 +96,7 @@ class Planner:
 
     def _doorway(self, door: Door) -> Pose:
         across = self._random.triangular(-0.5, 0.5) * door.width * self._spread
-        return door.place + 1j * door.inward * across, door.inward * cmath.rect(1, self._random.gauss(0, 0.12))
+        return door.place + 1j * door.inward * across, door.inward * cmath.rect(1, self._random.gauss(0, 0.2))
 
     def _spot(self, margin: float) -> complex:
         uniform = self._random.uniform
@@ -101,8 +105,8 @@ class Planner:
     def _pace(self) -> float:
         return min(max(self._random.gauss(1.3, 0.18), 0.8), 1.8)
 
-    def _curve(self, start: Pose, end: Pose, reach: float = 0.45) -> Places:
-        handles = [abs(end[0] - start[0]) * reach * self._random.uniform(0.35, 1) for _ in range(2)]
+    def _curve(self, start: Pose, end: Pose, reach: float = 0.52) -> Places:
+        handles = [abs(end[0] - start[0]) * reach * self._random.uniform(0.15, 1) for _ in range(2)]
         return _BEZIER @ np.array([start[0], start[0] + start[1] * handles[0], end[0] - end[1] * handles[1], end[0]])
 
     def _meandering(self, path: Places) -> Places:
