@@ -26,6 +26,10 @@ def clearing(t: float) -> str:
     return f"cleared-{t!r}"
 
 
+def names(decided: Moderation) -> set[str]:
+    return {*map(withdrawal, decided.withdrawn), *map(clearing, decided.clears)}
+
+
 def read(day_folder: Path) -> Moderation:
     try:
         marks = [mark for name in os.listdir(day_folder) if (mark := MARK.fullmatch(name))]  # noqa: PTH208

@@ -69,7 +69,7 @@ def _setting(name: str, comments: str) -> float | None:
 
 def _rate(tracks: Sequence[Track]) -> float:
     """The rate at which most points were taken."""
-    steps = np.concatenate([np.diff(track.t) for track in tracks] or [[]])
+    steps = np.concatenate([np.diff(track.t) for track in tracks] or [np.empty(0)])
     if not len(steps):
         return USUAL_RATE
     usual = np.quantile(steps, 0.5, method="lower")

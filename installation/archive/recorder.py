@@ -64,7 +64,7 @@ class Recorder:
             if damage := recovery.damage(self._archive, date):
                 with self._writing:
                     self._drop_writer()
-                    recovery.set_aside(self._archive, date, damage)
+                    log.error("%s", recovery.set_aside(self._archive, date, damage))
         waiting, day, heading = self._waiting(date), self.read(date), self._archive.heading(date)
         tracks = day.tracks if day else ()
         ids = [recovery.highest_id(self._archive, date), *(waiting.ids if waiting else ())]
@@ -87,7 +87,7 @@ class Recorder:
         waiting = self._waiting(date)  # first: what leaves it meanwhile is in the store by the time that is read
         day = None
         with suppress(store.Unreadable), store.reading(self._archive.store_path(date)) as stored:
-            day = stored and stored.day(without_tails=waiting.ids if waiting else ())
+            day = stored.day(without_tails=waiting.ids if waiting else ()) if stored else None
         if waiting:
             tracks = tracks_of(np.concatenate([points_of(day.tracks if day else ()), *waiting.points]))
             floor = waiting.floor or (day.floor if day else Floor.around(tracks))
@@ -151,7 +151,7 @@ class Recorder:
                 self._drop_writer()
                 if not (damage := recovery.damage(self._archive, date)):
                     raise
-                recovery.set_aside(self._archive, date, damage)
+                log.error("%s", recovery.set_aside(self._archive, date, damage))
                 self._writer_for(date).write(changes, finished)
         except (OSError, store.Unreadable) as error:
             self._drop_writer()

@@ -42,21 +42,24 @@ def damage(archive: Archive, date: dt.date) -> store.Damaged | None:
     return None
 
 
-def set_aside(archive: Archive, date: dt.date, fault: store.Damaged) -> None:
-    """Keep the damaged store under another name, and begin a new one with whatever can still be read."""
-    path = archive.store_path(date)
-    names = (path.with_name(f"damaged-{number}.sqlite") for number in count(1))
+def set_aside(archive: Archive, date: dt.date, fault: store.Damaged) -> str:
+    """Keep the damaged store under another name, and begin a new one with what can still be read. Says so in words."""
+    aside = rename_store(archive.store_path(date), "damaged")
+    rescued = _rescue(aside)
+    if rescued:
+        with open_writer(archive, date) as writer:
+            writer.write(rescued)
+    outcome = "what could be read is back in the day" if rescued else "none of it could be read"
+    return f"The file of {date} is damaged ({fault.__cause__}). It is kept as {aside}, and {outcome}."
+
+
+def rename_store(path: Path, reason: str) -> Path:
+    names = (path.with_name(f"{reason}-{number}.sqlite") for number in count(1))
     aside = next(name for name in names if not name.exists())
-    for ending in ("-wal", "-shm", "-journal", ""):  # the store last, so that a new one never meets an old log
+    for ending in ("-wal", "-shm", ""):  # the store last, so that a new one never meets an old log
         with suppress(FileNotFoundError):
             path.with_name(path.name + ending).rename(aside.with_name(aside.name + ending))
-    log.error("The file of %s is damaged (%s). It is kept as %s, and the day goes on.", date, fault.__cause__, aside)
-    if rescued := _rescue(aside):
-        writer = open_writer(archive, date)
-        try:
-            writer.write(rescued)
-        finally:
-            writer.seal()
+    return aside
 
 
 def highest_id(archive: Archive, date: dt.date) -> int:

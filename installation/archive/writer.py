@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -24,7 +25,8 @@ NO_JOURNAL_FILE = "PRAGMA journal_mode = MEMORY"
 class Writer(store.Store):
     """The only connection that writes to a store. Errors come as `store.Unreadable` or its kinds."""
 
-    def __init__(self, path: Path, serial: int) -> None:
+    def __init__(self, path: Path, serial: int = 0) -> None:
+        """`serial` is for a store that is yet to be created."""
         self.path, self._serial = path, serial
         with store.naming_faults(path):
             super().__init__(sqlite3.connect(path, store.BUSY_SECONDS, isolation_level=None))
@@ -39,6 +41,12 @@ class Writer(store.Store):
             except BaseException:
                 self.connection.close()
                 raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seal()
 
     def write(self, changes: Changes, finished: bool = False) -> None:
         with store.naming_faults(self.path), self.connection:
@@ -55,7 +63,7 @@ class Writer(store.Store):
             self._add_verdicts(changes.verdicts.values())
             times = np.concatenate([points[:, 1], tails[:, 1]])
             self.connection.execute(
-                """UPDATE day SET revision = revision + 1, floor = ifnull(:floor, floor),
+                """UPDATE day SET revision = revision + 1, expired = 0, floor = ifnull(:floor, floor),
                 highest_id = max(highest_id, :id), last_time = coalesce(max(last_time, :t), :t, last_time)""",
                 {
                     "floor": json.dumps(vars(changes.floor), default=float) if changes.floor else None,
@@ -69,6 +77,12 @@ class Writer(store.Store):
             elif recent >= BLOCKS_PER_MERGE:
                 self._merge(Block.RECENT)
 
+    def finish(self) -> None:
+        """Tidy up after a crash. Readers see the same day as before."""
+        with store.naming_faults(self.path), self.connection:
+            self.connection.execute("BEGIN IMMEDIATE")
+            self._merge(Block.RECENT, Block.UNSETTLED)
+
     def seal(self) -> None:
         """Leave one plain file, which can be copied by itself and read from a full or read-only disk."""
         with suppress(sqlite3.Error):  # a reader is in the way, and the store is as good with its log
@@ -79,7 +93,7 @@ class Writer(store.Store):
         """Remove the visitors, down to the last free page, and keep the colours."""
         with store.naming_faults(self.path):
             self.connection.executescript(
-                """BEGIN; DELETE FROM blocks; DELETE FROM arrivals; DELETE FROM verdicts;
+                """PRAGMA secure_delete = ON; BEGIN; DELETE FROM blocks; DELETE FROM arrivals; DELETE FROM verdicts;
                 UPDATE day SET expired = 1; COMMIT; VACUUM"""
             )
 

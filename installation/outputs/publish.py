@@ -74,12 +74,12 @@ def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = F
 
 def closing_time(day: Day) -> float:
     """The moment that the day's picture shows: when the last visitor left, or the wall was last wiped."""
-    ends = np.sort([track.t[-1] for track in day.published])
+    ends = np.sort([track.t[-1] for track in day.published] or [0.0])
     lulls = np.flatnonzero(np.diff(ends) > LULL)
     late = lulls[len(ends) - 1 - lulls <= STRAGGLERS * len(ends)]
-    end = ends[late[0] if len(late) else -1] if len(ends) else -math.inf
+    end = ends[late[0] if len(late) else -1]
     wiped = max(day.moderation.clears, default=-math.inf)
-    return float(end) if end > wiped else float(max([wiped, *ends[-1:]])) if len(ends) else 0.0
+    return float(end if end > wiped else max(wiped, ends[-1]))
 
 
 def _source(archive: Archive, date: dt.date, name: str) -> str | None:
