@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import moderngl
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import ImageColor
 
-from installation.model import Floats, Size
+from installation.model import Floats, Image, Size
 from installation.render.density import CLOCKS, Density
 from installation.render.edits import Edit, segments_for
-from installation.render.gl import Shader, Vertices, area_shader, whole
+from installation.render.gl import Shader, Surface, Vertices, area_shader, whole
 from installation.render.look import FRESH, HIGHLIGHT, MEMORY, Look
 from installation.render.paths import batches
 from installation.render.screen import Screen
@@ -25,6 +25,7 @@ class Canvas:
         self._density = Density(screen.resources)
         self._tone = area_shader(screen.resources, "tone.glsl", "tone.frag")
         self._shrink = area_shader(screen.resources, "tone.glsl", "shrink.frag")
+        self._read_back = Surface(screen.resources)
 
     def clear(self, look: Look, size: Size, t: float) -> None:
         self.look = look
@@ -73,16 +74,16 @@ class Canvas:
             self._screen.canvas.clear(alpha=1.0)
         self._touched, self._touched_px, self._screen.damaged = [], 0.0, False
 
-    def picture(self, width: int | None = None) -> Image.Image:
-        """Toned afresh from the density, so it is exact, whatever covers the window."""
+    def pixels(self, width: int | None = None) -> Image:
+        """RGBA, toned afresh from the density: so it is exact, whatever covers the window."""
         full = size = self._density.surface.texture.size
         if width and width < full[0]:
             size = width, max(round(full[1] * width / full[0]), 1)
-        surface = self._screen.resources.surface(size)
-        self._draw(self._tone if size == full else self._shrink, surface.framebuffer, whole(size), self._gains())
-        pixels = surface.framebuffer.read(components=4)
-        surface.release()
-        return Image.frombytes("RGB", size, pixels, "raw", "RGBX", 0, -1)
+        target = self._read_back.sized(size)
+        self._draw(self._tone if size == full else self._shrink, target, whole(size), self._gains())
+        pixels = np.empty((size[1], size[0], 4), np.uint8)
+        target.read_into(pixels, components=4)
+        return pixels[::-1]
 
     def _touch(self, quads: Vertices, width_px: float) -> None:
         if self._screen.damaged:

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 import moderngl
 import numpy as np
 
-from installation.errors import Problem
 from installation.model import Floats, Size
-from installation.render.gl import Resources, Shader, Vertices, area_shader, whole
+from installation.render.gl import Resources, Shader, Surface, Vertices, area_shader, whole
 from installation.render.paths import Indices
 from installation.render.quads import Quads, cover
 
@@ -30,15 +29,12 @@ class Density:
         self._plain = Shader(resources, "stroke.vert", ["nib.glsl", "plain.frag"], PLAIN)
         self._tangled = Shader(resources, "stroke.vert", ["nib.glsl", "tangled.frag"], PLAIN | {"rank": "1f"})
         self._scale = area_shader(resources, "fill.frag")
-        self._allocate((1, 1))
+        self.surface = Surface(resources, deep=True)
+        self._next_stroke = 0
         self.origin: Floats = np.zeros(3)  # the clocks at which ink is stored as 1
 
     def clear(self, size: Size, clocks: Floats) -> None:
-        if size != self.surface.texture.size:
-            self.surface.release()
-            self._resources.release(self._depth_only, self._depth)
-            self._allocate(size)
-        self.surface.framebuffer.clear(depth=0.0)
+        self.surface.sized(size).clear(depth=0.0)
         self._next_stroke = 0
         self.origin = np.floor(clocks)
 
@@ -73,8 +69,7 @@ class Density:
     def _contest(self, vertices: Vertices, stroke: Indices) -> Vertices:
         """Each stroke's quads twice: inkless to claim pixels, then newest first to ink them (see tangled.frag)."""
         if (self._next_stroke + stroke[-1] + 1) * RANKS_PER_STROKE > RANKS:
-            self._depth_only.clear(depth=0.0)
-            self._next_stroke = 0
+            self._clear_ranks()
         ranks = (self._next_stroke + stroke) * RANKS_PER_STROKE
         self._next_stroke += int(stroke[-1]) + 1
         twice = np.empty((2, len(stroke), 4, 9), np.float32)
@@ -87,14 +82,11 @@ class Density:
         self._resources.context.enable_only(moderngl.BLEND)
         self._resources.context.blend_func = source, destination
 
-    def _allocate(self, size: Size) -> None:
-        resources = self._resources
-        largest = resources.context.info["GL_MAX_TEXTURE_SIZE"]
-        if max(size) > largest:
-            raise Problem(f"This graphics card draws at most {largest} pixels each way. Choose a smaller size.")
-        self._depth = resources.keep(resources.context.depth_renderbuffer(size))
-        self._depth_only = resources.keep(resources.context.framebuffer(depth_attachment=self._depth))
-        self.surface = resources.surface(size, "f4", self._depth)
+    def _clear_ranks(self) -> None:
+        framebuffer = self.surface.framebuffer
+        framebuffer.color_mask = (False,) * 4
+        framebuffer.clear(depth=0.0)
+        framebuffer.color_mask = (True,) * 4
         self._next_stroke = 0
 
 

@@ -6,6 +6,7 @@ import moderngl
 import numpy as np
 from numpy.typing import NDArray
 
+from installation.errors import Problem
 from installation.files import shipped
 from installation.model import Size
 
@@ -23,6 +24,7 @@ class Resources:
         self._objects: list[Any] = []
         pattern = np.arange(QUADS_PER_DRAW)[:, None] * 4 + [0, 1, 2, 2, 1, 3]
         self.quad_indices = self.keep(context.buffer(pattern.astype(np.uint16)))
+        self._parking = self.keep(context.framebuffer(self.keep(context.renderbuffer((1, 1)))))
 
     def __len__(self) -> int:
         return len(self._objects)
@@ -32,6 +34,7 @@ class Resources:
         return new
 
     def release(self, *objects: Any) -> None:
+        self._parking.use()  # moderngl goes back to the framebuffer last used, even a released one
         for old in objects:
             self._objects.remove(old)
             old.release()
@@ -39,22 +42,32 @@ class Resources:
     def release_all(self) -> None:
         self.release(*reversed(self._objects))
 
-    def surface(self, size: Size, dtype: str = "f1", depth: moderngl.Renderbuffer | None = None) -> "Surface":
-        texture = self.keep(self.context.texture(size, 4, dtype=dtype))
-        texture.repeat_x = texture.repeat_y = False
-        return Surface(self, texture, self.keep(self.context.framebuffer(texture, depth)))
-
 
 class Surface:
-    """A texture that can be drawn on."""
+    """A texture that can be drawn on. `deep` makes it hold floats, and gives it a depth buffer."""
 
-    def __init__(self, resources: Resources, texture: moderngl.Texture, framebuffer: moderngl.Framebuffer) -> None:
+    def __init__(self, resources: Resources, deep: bool = False) -> None:
         self._resources = resources
-        self.texture = texture
-        self.framebuffer = framebuffer
+        self._deep = deep
+        self._allocate((1, 1))
 
-    def release(self) -> None:
-        self._resources.release(self.framebuffer, self.texture)
+    def sized(self, size: Size) -> moderngl.Framebuffer:
+        """Its framebuffer, which loses its content if `size` is new."""
+        if size != self.texture.size:
+            largest = self._resources.context.info["GL_MAX_TEXTURE_SIZE"]
+            if max(size) > largest:
+                raise Problem(f"This graphics card draws at most {largest} pixels each way. Choose a smaller size.")
+            self._resources.release(*self._parts)
+            self._allocate(size)
+        return self.framebuffer
+
+    def _allocate(self, size: Size) -> None:
+        context = self._resources.context
+        self.texture = context.texture(size, 4, dtype="f4" if self._deep else "f1")
+        self.texture.repeat_x = self.texture.repeat_y = False
+        depth = context.depth_renderbuffer(size) if self._deep else None
+        self.framebuffer = context.framebuffer(self.texture, depth)
+        self._parts = [self._resources.keep(part) for part in (self.framebuffer, self.texture, depth) if part]
 
 
 class Shader:

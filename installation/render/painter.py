@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from installation.model import DayStyle, Floats, Scene, Span, Step
@@ -85,14 +86,17 @@ class Painter:
         self._resting = True
         return changed
 
-    def picture(self) -> Image.Image:
+    def pixels(self, width: int | None = None) -> NDArray[np.uint8]:
+        """The picture as rows of RGBA, at most `width` wide."""
         self._ink(self._t)
-        return self._canvas.picture()
+        return self._canvas.pixels(width)
+
+    def picture(self) -> Image.Image:
+        return _image(self.pixels())
 
     def preview(self) -> Image.Image:
         """The picture scaled down by GL, at a fraction of the cost."""
-        self._ink(self._t)
-        return self._canvas.picture(PREVIEW_WIDTH)
+        return _image(self.pixels(PREVIEW_WIDTH))
 
     @property
     def pointer(self) -> tuple[float, float] | None:
@@ -146,6 +150,11 @@ class Painter:
         new = dict(zip(paths, split(rows, map(len, paths.values())), strict=True))
         self._canvas.edit([(strokes.get(i, NO_STROKE), stroke) for i, stroke in new.items()], highlight)
         strokes.update(new)
+
+
+def _image(pixels: NDArray[np.uint8]) -> Image.Image:
+    # GL's rows lie bottom first in memory, and Pillow turns them over as it drops the alpha.
+    return Image.frombytes("RGB", (pixels.shape[1], pixels.shape[0]), pixels[::-1].data, "raw", "RGBX", 0, -1)
 
 
 def end_of(scene: Scene, t: float) -> float:

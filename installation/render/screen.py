@@ -6,7 +6,7 @@ import moderngl
 
 from installation.errors import Problem
 from installation.model import Size
-from installation.render.gl import Resources
+from installation.render.gl import Resources, Surface
 
 INSTALL_GL = "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libgl1-mesa-dri"
 
@@ -21,7 +21,7 @@ class Screen:
         self.closed = False
         self.damaged = True  # the canvas must be painted all over
         self.drag: tuple[float, float] | None = None  # the pixel under the mouse while its button is down
-        self._surface = self.resources.surface((1, 1))
+        self._surface = Surface(self.resources)
 
     def __enter__(self) -> Self:
         return self
@@ -36,10 +36,7 @@ class Screen:
     @property
     def canvas(self) -> moderngl.Framebuffer:
         """Keeps its pixels from frame to frame, until `size` changes."""
-        if self._surface.texture.size != self.size:
-            self._surface.release()
-            self._surface = self.resources.surface(self.size)
-        return self._surface.framebuffer
+        return self._surface.sized(self.size)
 
     def activate(self) -> None:
         """Direct this thread's GL calls here."""

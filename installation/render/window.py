@@ -96,7 +96,9 @@ def _monitor(number: int) -> Any:
 
 
 def _current_context() -> moderngl.Context:
-    moderngl.init_context(SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0))
+    """Through glfw's own loader, which is right on X11 and Wayland alike. The window owns the context."""
+    loader = SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0, release=lambda: None)
+    moderngl.init_context(loader)
     return moderngl.get_context()
 
 

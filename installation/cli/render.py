@@ -1,0 +1,60 @@
+"""`leave-a-trace render`."""
+
+import math
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, parse_date, parse_size
+from installation.errors import Problem
+
+if TYPE_CHECKING:
+    from installation.config import CalendarSettings
+    from installation.model import Day
+
+DateOption = Annotated[str | None, typer.Option(metavar="D", help="Use this day's colours and width.")]
+SizeOption = Annotated[str, typer.Option(metavar="WxH", help="The size in pixels.")]
+AtOption = Annotated[
+    str | None,
+    typer.Option(metavar="T", help="Seconds on the tracks' own time axis, or a time such as 14:30. [default: the end]"),
+]
+
+
+def render(
+    tracks: TracksArgument,
+    output: OutputOption,
+    date: DateOption = None,
+    at: AtOption = None,
+    size: SizeOption = "3840x2160",
+    site: SiteOption = None,
+    data: DataOption = None,
+) -> None:
+    """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
+    from installation.archive.lookup import open_day
+    from installation.config import load_site
+    from installation.outputs.picture import check_picture_name, save_picture
+    from installation.scene.compose import compose
+
+    check_picture_name(output)
+    canvas, settings = parse_size(size), load_site(site)
+    day = open_day(tracks, settings, data, parse_date(date) if date else None, settings.display.highlight != "off")
+    t = _moment(at, day, settings.calendar) if at else math.inf
+    save_picture(compose(day, settings.display, t), t, canvas, output)
+
+
+def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:
+    """A time as a track file would spell it, or a time of day if the tracks are dated."""
+    from installation.archive import cells
+    from installation.archive.points import FIRST_UNIX_TIME
+    from installation.scene.days import ONE_DAY, date_of, start_of
+
+    start = min((track.t[0] for track in day.tracks), default=0)
+    try:
+        if start < FIRST_UNIX_TIME or not re.fullmatch(r"\d\d?:\d\d(:\d\d)?", typed.strip()):
+            return cells.value(typed, cells.TIME, ".", calendar.zone)
+        date = date_of(start, calendar)
+        today, tomorrow = (cells.value(f"{d} {typed}", cells.TIME, ".", calendar.zone) for d in (date, date + ONE_DAY))
+    except ValueError as error:
+        raise Problem(f"--at {error}.") from None
+    return today if today >= start_of(date, calendar) else tomorrow

@@ -1,0 +1,85 @@
+"""A day as a time-lapse: its tracks replayed through the wall's own painter, as H.264 that browsers play."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from installation.config import DisplaySettings
+from installation.errors import Problem
+from installation.files import replacing
+from installation.model import Day, Floats, Image, Size, Step
+from installation.progress import progress
+from installation.render.look import FRESH_HALF_LIFE
+from installation.render.painter import Painter
+from installation.render.screen import Headless
+from installation.scene.compose import compose
+
+FULL_HD: Size = (1920, 1080)
+SECONDS = 30.0
+FPS = 30
+HELD_FRAMES = FPS  # the film rests on the finished picture
+FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
+BT709 = 1  # H.264's code for these primaries and this transfer curve
+X264 = {"preset": "superfast", "crf": "23"}
+
+
+def check_film_name(path: Path) -> None:
+    if path.suffix.lower() != ".mp4":
+        raise Problem(f"Cannot write a film to {path}. End its name in .mp4.")
+
+
+def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL_HD, seconds: float = SECONDS) -> None:
+    """The film lasts `seconds`, or less if that would be slower than life. Odd sides lose a pixel."""
+    check_film_name(path)
+    size = size[0] // 2 * 2, size[1] // 2 * 2
+    times = _frame_times(day, seconds)
+    with (
+        Headless(size) as screen,
+        replacing(path) as draft,
+        av.open(str(draft.absolute()), "w", "mp4", options={"movflags": "+faststart"}) as film,
+    ):
+        stream = film.add_stream("libx264", FPS, X264, width=size[0], height=size[1], pix_fmt="yuv420p")
+        codec, to_yuv = stream.codec_context, VideoReformatter()
+        codec.thread_type = "FRAME"
+        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.color_primaries = codec.color_trc = BT709
+        painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * (times[1] - times[0]) / FRESH_HALF_LIFE))
+        for picture in progress(_replay(day, display, painter, times), "Filming", len(times)):
+            frame = to_yuv.reformat(
+                av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "rgba"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+            )
+            film.mux(stream.encode(frame))
+        film.mux(stream.encode())
+
+
+def _frame_times(day: Day, seconds: float) -> Floats:
+    start = min((track.t[0] for track in day.published), default=0.0)
+    end = max((track.t[-1] for track in day.published), default=0.0)
+    moving = max(min(round(seconds * FPS) - HELD_FRAMES, math.ceil((end - start) * FPS)), 2)
+    return np.append(np.linspace(start, end, moving), np.full(HELD_FRAMES, end))
+
+
+def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:
+    unwiped = compose(replace(day, moderation=replace(day.moderation, clears=())), display)
+    tracks = unwiped.tracks
+    starts, ends = (np.array([track.t[index] for track in tracks]) for index in (0, -1))
+    before = -math.inf
+    for t in times.tolist():
+        if before == -math.inf or any(before < wipe <= t for wipe in day.moderation.clears):
+            walking = frozenset(tracks[index].id for index in np.flatnonzero(ends > t))
+            painter.show(replace(compose(day, display, t, walking), highlights=unwiped.highlights), t)
+        else:
+            present = [tracks[index] for index in np.flatnonzero((starts <= t) & (ends > before))]
+            pieces = (track.between(math.nextafter(before, math.inf), t) for track in present)
+            ended = tuple(track.id for track in present if track.t[-1] <= t)
+            painter.advance(Step(t, settled=tuple(piece for piece in pieces if piece), ended=ended))
+        yield painter.pixels()
+        before = t
