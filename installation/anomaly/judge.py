@@ -10,7 +10,7 @@ import numpy as np
 from installation.anomaly import thresholds
 from installation.anomaly.drawings import score_needed
 from installation.anomaly.habits import Habits
-from installation.anomaly.models import FEWEST_TRACKS, Conformity, Models
+from installation.anomaly.models import Conformity, Models
 from installation.anomaly.normality import RING_TRACKS, Grid, NormalityArray
 from installation.anomaly.walk import Walk
 from installation.config import DrawingSettings
@@ -104,7 +104,7 @@ class Judge:
 
     def _is_rare(self, normality: float) -> bool:
         settings = self.settings
-        if settings.atypical_model != "normality" or len(self._normalities) < FEWEST_TRACKS:
+        if settings.atypical_model != "normality" or len(self._normalities) < thresholds.FEWEST_TRACKS:
             return False
         if self._threshold is None or self._threshold[0] is not settings:
             self._threshold = settings, thresholds.threshold(np.array(self._normalities), settings)

@@ -15,6 +15,7 @@ import numpy as np
 from installation.anomaly import markov, pursuit, tracklets
 from installation.anomaly.counts import Counts, Words, spell
 from installation.anomaly.pen import path_of
+from installation.anomaly.thresholds import FEWEST_TRACKS
 from installation.errors import Problem
 from installation.files import replacing
 from installation.model import Floats, Track
@@ -22,7 +23,6 @@ from installation.model import Floats, Track
 FORMAT = 1
 RAREST = 0.0005  # the paper's share of training tracks below the threshold
 TRACKS_FOR_RAREST = round(1 / RAREST)
-FEWEST_TRACKS = 50  # with fewer, nothing is normal yet, so nothing is atypical
 
 
 class Detour(NamedTuple):

@@ -5,6 +5,7 @@ import numpy as np
 from installation.config import DrawingSettings
 from installation.model import Floats
 
+FEWEST_TRACKS = 50  # with fewer, nothing is normal yet, so nothing is atypical
 BINS = 40
 CLEARLY_RARE = 0.8  # of the median; where all walk alike, the lowest tenth is no different from the rest
 

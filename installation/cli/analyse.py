@@ -1,0 +1,55 @@
+"""`leave-a-trace analyse`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument
+from installation.errors import Problem
+
+
+def analyse(
+    tracks: TracksArgument,
+    output: OutputOption,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw normality, its histogram and the drawings.")
+    ] = None,
+    models: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Models made by `learn`. Without it they learn from TRACKS.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Print the reason for each verdict.")] = False,
+    site: SiteOption = None,
+    data: DataOption = None,
+) -> None:
+    """Write one row of verdicts for each track: is it a drawing, and is it unusual?"""
+    from installation.anomaly.judge import judge_with_models
+    from installation.anomaly.models import Models
+    from installation.archive.lookup import open_day
+    from installation.config import load_site
+    from installation.outputs.verdicts import write_verdicts
+
+    if output.suffix.lower() != ".csv":
+        raise Problem(f"Cannot write verdicts to {output}. End its name in .csv.")
+    if plot and plot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
+        raise Problem(f"Cannot write the plot to {plot}. End its name in .png or .jpg.")
+    if output.exists() and Path(tracks).exists() and output.samefile(tracks):
+        raise Problem(f"{output} is the input. Give another name for the verdicts.")
+    settings = load_site(site)
+    given = Models.load(models) if models else None
+    day = open_day(tracks, settings, data, judged=False)
+    verdicts, used = judge_with_models(day.published, day.floor, settings.drawings, given)
+    rows = [verdicts[track_id] for track_id in sorted(verdicts)]
+    write_verdicts(rows, output)
+    if plot:
+        from installation.files import replacing
+        from installation.outputs.plot import plot_verdicts
+
+        with replacing(plot) as draft:
+            plot_verdicts(day.published, verdicts, day.floor, settings.drawings).save(draft)
+    if explain:
+        typer.echo("".join(f"Track {verdict.track_id}: {verdict.reason}\n" for verdict in rows), nl=False)
+    drawn, atypical = sum(verdict.drawn for verdict in rows), sum(verdict.atypical for verdict in rows)
+    typer.echo(f"Tracks: {len(rows):,}. Drawn: {drawn:,}. Atypical: {atypical:,}. The verdicts are in {output}.")
+    if used.caveat:
+        typer.echo(used.caveat)

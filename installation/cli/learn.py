@@ -1,0 +1,32 @@
+"""`leave-a-trace learn`."""
+
+from typing import Annotated
+
+import typer
+
+from installation.cli.options import DataOption, OutputOption, SiteOption
+from installation.errors import Problem
+
+
+def learn(
+    tracks: Annotated[
+        list[str], typer.Argument(metavar="TRACKS...", help="Track files, or dates in the archive such as 2027-01-04.")
+    ],
+    output: OutputOption,
+    site: SiteOption = None,
+    data: DataOption = None,
+) -> None:
+    """Learn the Markov and pursuit models of a place, as an .npz file for `analyse --models`."""
+    from installation.anomaly.models import Models
+    from installation.anomaly.tracklets import SCALES
+    from installation.archive.lookup import open_tracks
+    from installation.config import load_site
+
+    if output.suffix.lower() != ".npz":
+        raise Problem(f"Cannot write models to {output}. End its name in .npz.")
+    settings = load_site(site)
+    models = Models.learn(track for argument in tracks for track in open_tracks(argument, settings, data))
+    if not models.tracks:
+        raise Problem(f"There is nothing to learn: no track is {SCALES[0]:g} m long. Give tracks in metres.")
+    models.save(output)
+    typer.echo(models.caveat or f"The Markov and pursuit models learnt from {models.tracks:,} tracks.")
