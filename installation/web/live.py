@@ -6,6 +6,9 @@ import math
 
 from PIL import Image
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
 
 from installation import clock
 from installation.web.wall import Wall
@@ -20,13 +23,14 @@ class LivePicture:
         self._taken = -math.inf
         self._taking = asyncio.Lock()
 
-    async def jpeg(self) -> bytes | None:
-        """None if the wall gives no picture. An old one would not do: it may show what has since been withdrawn."""
+    async def answer(self, _: Request) -> Response:
         async with self._taking:
             if clock.steady() - self._taken > FRESH_SECONDS:
                 self._jpeg = await run_in_threadpool(self._take)
                 self._taken = clock.steady()
-            return self._jpeg
+        if self._jpeg is None:  # an old picture would not do: it may show what has since been withdrawn
+            raise HTTPException(503, "The wall has no picture just now.")
+        return Response(self._jpeg, media_type="image/jpeg")
 
     def _take(self) -> bytes | None:
         picture = self._wall.live_picture()

@@ -31,7 +31,7 @@ class Secret:
         self._for_this_run: str | None = secrets.token_urlsafe(12)
         if site_file:
             try:
-                _create(wall.site.web.secret_file)
+                create_secret(wall.site.web.secret_file)
                 self._for_this_run = None
             except OSError as error:
                 log.warning("Cannot write the console's secret to %s: %s.", error.filename, error.strerror)
@@ -59,7 +59,7 @@ class Secret:
         return secret
 
 
-def _create(path: Path) -> None:
+def create_secret(path: Path) -> None:
     if not path.exists():
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
             file.write(secrets.token_urlsafe(18) + "\n")

@@ -9,10 +9,13 @@ from typing import Self
 
 import uvicorn
 
+from installation.archive.folder import Archive
 from installation.errors import Problem
 from installation.web.app import build_app
+from installation.web.connections import BoundedConnection
 from installation.web.secret import Secret
 from installation.web.wall import Wall
+from installation.web.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +28,11 @@ class WebServer:
     def __init__(self, wall: Wall, archive_folder: Path, site_file: Path | None, port: int | None = None) -> None:
         self.secret = Secret(wall, site_file)
         self._socket = _listen(wall.site.web.host, port, wall.site.web.port)
+        self._workshop = Workshop()
         config = uvicorn.Config(
-            build_app(wall, archive_folder, site_file, self.secret),
+            build_app(wall, Archive(archive_folder), site_file, self.secret, self._workshop),
             loop="asyncio",
-            http="h11",
+            http=BoundedConnection,
             ws="none",
             lifespan="off",
             log_config=None,
@@ -58,6 +62,7 @@ class WebServer:
 
     def __exit__(self, *_: object) -> None:
         self._server.should_exit = self._server.force_exit = True
+        self._workshop.close()
         self._thread.join(STOP_SECONDS)
 
 

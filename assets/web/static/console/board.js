@@ -1,0 +1,129 @@
+// Placing and moving points on the camera's picture, by mouse, finger or keyboard. Points are in camera pixels.
+
+import { find, make } from "./dom.js";
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const LONG_STEP = 20;
+const LOUPE_RADIUS = 30;
+const HANDLE_RADIUS = 12; // on the screen
+
+const svg = find("#board");
+
+export class Board {
+  /** For each tool, a list of outlines. New points go to the last one. */
+  shapes = { points: [[]], area: [[]], masks: [[]] };
+  tool = "points";
+  size = null;
+  #cross = [0, 0];
+
+  /** `changed` is called with the tool whose shape has changed. */
+  constructor(changed) {
+    this.changed = changed;
+    svg.addEventListener("click", (event) => event.target.closest("#handles") || this.#place(this.#at(event)));
+    svg.addEventListener("pointermove", (event) => this.#aim(this.#at(event)));
+    svg.addEventListener("keydown", (event) => {
+      if (event.target !== svg) return;
+      if (event.key in ARROWS) this.#aim(this.#stepped(this.#cross, event));
+      else if (event.key === "Enter" || event.key === " ") this.#place([...this.#cross]);
+      else if (event.key === "Delete" || event.key === "Backspace") this.removeLast();
+      else return;
+      event.preventDefault();
+    });
+    new ResizeObserver(() => this.draw()).observe(svg);
+  }
+
+  resize(width, height) {
+    if (this.size?.[0] === width && this.size[1] === height) return false;
+    this.size = [width, height];
+    svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    this.#aim([Math.round(width / 2), Math.round(height / 2)]);
+    return true;
+  }
+
+  removeLast() {
+    this.shapes[this.tool].findLast((outline) => outline.length)?.pop();
+    this.#edited();
+  }
+
+  startAgain() {
+    this.shapes[this.tool] = [[]];
+    this.#edited();
+  }
+
+  draw() {
+    this.#drawOutlines();
+    const handles = this.shapes[this.tool].flatMap((outline) => outline.map((point) => this.#handle(outline, point)));
+    find("#handles").replaceChildren(...handles);
+  }
+
+  #drawOutlines() {
+    const polygons = Object.entries(this.shapes).flatMap(([tool, outlines]) =>
+      outlines.map((outline) => make("polygon", { class: tool, points: outline.join(" ") })),
+    );
+    find("#outlines").replaceChildren(...polygons);
+  }
+
+  #handle(outline, point) {
+    const number = outline.indexOf(point) + 1;
+    const label = { class: this.tool, tabindex: 0, role: "button", "aria-label": `Point ${number}` };
+    const handle = make("g", label, make("circle", { r: HANDLE_RADIUS }), make("text", {}, number));
+    const scale = (this.size?.[0] ?? 1) / (svg.clientWidth || 1);
+    const position = () => handle.setAttribute("transform", `translate(${point}) scale(${scale})`);
+    const move = (to) => {
+      point.splice(0, 2, ...to);
+      position();
+      this.#aim(to);
+      this.#drawOutlines();
+      this.changed(this.tool);
+    };
+    handle.addEventListener("focus", () => this.#aim(point));
+    handle.addEventListener("pointerdown", (event) => handle.setPointerCapture(event.pointerId));
+    handle.addEventListener("pointermove", (event) => handle.hasPointerCapture(event.pointerId) && move(this.#at(event)));
+    handle.addEventListener("keydown", (event) => {
+      if (event.key in ARROWS) move(this.#stepped(point, event));
+      else if (event.key === "Delete" || event.key === "Backspace") {
+        outline.splice(number - 1, 1);
+        svg.focus();
+        this.#edited();
+      } else return;
+      event.preventDefault();
+    });
+    position();
+    return handle;
+  }
+
+  #place(point) {
+    const outline = this.shapes[this.tool].at(-1);
+    if (this.tool === "points" && outline.length >= 4) return;
+    outline.push(point);
+    this.#edited();
+  }
+
+  #edited() {
+    this.draw();
+    this.changed(this.tool);
+  }
+
+  #aim([x, y]) {
+    this.#cross = [x, y];
+    const cross = (arm) => `M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`;
+    const loupe = find("#loupe");
+    find("#crosshair").setAttribute("d", cross(this.size[0] / 50));
+    find("path", loupe).setAttribute("d", cross(LOUPE_RADIUS / 5));
+    loupe.setAttribute("viewBox", [x - LOUPE_RADIUS, y - LOUPE_RADIUS, 2 * LOUPE_RADIUS, 2 * LOUPE_RADIUS].join(" "));
+    loupe.classList.toggle("left", x > this.size[0] / 2);
+  }
+
+  #at({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM().inverse());
+    return this.#inside([x, y]);
+  }
+
+  #stepped(point, { key, shiftKey }) {
+    return this.#inside(point.map((value, axis) => value + ARROWS[key][axis] * (shiftKey ? LONG_STEP : 1)));
+  }
+
+  #inside(point) {
+    return point.map((value, axis) => Math.round(Math.min(Math.max(value, 0), this.size[axis]) * 10) / 10);
+  }
+}

@@ -1,0 +1,72 @@
+// The console's door, and moving between its panels.
+
+import { action, call, forgetSecret, hasSecret, keepSecret } from "./api.js";
+import { startCamera } from "./camera.js";
+import { find, tell } from "./dom.js";
+import { startHealth } from "./health.js";
+import { startModeration } from "./moderation.js";
+import { startPalettes } from "./palettes.js";
+import { startPins } from "./pins.js";
+import { adopt, settingsForm } from "./settings.js";
+import { Week } from "./week.js";
+
+const door = find("#door");
+const links = [...document.querySelectorAll(".masthead nav a")];
+let started = false;
+
+function showDoor(closed) {
+  door.hidden = !closed;
+  find("#rooms").hidden = find(".masthead nav").hidden = closed;
+  if (closed) door.elements.secret.focus();
+}
+
+function showPanel() {
+  const current = links.find((link) => link.hash === location.hash) ?? links[0];
+  for (const link of links) {
+    link.ariaCurrent = link === current ? "page" : null;
+    find(`${link.hash}-panel`).hidden = link !== current;
+  }
+  const panel = find(`${current.hash}-panel`);
+  find("h1", panel).focus({ preventScroll: true });
+  panel.dispatchEvent(new Event("panelchange", { bubbles: true }));
+}
+
+function startLines() {
+  const changes = settingsForm(find("#lines"), "The lines are saved.");
+  const week = new Week(find("#lines-panel"), () => ({ changes: changes() }));
+  find("#lines").addEventListener("input", () => week.renew());
+}
+
+async function enter() {
+  const answer = await call("GET", "settings").catch((error) => {
+    showDoor(true);
+    throw error;
+  });
+  tell("");
+  door.reset();
+  if (!started) {
+    started = true;
+    adopt(answer);
+    for (const start of [startModeration, startPins, startLines, startCamera, startHealth]) start();
+    await action(startPalettes)();
+  }
+  showDoor(false);
+  showPanel();
+}
+
+door.addEventListener("submit", action(() => {
+  keepSecret(door.elements.secret.value, door.elements.remember.checked);
+  return enter();
+}));
+document.addEventListener("locked", () => {
+  forgetSecret();
+  showDoor(true);
+});
+find("#leave").addEventListener("click", () => {
+  forgetSecret();
+  location.reload();
+});
+addEventListener("hashchange", showPanel);
+
+if (hasSecret()) action(enter)();
+else showDoor(true);

@@ -1,0 +1,98 @@
+"""The part of the site file that the console shows and edits."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import JsonValue
+
+from installation.config import Site, names_a_file
+from installation.errors import Problem
+from installation.tomlfile import Table
+from installation.web.asking import Date
+from installation.web.editing import Changes, EditedFile, tried
+from installation.web.wall import Wall
+
+# No key that names a path to write to, or an address to serve on or send to.
+EDITABLE = {
+    "display": {"highlight", "monday_width", "sunday_width", "fade", "rotate", "mirror"},
+    "drawings": {"keenness", "atypical_model"},
+    "camera": {"source", "lens", "exposure_ms", "gain"},
+}
+NO_SITE = (
+    "This wall runs without a site file, so settings can be tried here but not saved. "
+    "Make a site with `leave-a-trace init FOLDER`, and start the wall with --site."
+)
+
+Keys = dict[str, JsonValue]
+
+
+class SiteChanges(Table):
+    display: Keys | None = None
+    drawings: Keys | None = None
+    camera: Keys | None = None
+    pins: dict[Date, Keys | None] | None = None
+
+
+class SiteEdit(Table):
+    version: str
+    changes: SiteChanges
+
+
+class Settings:
+    def __init__(self, wall: Wall, site_file: Path | None) -> None:
+        self._wall, self._site_file = wall, site_file
+
+    def file(self, version: str | None = None) -> EditedFile[Site]:
+        if self._site_file is None:
+            raise Problem(NO_SITE)
+        return EditedFile(Site, self._site_file, version)
+
+    def current(self) -> tuple[Site, str, str]:
+        """The site, its version, and why it cannot be saved, if so. The wall's own copy lags behind the file."""
+        try:
+            file = self.file()
+            return file.content(), file.version, ""
+        except Problem as problem:
+            return self._wall.site, "", str(problem)
+
+    def with_changes(self, changes: Changes) -> Site:
+        """The site as it would be, with or without a file."""
+        if self._site_file:
+            return self.file().content(changes)
+        return tried(Site, tomlkit.dumps(self._wall.site.model_dump(mode="json", exclude_none=True)), changes, Path())
+
+    def show(self) -> dict[str, Any]:
+        site, version, unsaveable = self.current()
+        values = site.model_dump(mode="json", include={**EDITABLE, "pins": True})
+        values["camera"]["lens"] = site.camera.lens and site.camera.lens.name
+        return {
+            "version": version,
+            "unsaveable": unsaveable,
+            "today": str(self._wall.style.date),
+            "timezone": site.calendar.zone.key if site.calendar.timezone else None,
+            "values": values,
+            "lenses": sorted({*self._lenses(), *filter(None, [values["camera"]["lens"]])}),
+        }
+
+    def save(self, edit: SiteEdit) -> dict[str, Any]:
+        self.file(edit.version).save(self.allowed(edit.changes))
+        return self.show()
+
+    def allowed(self, asked: SiteChanges) -> Changes:
+        changes = asked.model_dump(mode="json", exclude_defaults=True)
+        for table, editable in EDITABLE.items():
+            for key in sorted(changes.get(table, {}).keys() - editable):
+                raise Problem(f"The console cannot change {table}.{key}.")
+        camera = asked.camera or {}
+        if camera.get("lens") not in (None, *self._lenses()):
+            raise Problem("Choose a lens file from the site's folder.")
+        source = str(camera.get("source") or "demo")
+        if names_a_file(source) or re.match(r"(?!rtsps?:|https?:)\w+://", source, re.IGNORECASE):
+            raise Problem("The source is basler, basler:SERIAL, a webcam's number, an rtsp or http address, or demo.")
+        return changes
+
+    def _lenses(self) -> list[str]:
+        files = self._site_file.parent.iterdir() if self._site_file else ()
+        return [path.name for path in files if path.suffix.lower() in (".yml", ".yaml")]

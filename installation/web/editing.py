@@ -1,0 +1,123 @@
+"""Changing a TOML file that people also edit by hand, so that all else in it stays as they wrote it."""
+
+import codecs
+import difflib
+import hashlib
+import shutil
+import threading
+from collections.abc import Mapping, MutableMapping
+from pathlib import Path
+from typing import Any, Generic
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array
+
+from installation import tomlfile
+from installation.config import parse_colour
+from installation.errors import Problem
+from installation.files import replacing
+from installation.tomlfile import T
+
+Changes = Mapping[str, Any]  # a mapping changes a table, None removes a key, and anything else is the key's new value
+
+_saving = threading.Lock()  # or two curators could both find the file unchanged
+
+
+class ChangedMeanwhile(Problem):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path.name} has been changed since this page loaded it, so nothing was saved.")
+
+
+class EditedFile(Generic[T]):
+    """A file as it is now. `version` is the one that the editor started from, if that matters."""
+
+    def __init__(self, kind: type[T], path: Path, version: str | None = None) -> None:
+        self._kind, self.path = kind, path
+        self.text = tomlfile.read_text(path)
+        self.version = hashlib.sha256(self.text.encode()).hexdigest()
+        if version not in (None, self.version):
+            raise ChangedMeanwhile(path)
+
+    def content(self, changes: Changes | None = None) -> T:
+        """What the file holds, or would hold with `changes`."""
+        content = tomlfile.parse(self._kind, self.text, self.path)
+        return tried(self._kind, self.text, changes, self.path) if changes else content
+
+    def save(self, changes: Changes) -> None:
+        self.content(changes)
+        target = self.path.resolve()  # a link stays a link
+        with _saving, replacing(target) as draft:
+            saved = target.read_bytes()
+            draft.touch()
+            shutil.copymode(target, draft)  # a site file may hold a stream's password
+            encoding = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"
+            draft.write_text(revised(self.text, changes), encoding, newline="\r\n" if b"\r\n" in saved else "\n")
+            if tomlfile.read_text(target) != self.text:
+                raise ChangedMeanwhile(self.path)
+
+
+def tried(kind: type[T], text: str, changes: Changes, path: Path) -> T:
+    """`text` with `changes`. A mistake is then in the changes, so it is not blamed on the file."""
+    try:
+        return tomlfile.parse(kind, revised(text, changes), path)
+    except Problem as problem:
+        raise Problem(str(problem).removeprefix(f"{path}: ")) from None
+
+
+def revised(text: str, changes: Changes) -> str:
+    try:
+        document = tomlkit.parse(text)
+        _apply(document, changes)
+        return _with_lost_comments(text, document.as_string())
+    except (TOMLKitError, ValueError, TypeError) as error:
+        raise Problem(f"That cannot be saved: {error}.") from None
+
+
+def _apply(table: MutableMapping[str, Any], changes: Changes) -> None:
+    for name, value in changes.items():
+        key = next((key for key in table if key.lower() == name.lower()), name)
+        old = table.get(key)
+        if value is None:
+            table.pop(key, None)
+        elif isinstance(value, Mapping) and isinstance(old, MutableMapping):
+            _apply(old, value)
+        elif isinstance(value, Mapping):
+            table[key] = _without_removals(value)
+        elif isinstance(old, Array) and isinstance(value, list) and all(isinstance(each, str) for each in old):
+            _recolour(old, value)
+        elif old != value:
+            table[key] = value
+
+
+def _without_removals(changes: Changes) -> Changes:
+    kept = {key: value for key, value in changes.items() if value is not None}
+    return {key: _without_removals(value) if isinstance(value, Mapping) else value for key, value in kept.items()}
+
+
+def _recolour(array: Array, colours: list[str]) -> None:
+    """Touch only the colours that differ, since each may have a comment and a spelling of its own."""
+    matcher = difflib.SequenceMatcher(None, [parse_colour(old) for old in array], [*map(parse_colour, colours)], False)
+    for kind, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+        if kind == "equal":
+            continue
+        for place, colour in enumerate(colours[new_start:new_end], start):
+            if place < end:
+                array[place] = colour
+            else:
+                array.insert(place, colour)
+        for place in reversed(range(start + new_end - new_start, end)):
+            del array[place]
+
+
+def _with_lost_comments(before: str, after: str) -> str:
+    """tomlkit counts the comments above a table as part of the table before it, and removes them with that one."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    kept = {line.strip() for line in new}
+    lines: list[str] = []
+    for _, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        lost = [
+            line.rstrip() + "\n" for line in old[start:end] if line.lstrip()[:1] == "#" and line.strip() not in kept
+        ]
+        lines += lost + new[new_start:new_end]
+    return "".join(lines)
