@@ -89,7 +89,8 @@ class Augmenta:
     def frame(self, crowd: Crowd, number: int) -> list[bytes]:
         width, height = crowd.size
         box = (BODY_WIDTH / width, BODY_WIDTH / height, 0.0, BODY_HEIGHT)
-        objects, headings = {}, {}
+        objects: dict[int, tuple[float, ...]] = {}
+        headings = {}
         for order, (id_, age, x, y, vx, vy) in enumerate(crowd.people):
             right, up = vx * width, -vy * height  # headings turn anticlockwise from the right
             walking = math.hypot(right, up) > STANDING_SPEED
