@@ -8,14 +8,15 @@ import cv2
 import numpy as np
 
 from installation import files
+from installation.camera.folder import SUFFIXES, read_picture
 from installation.errors import Problem
 from installation.model import Floats, Image, Size
 from installation.progress import progress
 
-PHOTO_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 FEWEST_PHOTOS = 5
 MOST_PHOTOS = 60  # more are thinned out: they add time, and no accuracy
 SEARCH_WIDTH_PX = 1600  # the board is looked for at this size at most, and its corners are refined at full size
+SMALLEST_PX = 32  # OpenCV's search raises an error on an icon
 WINDOW_PER_SQUARE = 0.3  # a wider window around a corner reaches the next corner or the board's edge
 LEAST_TILT_DEGREES = 15  # boards that all face one way cannot tell focal length from distance
 BLURRED_RATIO, BLURRED_PX = 3, 0.5  # a photo whose error exceeds this many medians, and this floor, is left out
@@ -75,7 +76,7 @@ def fit_lens(folder: Path, board: Board, square: float) -> LensFit:
 def _photos(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise Problem(f"{folder} is not a folder. Give the folder that holds the chessboard photos.")
-    photos = sorted(p for p in folder.iterdir() if p.suffix.lower() in PHOTO_SUFFIXES and not p.name.startswith("."))
+    photos = sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
     if not photos:
         raise Problem(f"{folder} holds no photos. Save them there as PNG, JPEG, BMP or TIFF.")
     return [photos[index] for index in np.linspace(0, len(photos) - 1, min(len(photos), MOST_PHOTOS)).astype(int)]
@@ -84,9 +85,7 @@ def _photos(folder: Path) -> list[Path]:
 def _find_boards(photos: Sequence[Path], board: Board) -> tuple[Size, dict[str, Image], dict[str, str]]:
     views, left_out, sizes = {}, {}, {}
     for photo in progress(photos, "Finding the board"):
-        content = np.fromfile(photo, np.uint8)
-        image = cv2.imdecode(content, cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH) if content.size else None
-        if image is None:
+        if (image := read_picture(photo)) is None:
             left_out[photo.name] = "not a picture"
         elif (corners := _corners(image, board)) is None:
             left_out[photo.name] = "no whole board"
@@ -100,12 +99,15 @@ def _find_boards(photos: Sequence[Path], board: Board) -> tuple[Size, dict[str, 
 
 
 def _corners(image: Image, board: Board) -> Image | None:
-    grey = cv2.convertScaleAbs(image, alpha=255 / max(float(image.max()), 1))
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image
+    grey = cv2.convertScaleAbs(grey, alpha=255 / max(float(grey.max()), 1))
     scale = min(SEARCH_WIDTH_PX / max(grey.shape), 1)
+    if min(grey.shape) * scale < SMALLEST_PX:
+        return None
     small = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
-    found, rough = cv2.findChessboardCorners(small, board, flags=flags) if min(small.shape) > 32 else (False, None)
-    if not found or rough is None:
+    found, rough = cv2.findChessboardCorners(small, board, flags=flags)
+    if not found:
         return None
     rows = (rough.reshape(board[1], board[0], 2) + 0.5) / scale - 0.5
     square_px = min(np.linalg.norm(np.diff(rows, axis=axis), axis=2).min() for axis in (0, 1))

@@ -1,9 +1,15 @@
 """The check picture: the calibration drawn over the camera's view, where a technician can hold it against the tiles."""
 
+import math
+from pathlib import Path
+
 import cv2
 import numpy as np
 
-from installation.config import Site
+from installation.camera.capture import Capture
+from installation.camera.folder import SUFFIXES, read_picture
+from installation.config import Site, names_a_file
+from installation.errors import Problem
 from installation.model import Floats, Image
 from installation.vision.calibration import fit_floor
 from installation.vision.geometry import Projection, as_points
@@ -12,6 +18,20 @@ GRID, AREA, POINT, EDGE = (255, 230, 80), (120, 255, 120), (0, 200, 255), (20, 2
 MOST_GRID_LINES = 100  # each way; a larger floor gets a line every 10 m
 SAMPLES = 300  # along a line, which the lens bends
 SUBPIXEL_BITS = 4
+PATIENCE = 20.0  # for a camera to open, and again for its first picture
+
+
+def one_picture(source: str, site: Site) -> Image:
+    """A photo, or the first picture of any other source."""
+    if names_a_file(source) and Path(source).suffix.lower() in SUFFIXES:
+        if (photo := read_picture(Path(source).expanduser())) is None:
+            raise Problem(f"Cannot read the picture {source}. Check the path, or save it again as PNG or JPEG.")
+        return photo
+    with Capture(source, site, math.inf) as capture:
+        frame = capture.take(PATIENCE) if capture.wait_until_open(PATIENCE) else None
+        if frame is None:
+            raise Problem(capture.fault or "The camera sends no picture. Check its power and its cable.")
+        return frame.image
 
 
 def check_picture(image: Image, site: Site) -> Image:

@@ -1,0 +1,111 @@
+"""`calibrate lens` and `calibrate floor`."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from installation.cli.options import OutputOption, SiteOption
+from installation.errors import Problem
+
+app = typer.Typer(help="Measure the camera's lens, and where the floor lies in its picture.", no_args_is_help=True)
+
+ENOUGH_COVERAGE = 0.6  # of the picture; below it, the model is a guess towards the edges
+
+
+@app.command()
+def lens(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A dozen photos of a chessboard.")],
+    output: OutputOption = Path("lens.yml"),
+    board: Annotated[str, typer.Option(metavar="NxM", help="Inner corners across and down.")] = "9x6",
+    square: Annotated[float, typer.Option(metavar="METRES", help="The side of one square.")] = 0.025,
+    site: SiteOption = None,
+) -> None:
+    """Measure the lens (Brown model) on photos of a chessboard, and write it as OpenCV YAML."""
+    from installation.config import load_site
+    from installation.vision.calibration_lens import fit_lens
+
+    match = re.fullmatch(r"(\d\d?) *[xX\u00d7] *(\d\d?)", board.strip())
+    if not match or min(int(match[1]), int(match[2])) < 3:
+        raise Problem(f"'{board}' is not a board. Count its inner corners, 3 to 99 each way, and write them like 9x6.")
+    if not 0.001 <= square <= 1:
+        raise Problem(f"--square is in metres, from 0.001 to 1, so 25 mm is 0.025; {square:g} is out of range.")
+    if output.suffix.lower() not in (".yml", ".yaml"):
+        raise Problem(f"Cannot write {output}: a lens file's name ends in .yml.")
+    in_use = load_site(site).camera.lens
+
+    fit = fit_lens(folder, (int(match[1]), int(match[2])), square)
+    fit.save(output)
+    for name, reason in fit.left_out.items():
+        print(f"Left out {name}: {reason}.")
+    width, height = fit.image_size
+    print(f"{fit.used} photos of {width}x{height}: focal length {fit.matrix[0, 0]:.1f} px, error {fit.rms_px:.2f} px.")
+    if fit.coverage < ENOUGH_COVERAGE:
+        print(f"The boards span only {fit.coverage:.0%} of the picture. Add photos with the board in its corners.")
+    if in_use and in_use.resolve() == output.resolve():
+        print(f"Wrote {output}, which the site uses. Restart the wall.")
+    else:
+        print(f'Wrote {output}. Put it beside the site file, and set lens = "{output.name}" there under [camera].')
+
+
+@app.command()
+def floor(
+    point: Annotated[
+        list[str] | None,
+        typer.Option(metavar="U,V=X,Y", help="A pixel and its place in metres; four or more. Default: the site's."),
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="A photo, footage or a camera. Default: the site's camera.")
+    ] = None,
+    output: OutputOption = Path("floor-check.png"),
+    save: Annotated[bool, typer.Option("--save", help="Put the given points into the site file.")] = False,
+    site: SiteOption = None,
+) -> None:
+    """Fit the floor to four or more points. Prints the error, and writes a picture with a metre grid to check it on."""
+    import PIL.Image
+
+    from installation import tomlfile
+    from installation.camera.sources import is_demo
+    from installation.config import Site
+    from installation.outputs.picture import check_picture_name, save_image
+    from installation.vision.calibration import fit_floor
+    from installation.vision.calibration_picture import check_picture, one_picture
+    from installation.web.editing import EditedFile, revised
+
+    if save and not (site and point):
+        raise Problem("--save puts the points of --point into the file of --site, so give both.")
+    check_picture_name(output, (".png", ".jpg"))
+    changes = {"floor": _parse_points(point)} if point else {}
+    edited = EditedFile(Site, site) if site else None
+    settings = edited.content(changes) if edited else tomlfile.parse(Site, revised("", changes), Path("--point"))
+    if not settings.floor.image_points:
+        raise Problem("There are no floor points yet. Mark them in the console, or give four like --point 120,80=0,0.")
+    fit = fit_floor(settings)
+
+    source = source or (None if is_demo(settings.camera.source) else settings.camera.source)
+    if any(output.resolve() == Path(path).resolve() for path in (source, settings.camera.empty_floor) if path):
+        raise Problem(f"{output} is a picture from the camera. Give the check picture another name.")
+    if source:
+        save_image(PIL.Image.fromarray(check_picture(one_picture(source, settings), settings)[..., ::-1]), output)
+    for number, (pixel, error) in enumerate(zip(settings.floor.image_points, fit.errors_cm, strict=True), 1):
+        print(f"Point {number}, at pixel {pixel[0]:g},{pixel[1]:g}: {error:.1f} cm")
+    print(fit.summary)
+    print(f"Wrote {output}: its grid should follow the tiles." if source else "For a check picture, add --source.")
+    if save and edited:
+        edited.save(changes)
+        print(f"Saved the points in {site}.")
+    elif changes:
+        print(f"Add --save, or put this into the site file:\n\n{revised('', changes)}")
+
+
+def _parse_points(texts: list[str]) -> dict[str, list[list[float]]]:
+    number = r"\s*(-?\d{1,9}(?:\.\d+)?)\s*"
+    rows = []
+    for text in texts:
+        if not (match := re.fullmatch(f"{number},{number}={number},{number}", text)):
+            raise Problem(f"'{text}' is not a point. Write the pixel, then its place in metres, like 120,80=0,4.5.")
+        rows.append([float(part) for part in match.groups()])
+    if len(rows) < 4:
+        raise Problem(f"The floor needs four or more points, not {len(rows)}. Repeat --point for each.")
+    return {"image_points": [row[:2] for row in rows], "floor_points": [row[2:] for row in rows]}
