@@ -1,6 +1,7 @@
 """Ids, times and positions as people and spreadsheets spell them. A ValueError says what is wrong with one."""
 
 import datetime as dt
+import math
 import re
 
 from installation.archive.points import LARGEST
@@ -14,6 +15,7 @@ _GROUPED = {
 _THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]+(\d\d?)(:.*)", re.IGNORECASE)
+_DAY_FIRST = re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})")  # with slashes, nobody can tell the day from the month
 _TOO_LARGE = (
     "is too large for an id",
     "is too large for a time; times are in seconds, unless the header says (ms)",
@@ -29,7 +31,7 @@ def value(text: str, column: int, mark: str, zone: dt.tzinfo | None, scale: floa
         raise ValueError("the value is missing; fill it in or delete the row")
     try:
         number = _time(text, zone) if column == TIME and ":" in text else _number(text, mark, column == ID) * scale
-        if number != number:
+        if not math.isfinite(number):
             raise ValueError("is not a number")
         if abs(number) > LARGEST[column]:
             raise ValueError(_TOO_LARGE[column])
@@ -71,7 +73,7 @@ def _time(text: str, zone: dt.tzinfo | None) -> float:
 
 
 def _loosely_iso(text: str) -> dt.datetime:
-    parts = _YEAR_FIRST.fullmatch(text.upper().replace(" UTC", "Z"))
+    parts = _YEAR_FIRST.fullmatch(_DAY_FIRST.sub(r"\3-\2-\1", text).upper().replace(" UTC", "Z"))
     try:
         return dt.datetime.fromisoformat("{}-{:0>2}-{:0>2}T{:0>2}{}".format(*parts.groups()) if parts else "")
     except ValueError:

@@ -26,6 +26,8 @@ WRITERS: dict[str, Callable[[Sequence[Track]], Iterable[str]]] = {
 GZIP_MAGIC = b"\x1f\x8b"
 # Two sightings of one person at one time lie within a stride or two.
 SAME_PLACE = 2.0
+SPREADSHEET_DAYS = (25_569, 73_051)  # 1970 to 2100
+SHORTEST_STEP = 0.0005  # no camera here is faster; as a fraction of a day it is 43 s
 
 
 def is_track_file(path: Path) -> bool:
@@ -37,6 +39,7 @@ def read_tracks(path: Path, zone: dt.tzinfo | None = None) -> list[Track]:
     try:
         points = in_order(_parse(_content(path), _kind(path), zone))
         _refuse_coarse_times(points)
+        _refuse_spreadsheet_dates(points)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise Problem(f"{path} is a damaged or incomplete gzip file. Copy or export it again.") from None
     except OSError as error:
@@ -74,7 +77,7 @@ def _content(path: Path) -> io.BytesIO:
         source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
         while block := source.read(1 << 20):
             content.write(block)
-            lines += block.count(b"\n") or block.count(b"\r")
+            lines += max(int(np.count_nonzero(np.frombuffer(block, np.uint8) == end)) for end in b"\n\r")
             if max(size, content.tell()) > MAX_BYTES or lines > MAX_ROWS:
                 raise Problem(f"it is over the limit of {MAX_ROWS:,} rows or {MAX_BYTES / 1e9:g} GB. Split it by day.")
     if not content.tell():
@@ -111,3 +114,12 @@ def _refuse_coarse_times(points: Floats) -> None:
             f"many tracks are in several places at one time, such as track {points[apart[0], 0]:.0f} at "
             f"{points[apart[0], 1]:.15g} s. Save the times with all their digits, and give each walk its own id."
         )
+
+
+def _refuse_spreadsheet_dates(points: Floats) -> None:
+    """A date cell without its format is a count of days, such as 46391.41667."""
+    t = points[:, 1]
+    if len(t) and SPREADSHEET_DAYS[0] < t.min() and t.max() < SPREADSHEET_DAYS[1]:
+        steps = np.diff(t)[np.diff(points[:, 0]) == 0]
+        if steps.any() and np.median(steps[steps > 0]) < SHORTEST_STEP:
+            raise Problem(f"times such as {t[0]:.15g} look like days. Save them as seconds, or as 2027-01-04T10:00:00.")

@@ -2,22 +2,24 @@
 
 import csv
 import datetime as dt
+import io
 import re
-import warnings
 from array import array
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from typing import TextIO
 
 import numpy as np
 
-from installation.archive import cells
+from installation.archive import cells, decimals
 from installation.archive.points import LARGEST, spelt
 from installation.errors import Problem
 from installation.model import Floats, Track
 from installation.progress import progress
 
+BLOCK = 1 << 18  # characters read at a time; its arrays fit the processor's cache
+SLOW_SIZE = 10_000_000  # from here on, reading may take seconds
 HEAD_LINES = 100  # how far down a header may stand
 LONGEST_HEADER = 20_000
 DELIMITERS = (",", ";", "\t", "|", None)  # None is any white space
@@ -25,6 +27,9 @@ DELIMITERS = (",", ";", "\t", "|", None)  # None is any white space
 NAMES = (("trackid", "track", "id"), ("t", "time", "timestamp", "datetime"), ("x",), ("y",))
 LENGTHS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
 UNITS = ({"": 1.0}, {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001}, LENGTHS, LENGTHS)
+_NO_DATA = re.compile(
+    r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:totals?|sum)$"
+)  # a comment, not an error such as #REF!; or totals
 _WITH_UNIT = re.compile(r"(.*?)(?:[(\[/](.*?)[)\]]?|[_ ](m|cm|mm|px|s|ms))?")
 
 
@@ -36,7 +41,7 @@ class Layout:
     delimiter: str | None
     header: list[str]
     columns: tuple[int, ...]
-    scales: tuple[float, ...]  # to seconds and metres
+    scales: tuple[float, ...] = (1, 1, 1, 1)  # to seconds and metres
 
 
 def write(tracks: Iterable[Track]) -> Iterator[str]:
@@ -50,22 +55,16 @@ def find_layout(head: list[str]) -> Layout:
     nearest: tuple[int, list[str]] = (0, [])
     for number, line in enumerate(head, 1):
         for delimiter in DELIMITERS:
-            line = line[:LONGEST_HEADER].lstrip("#")
-            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if delimiter else line.split()
-            named = [_name_and_unit(cell) for cell in header]
-            names = [name for name, _ in named]
+            header = _split(line.lstrip("#"), delimiter)
+            names = [_name_and_unit(cell)[0] for cell in header]
             found = [next((name for name in choices if name in names), None) for choices in NAMES]
             missing = [column for column, name in zip(("track_id", "t", "x", "y"), found, strict=True) if not name]
             if not missing:
+                if twice := next((name for name in found if name and names.count(name) > 1), None):
+                    raise Problem(f"line {number}: two columns are called {twice!r}. Rename or delete one.")
                 columns = tuple(names.index(name) for name in found if name)
-                for column, units in zip(columns, UNITS, strict=True):
-                    where = f"line {number}, column {header[column].strip()!r}"
-                    if names.count(names[column]) > 1:
-                        raise Problem(f"{where}: two columns have this name. Rename or delete one.")
-                    if named[column][1] not in units:
-                        raise Problem(f"{where}: the unit is unknown. Give times in seconds and positions in metres.")
-                scales = tuple(units[named[column][1]] for column, units in zip(columns, UNITS, strict=True))
-                return Layout(number, delimiter, header, columns, scales)
+                below = _split("".join(head[number : number + 1]), delimiter)
+                return _with_units(Layout(number, delimiter, header, columns), below)
             if len(missing) < (len(nearest[1]) or 3):
                 nearest = number, missing
     lack = f"line {nearest[0]}: the header lacks {' and '.join(nearest[1])}" if nearest[0] else "no header was found"
@@ -73,12 +72,44 @@ def find_layout(head: list[str]) -> Layout:
 
 
 def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
-    """The table's points. NumPy reads a regular table; anything else is read, or refused, cell by cell."""
-    mark = _decimal_mark(text, layout)
-    try:
-        return _read_regular(_body(text, layout), layout, mark)
-    except ValueError:
-        return _read_cells(_body(text, layout), layout, mark, zone)
+    """The table's points. A block that is not all plain numbers is read, or refused, cell by cell."""
+    size = text.seek(0, io.SEEK_END)
+    mark = _decimal_mark(_below_header(text, layout), layout)
+    _below_header(text, layout)
+    blocks: Iterable[str] = iter(lambda: text.read(BLOCK) + text.readline(), "")
+    if size > SLOW_SIZE:
+        blocks = iter(progress(blocks, "Reading tracks", size / BLOCK))
+    parts, above = [np.empty((0, 4))], layout.header_lines
+    for block in blocks:
+        quoted = '"' in block  # such a cell may run on into the next block
+        points = None if quoted or mark == layout.delimiter else _read_plain(block, layout, mark)
+        if points is None:
+            lines = chain.from_iterable(map(io.StringIO, chain([block], blocks if quoted else ())))
+            parts.append(_read_cells(lines, above, layout, mark, zone))
+            above += block.count("\n")
+        else:
+            parts.append(points)
+            above += len(points)
+    return np.concatenate(parts)
+
+
+def _split(line: str, delimiter: str | None) -> list[str]:
+    line = line[:LONGEST_HEADER]
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if delimiter else line.split()
+
+
+def _with_units(layout: Layout, below: list[str]) -> Layout:
+    """Units stand beside the names, or in a row of their own `below` them."""
+    units = [_name_and_unit(layout.header[column])[1] for column in layout.columns]
+    own_row = [below[column].strip(" -()[]").lower() if column < len(below) else "" for column in layout.columns]
+    if any(own_row) and all(unit in known for unit, known in zip(own_row, UNITS, strict=True)):
+        units = [beside or under for beside, under in zip(units, own_row, strict=True)]
+        layout = replace(layout, header_lines=layout.header_lines + 1)
+    for column, unit, known in zip(layout.columns, units, UNITS, strict=True):
+        if unit not in known:
+            name = layout.header[column].strip()
+            raise Problem(f"column {name!r}: the unit is unknown. Give times in seconds and positions in metres.")
+    return replace(layout, scales=tuple(known[unit] for unit, known in zip(units, UNITS, strict=True)))
 
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
@@ -88,12 +119,14 @@ def _name_and_unit(cell: str) -> tuple[str, str]:
     return re.sub(r"[\W_]", "", parts[1]), unit
 
 
-def _body(text: TextIO, layout: Layout) -> Iterator[str]:
+def _below_header(text: TextIO, layout: Layout) -> TextIO:
     text.seek(0)
-    return islice(text, layout.header_lines, None)
+    for _ in range(layout.header_lines):
+        text.readline()
+    return text
 
 
-def _rows(lines: Iterable[str], delimiter: str | None, above: int = 0) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterable[str], delimiter: str | None, above: int) -> Iterator[tuple[int, list[str]]]:
     """Each row with the number of its line."""
     if delimiter is None:
         yield from enumerate(map(str.split, lines), above + 1)
@@ -108,7 +141,7 @@ def _rows(lines: Iterable[str], delimiter: str | None, above: int = 0) -> Iterat
 
 def _decimal_mark(text: TextIO, layout: Layout) -> str:
     """Positions show the mark best: they are seldom whole, and seldom run into thousands."""
-    rows = [row for _, row in islice(_rows(_body(text, layout), layout.delimiter, layout.header_lines), 100)]
+    rows = [row for _, row in islice(_rows(text, layout.delimiter, layout.header_lines), 100)]
     for column in reversed(layout.columns[cells.TIME :]):
         for row in rows:
             if column < len(row) and (number := re.fullmatch(r"[^:]*([.,])\d+\s*", row[column][:40])):
@@ -116,29 +149,23 @@ def _decimal_mark(text: TextIO, layout: Layout) -> str:
     return "."
 
 
-def _read_regular(lines: Iterable[str], layout: Layout, mark: str) -> Floats:
-    if mark == ",":
-        if layout.delimiter == ",":
-            raise ValueError("numbers are quoted")
-        lines = (line.replace(".", "?").replace(",", ".") for line in lines)
-    # Naming every column makes a row of another length an error.
-    fields = [(str(column), "f8" if column in layout.columns else "U1") for column in range(len(layout.header))]
-    with warnings.catch_warnings(action="ignore"):  # an empty table is no news
-        rows = np.loadtxt(lines, dtype=fields, delimiter=layout.delimiter, comments=None, ndmin=1)
-    points = np.empty((len(rows), 4))
-    for index, (column, scale) in enumerate(zip(layout.columns, layout.scales, strict=True)):
-        points[:, index] = values = rows[str(column)] * scale
-        if not (np.abs(values) <= LARGEST[index]).all() or (index == cells.ID and (values != values.round()).any()):
-            raise ValueError("a value is out of range")
-    return points
+def _read_plain(block: str, layout: Layout, mark: str) -> Floats | None:
+    points = decimals.read(block, layout.delimiter, len(layout.header), layout.columns, mark)
+    if points is None:
+        return None
+    for values, scale, largest in zip(points.T, layout.scales, LARGEST, strict=True):
+        values *= scale
+        if np.abs(values).max() > largest:
+            return None
+    return points if np.array_equal(ids := points[:, cells.ID], ids.round()) else None
 
 
-def _read_cells(lines: Iterable[str], layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats:
+def _read_cells(lines: Iterable[str], above: int, layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats:
     values = array("d")
     width = len(layout.header)
     wanted = list(enumerate(zip(layout.columns, layout.scales, strict=True)))
-    for line, row in progress(_rows(lines, layout.delimiter, layout.header_lines), "Reading tracks"):
-        if not "".join(row).strip() or row[0].startswith("#") or row == layout.header:
+    for line, row in _rows(lines, layout.delimiter, above):
+        if not "".join(row).strip() or _NO_DATA.match(row[0]) or row == layout.header:
             continue
         if "".join(row[width:]).strip():
             raise Problem(
