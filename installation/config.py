@@ -17,7 +17,7 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 
 def names_a_file(source: str) -> bool:
     """Whether a camera source is a path, rather than the demo, a Basler camera, a webcam or a stream."""
-    return not re.fullmatch(r"demo|basler(:.*)?|\d+|\w+://.*", source, re.IGNORECASE)
+    return not re.fullmatch(r"(demo|basler)(:.*)?|\d+|\w+://.*", source, re.IGNORECASE)
 
 
 def parse_colour(text: Any) -> str:

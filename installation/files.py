@@ -15,13 +15,18 @@ def shipped(folder: Literal["assets", "palettes", "shaders"]) -> Path:
     return Path(str(files("installation") / folder))
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a hidden draft beside `path`, with the same suffix, that becomes `path` if the block succeeds."""
+def check_writable(path: Path) -> None:
+    """Call before long work, so that a slip in the name does not waste it."""
     if not path.parent.is_dir():
         raise Problem(f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.is_dir():
         raise Problem(f"Cannot write {path}: it is a folder. Give a file name.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden draft beside `path`, with the same suffix, that becomes `path` if the block succeeds."""
+    check_writable(path)
     draft = path.with_name(f".draft-{secrets.token_hex(4)}-{path.name}")
     try:
         yield draft

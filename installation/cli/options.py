@@ -34,3 +34,8 @@ def parse_date(text: str) -> dt.date:
     if not 1970 <= date.year < 3000:
         raise Problem(f"{date} is out of range. Give a date from 1970 to 2999.")
     return date
+
+
+def check_not_input(output: Path, *inputs: Path | str) -> None:
+    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+        raise Problem(f"{output} is the file being read. Give the output another name.")

@@ -1,0 +1,53 @@
+"""A source counts its own seconds and ids. The day needs Unix time, and ids that never repeat."""
+
+import math
+
+from installation.model import Step, Track, Visitor
+
+
+class Relabeller:
+    def __init__(self) -> None:
+        self.offset = 0.0  # Unix time less the source's time
+        self._cut = -math.inf  # source time up to which every point has been passed on
+        self._ids: dict[int, int] = {}  # source's to day's, for those still walking
+        self._used: set[int] = set()
+        self._stored = self._highest = 0
+
+    def begin_day(self, highest_stored: int) -> None:
+        self._used, self._stored, self._highest = set(), highest_stored, highest_stored
+
+    def relabel(self, step: Step) -> Step:
+        settled = tuple(piece for track in step.settled if (piece := self._piece(track)))
+        visitors = tuple(map(self._visitor, step.visitors))
+        ended = tuple(self._ids.pop(id) for id in step.ended if id in self._ids)
+        return Step(step.t + self.offset, visitors, settled, ended)
+
+    def cut(self, step: Step, at: float) -> Step:
+        """End every track at the source time `at`. Relabelling the same step then gives the rest, as new tracks."""
+        known = {track.id: [track] for track in step.settled}
+        for visitor in step.visitors:
+            if visitor.unsettled:
+                known.setdefault(visitor.id, []).append(visitor.unsettled)
+        settled = tuple(piece for pieces in known.values() if (piece := self._piece(Track.joined(pieces), at)))
+        ended = tuple(self._ids.values())
+        self._ids, self._cut = {}, at
+        return Step(at + self.offset, (), settled, ended)
+
+    def _piece(self, track: Track, until: float = math.inf) -> Track | None:
+        whole = self._cut < track.t[0] and track.t[-1] <= until
+        piece = track if whole else track.between(math.nextafter(self._cut, math.inf), until)
+        return piece and Track(self._id(track.id), piece.t + self.offset, piece.xy)
+
+    def _visitor(self, visitor: Visitor) -> Visitor:
+        since = max(visitor.since, self._cut) + self.offset
+        unsettled = visitor.unsettled and self._piece(visitor.unsettled)
+        return Visitor(self._id(visitor.id), visitor.xy, visitor.velocity, since, unsettled)
+
+    def _id(self, own: int) -> int:
+        """The source's own id where it is free, so that a replayed file keeps its ids."""
+        if own not in self._ids:
+            taken = own in self._used or (self._stored > 0 and own <= self._stored)
+            self._ids[own] = chosen = self._highest + 1 if taken else own
+            self._used.add(chosen)
+            self._highest = max(self._highest, chosen)
+        return self._ids[own]

@@ -1,0 +1,131 @@
+"""The day so far, in memory, and what of it the screen has yet to see. Any thread may call."""
+
+import threading
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from installation.config import DisplaySettings
+from installation.model import Day, DayStyle, Floor, Moderation, Scene, Span, Step, Track, Verdict
+from installation.scene.compose import compose
+
+MAX_BACKLOG = 900  # steps; a screen that is further behind starts again from the whole scene
+MAX_PIECES = 256  # of one track, before they are joined to save memory
+
+
+@dataclass
+class Changes:
+    """To apply in the order of the fields."""
+
+    scene: Scene | None = None
+    style: DayStyle | None = None
+    steps: list[Step] = field(default_factory=list)
+    highlights: dict[int, tuple[Span, ...]] = field(default_factory=dict)
+    t: float = 0.0  # of the latest step
+    stride: float = 0.0  # from the step before it
+    received: tuple[float, ...] = ()  # when the frames that are new to the screen came
+
+
+class Today:
+    def __init__(self, day: Day, display: DisplaySettings, t: float) -> None:
+        self.style, self.floor, self.moderation = day.style, day.floor, day.moderation
+        self.t, self._stride, self.visitors = t, 0.0, 0
+        self._received: deque[float] = deque(maxlen=MAX_BACKLOG)
+        self._display = display
+        self._pieces = {track.id: [track] for track in day.tracks}
+        self._verdicts = dict(day.verdicts)
+        self._walking: set[int] = set()
+        self._changes: Changes | None = None  # None while the screen needs the whole scene
+        self._lock = threading.Lock()
+
+    @property
+    def track_count(self) -> int:
+        return len(self._pieces)
+
+    def add(self, step: Step, verdicts: Iterable[Verdict], received: float | None = None) -> None:
+        with self._lock:
+            self.t, self._stride = step.t, step.t - self.t
+            if received is not None:
+                self._received.append(received)
+            for piece in step.settled:
+                self._pieces.setdefault(piece.id, []).append(piece)
+                if len(self._pieces[piece.id]) > MAX_PIECES:
+                    self._join(piece.id)
+            self._walking.update((each.id for each in step.visitors), (piece.id for piece in step.settled))
+            self._walking.difference_update(step.ended)
+            for id in step.ended:
+                self._join(id)
+            if self.visitors or step.visitors or step.settled or step.ended:
+                self._queue(step)
+            self.visitors = len(step.visitors)
+            for verdict in verdicts:
+                self._note(verdict)
+
+    def restyle(self, style: DayStyle) -> None:
+        with self._lock:
+            self.style = style
+            if self._changes:
+                self._changes.style = style
+
+    def arrange(self, floor: Floor, display: DisplaySettings) -> None:
+        with self._lock:
+            if (floor, _layout(display)) != (self.floor, _layout(self._display)):
+                self._changes = None
+            self.floor, self._display = floor, display
+
+    def moderate(self, moderation: Moderation) -> None:
+        with self._lock:
+            if moderation != self.moderation:
+                self.moderation, self._changes = moderation, None
+
+    def take_changes(self) -> Changes:
+        with self._lock:
+            changes, self._changes = self._changes, Changes()
+            timed = replace(changes or Changes(), t=self.t, stride=self._stride, received=tuple(self._received))
+            self._received.clear()
+            if changes:
+                return timed
+            day, walking = self._day(), frozenset(self._walking - self.moderation.withdrawn)
+        return replace(timed, scene=compose(day, self._display, walking=walking))
+
+    def day(self) -> Day:
+        with self._lock:
+            return self._day()
+
+    def _day(self) -> Day:
+        for id in self._walking:
+            self._join(id)
+        tracks = [pieces[0] for pieces in self._pieces.values()]
+        return Day(self.style, self.floor, tracks, dict(self._verdicts), self.moderation)
+
+    def _join(self, id: int) -> None:
+        if id in self._pieces:
+            self._pieces[id] = [Track.joined(self._pieces[id])]
+
+    def _queue(self, step: Step) -> None:
+        if self._changes and len(self._changes.steps) >= MAX_BACKLOG:
+            self._changes = None
+        if self._changes:
+            self._changes.steps.append(_without(step, self.moderation.withdrawn))
+
+    def _note(self, verdict: Verdict) -> None:
+        id, mode = verdict.track_id, self._display.highlight
+        before = self._verdicts[id].highlighted(mode) if id in self._verdicts else ()
+        self._verdicts[id] = verdict
+        if self._changes and verdict.highlighted(mode) != before and id not in self.moderation.withdrawn:
+            self._changes.highlights[id] = verdict.highlighted(mode)
+
+
+def _layout(display: DisplaySettings) -> tuple[object, ...]:
+    return display.highlight, display.rotate, display.mirror
+
+
+def _without(step: Step, ids: frozenset[int]) -> Step:
+    if not ids:
+        return step
+    return replace(
+        step,
+        visitors=tuple(visitor for visitor in step.visitors if visitor.id not in ids),
+        settled=tuple(piece for piece in step.settled if piece.id not in ids),
+        ended=tuple(id for id in step.ended if id not in ids),
+    )

@@ -1,0 +1,76 @@
+"""The pipeline's thread: it takes steps from the feed, and waits for nothing else."""
+
+import math
+import threading
+
+from installation import clock
+from installation.outputs.osc import Broadcast
+from installation.pipeline.feed import Beat, Feed
+from installation.pipeline.pipeline import Pipeline
+from installation.pipeline.settings import SettingsFiles
+from installation.runtime.meters import Meter
+
+STOP_SECONDS = 0.5
+
+
+class Conductor(threading.Thread):
+    def __init__(
+        self, feed: Feed, pipeline: Pipeline, files: SettingsFiles, start: float, duration: float, stop_at_end: bool
+    ) -> None:
+        """`start` is the calendar's Unix time at the feed's second 0."""
+        super().__init__(name="pipeline", daemon=True)
+        self.frames = Meter()
+        self.dropped = 0  # up to the last frame tracked
+        self.now = start  # on the calendar
+        self.progress = clock.steady()
+        self.failure: BaseException | None = None
+        self._feed, self._pipeline, self._files = feed, pipeline, files
+        self._origin, self._duration, self._stop_at_end = start, duration, stop_at_end
+        self._shift = start - clock.unix()
+        self._settings = files.current
+        self._broadcast = Broadcast(self._settings.site.outputs)
+        self._stopping = False
+
+    def stop(self, timeout: float = STOP_SECONDS) -> None:
+        """End every track, and then the thread."""
+        self._stopping = True
+        if self.is_alive():
+            self.join(timeout)
+
+    def run(self) -> None:
+        try:
+            t = -math.inf
+            while not self._stopping and t < self._duration and not (self._stop_at_end and self._feed.finished):
+                self._follow_settings()
+                if beat := self._feed.next():
+                    t = beat.step.t
+                    self._play(beat)
+                self.progress = clock.steady()
+            self._play(Beat(self._feed.finish()))
+        except BaseException as failure:
+            self.failure = failure
+        finally:
+            self._broadcast.close()
+
+    def _play(self, beat: Beat) -> None:
+        if self._feed.live:  # only a camera follows the system's clock, wherever that is set
+            self.now = clock.unix() + self._shift - (clock.steady() - beat.received if beat.received else 0)
+        else:
+            self.now = self._origin + beat.step.t
+        floor = self._feed.floor
+        step, recognised = self._pipeline.advance(beat.step, self.now, floor, beat.received)
+        self._broadcast.send(step, floor, recognised)
+        if beat.received is not None:
+            self.frames.add()
+            self.dropped = self._feed.dropped
+
+    def _follow_settings(self) -> None:
+        old, new = self._settings, self._files.current
+        if new is old:
+            return
+        self._settings = new
+        self._feed.configure(new.site)
+        self._pipeline.configure(new)
+        if new.site.outputs != old.site.outputs:
+            self._broadcast.close()
+            self._broadcast = Broadcast(new.site.outputs)

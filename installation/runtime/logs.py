@@ -1,0 +1,45 @@
+"""The log goes to standard error and to a file of bounded size. Its warnings are the wall's recent faults."""
+
+import logging
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from typing import Any
+
+FILE_BYTES, OLDER_FILES = 1_000_000, 4
+RECENT = 20
+
+
+class Faults(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.recent: deque[dict[str, Any]] = deque(maxlen=RECENT)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.recent.append({"t": record.created, "message": record.getMessage()})
+
+
+class _File(RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A full or read-only disk is reported once, by the recorder."""
+
+
+@contextmanager
+def logging_to(file: Path) -> Iterator[Faults]:
+    faults = Faults()
+    written = _File(file, maxBytes=FILE_BYTES, backupCount=OLDER_FILES, encoding="utf-8", delay=True)
+    written.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    handlers: list[logging.Handler] = [logging.StreamHandler(), written, faults]
+    log = logging.getLogger("installation")
+    log.setLevel(logging.INFO)
+    for handler in handlers:
+        log.addHandler(handler)
+    try:
+        yield faults
+    finally:
+        for handler in handlers:
+            log.removeHandler(handler)
+            with suppress(OSError):
+                handler.close()

@@ -1,0 +1,167 @@
+"""Start the wall's parts, keep them going, and stop them in order."""
+
+import datetime as dt
+import gc
+import json
+import logging
+import math
+import sys
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from installation import clock
+from installation.archive.folder import Archive
+from installation.archive.formats import is_track_file, read_tracks
+from installation.archive.recorder import Recorder
+from installation.camera.sources import is_live
+from installation.config import Site, names_a_file
+from installation.files import replacing
+from installation.model import UHD, Size
+from installation.outputs.picture import save_image
+from installation.pipeline.feed import Feed
+from installation.pipeline.pipeline import Pipeline
+from installation.pipeline.settings import SettingsFiles
+from installation.render.screen import Headless, Screen
+from installation.render.window import Window, has_display
+from installation.runtime.caretaker import LEARNT_NOTE, Caretaker
+from installation.runtime.conductor import Conductor
+from installation.runtime.display import Display
+from installation.runtime.logs import logging_to
+from installation.runtime.wall import RunningWall
+from installation.runtime.watchdog import PATIENCE, Part, Watchdog, notify_systemd
+from installation.web.server import WebServer
+
+log = logging.getLogger(__name__)
+
+ADDRESS_NOTE = "address"
+SWITCH_SECONDS = 0.001  # Python's usual 5 ms would make the screen queue behind the tracker at every GL call
+
+
+@dataclass(frozen=True)
+class Options:
+    site: Path | None = None
+    source: str | None = None
+    data: Path | None = None
+    headless: bool = False
+    fullscreen: bool = False
+    size: Size | None = None
+    start: dt.datetime | None = None
+    speed: float = 1.0
+    duration: float = math.inf
+    screenshot: Path | None = None
+    stats: Path | None = None
+    port: int | None = None
+
+
+def run(options: Options) -> None:
+    with ExitStack() as stack:
+        wall, archive = _assemble(options, stack)
+        server = stack.enter_context(WebServer(wall, archive.folder, options.site, options.port))
+        wall.recorder.note(ADDRESS_NOTE, server.address)
+        watchdog = Watchdog(save=lambda: _save(wall))
+        if options.screenshot or options.stats:
+            watchdog.leaving_grace = PATIENCE
+        stack.enter_context(watchdog)
+        stack.callback(_save, wall)
+        stack.callback(watchdog.answered.set)
+        watchdog.parts = [Part("renderer", lambda: wall.display.progress)]
+        _show(wall)
+        sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()  # or each full collection would walk every imported module, and cost several frames
+        wall.caretaker.start()
+        wall.conductor.start()
+        watchdog.parts = [*wall.parts(), Part("web server", lambda: clock.steady() if server.alive else -math.inf)]
+        notify_systemd("READY=1")
+        print(server.greeting, flush=True)
+        if isinstance(wall.display.screen, Headless):
+            print(f"There is no window. See the picture at {server.address}live.jpg", flush=True)
+
+        while wall.conductor.is_alive() and not watchdog.stopping.is_set() and not wall.display.screen.closed:
+            _show(wall)
+            wall.feed.steer(wall.display.painter.pointer)
+            wall.display.wait_for_next_frame()
+
+        watchdog.answered.set()
+        _save(wall)
+        if wall.conductor.failure:
+            raise wall.conductor.failure
+        _report(wall, options)
+
+
+def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]:
+    files = SettingsFiles(options.site)
+    site = files.current.site
+    spec = options.source or site.camera.source
+    folder = options.data or (site.archive.folder if is_live(spec) else None)
+    archive = Archive(folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-"))))
+    feed = _open_feed(spec, site, options, archive, stack)
+    headless = options.headless or not has_display()
+    screen = stack.enter_context(_open_screen(headless, site, options))
+    stack.enter_context(archive.lock())
+    faults = stack.enter_context(logging_to(archive.folder / "wall.log"))
+    for mistake in files.mistakes:
+        log.warning("%s", mistake)
+    if feed.live and options.speed != 1:
+        log.warning("A live camera runs in real time, so --speed is ignored.")
+    recorder = Recorder(archive)
+    stack.callback(recorder.close)
+    start = _start(options, site, feed)
+    pipeline = Pipeline(files.current, archive, recorder, start, feed.floor)
+    if not options.data:
+        pipeline.add_history(feed.earlier())
+    conductor = Conductor(feed, pipeline, files, start, options.duration, stop_at_end=headless)
+    caretaker = Caretaker(files, feed, pipeline, archive, recorder, lasting=folder is not None)
+    return RunningWall(
+        files, feed, pipeline, recorder, conductor, caretaker, Display(screen, feed.speed), faults
+    ), archive
+
+
+def _open_feed(spec: str, site: Site, options: Options, archive: Archive, stack: ExitStack) -> Feed:
+    if names_a_file(spec) and is_track_file(Path(spec)):
+        from installation.pipeline.replay import Replay
+
+        return Replay(read_tracks(Path(spec), site.calendar.zone), site, options.speed, options.duration)
+    from installation.pipeline.watching import Watching  # a replay does without the tracker's libraries
+
+    feed = Watching(spec, site, options.speed, archive.note(LEARNT_NOTE) if is_live(spec) else None)
+    stack.callback(feed.close)
+    if not options.site and not options.data:  # an installed wall waits for its camera; someone trying one is told
+        feed.check_camera()
+    return feed
+
+
+def _open_screen(headless: bool, site: Site, options: Options) -> Screen:
+    if headless:
+        return Headless(options.size or UHD)
+    return Window(
+        options.size, options.fullscreen or (site.display.fullscreen and not options.size), site.display.monitor
+    )
+
+
+def _start(options: Options, site: Site, feed: Feed) -> float:
+    if options.start:
+        return options.start.replace(tzinfo=options.start.tzinfo or site.calendar.zone).timestamp()
+    return feed.origin or clock.unix()
+
+
+def _show(wall: RunningWall) -> None:
+    wall.display.show(wall.pipeline.today.take_changes(), wall.resting)
+
+
+def _save(wall: RunningWall) -> None:
+    wall.conductor.stop()
+    wall.caretaker.stop()
+    wall.recorder.close()
+
+
+def _report(wall: RunningWall, options: Options) -> None:
+    if options.screenshot:
+        changes = wall.pipeline.today.take_changes()
+        wall.display.apply(changes)
+        wall.display.painter.paint(changes.t)
+        save_image(wall.display.painter.picture(), options.screenshot)
+    if options.stats:
+        with replacing(options.stats) as draft:
+            draft.write_text(json.dumps(wall.stats(), indent=2) + "\n")
