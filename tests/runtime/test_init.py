@@ -1,8 +1,11 @@
 import os
 import re
+import shlex
+import socket
 import subprocess
 import sys
 import tomllib
+import urllib.request
 
 import pytest
 from hypothesis import given
@@ -105,3 +108,27 @@ def test_systemd_accepts_the_units_and_reads_awkward_paths_whole(tmp_path, monke
         assert line in understood
     # systemd prints the words as a shell would need them, and turns $$ into $ only when it starts the program.
     assert f'"{folder}/python" -m installation run --site "{folder}/\\$\\$HOME \\"a\\" \\\\n/site.toml"' in understood
+
+
+def test_the_units_command_runs_the_new_site_and_reports_to_systemd(tmp_path, display):
+    folder = tmp_path / "our wall"
+    create(folder, "basler:emulator", "UTC")
+    unit = dict(re.findall(r"(?m)^(\w+)=(.*)", (folder / "leave-a-trace.service").read_text()))
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(f"\0leave-a-trace-{os.getpid()}")
+        systemd.settimeout(120)
+        env = {**os.environ, "DISPLAY": display, "NOTIFY_SOCKET": f"@leave-a-trace-{os.getpid()}"}
+        arguments = [*shlex.split(unit["ExecStart"]), "--port", "0"]
+        with subprocess.Popen(arguments, cwd="/", env=env, stdout=subprocess.PIPE, text=True) as wall:
+            try:
+                for wanted in (b"READY=1", b"WATCHDOG=1"):
+                    assert wanted in (systemd.recv(99) for _ in range(500))
+                address = re.search(r"http://[\d.:]+", wall.stdout.readline())[0]
+                secret = {"X-Console-Secret": (folder / "secret.txt").read_text().strip()}
+                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                with direct.open(urllib.request.Request(f"{address}/api/floor", headers=secret)) as answer:
+                    assert answer.status == 200
+            finally:
+                wall.terminate()
+    assert wall.returncode == 0
+    assert any(folder.glob("archive/*/*/day.sqlite"))
