@@ -2,10 +2,10 @@
 uniform vec2 canvas;
 in vec2 position;  // pixels from the top left
 in vec3 place;     // see nib.glsl
-in vec3 amount;    // ink for the memory, fresh and highlight layers; negative to erase
+in vec2 amount;    // of ink for each layer; negative to erase
 in float rank;     // see tangled.frag
 out vec3 v_place;
-out vec3 v_amount;
+out vec2 v_amount;
 flat out float v_rank;
 
 void main() {

@@ -7,12 +7,12 @@ const float COVER_STEPS = 127.0;  // two ranks each, of the 256 that a stroke ha
 const float RANKS = 8388608.0;    // half of what 24 bits of depth hold, which leaves room for rounding
 
 in vec3 v_place;
-in vec3 v_amount;
+in vec2 v_amount;
 flat in float v_rank;
-out vec4 density;
+out vec2 density;
 
 void main() {
     float covered = cover(v_place);
-    density = vec4(v_amount * covered, 0.0);
+    density = v_amount * covered;
     gl_FragDepth = (v_rank + 2.0 * floor(covered * COVER_STEPS)) / RANKS;
 }

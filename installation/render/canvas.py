@@ -6,104 +6,123 @@ import moderngl
 import numpy as np
 from PIL import ImageColor
 
-from installation.model import Floats, Image, Size
-from installation.render.density import CLOCKS, Density
-from installation.render.edits import Edit, segments_for
+from installation.model import Image, Size
+from installation.render.density import Density
+from installation.render.edits import Edit, marks_for
 from installation.render.gl import Shader, Surface, Vertices, area_shader, whole
 from installation.render.look import FRESH, HIGHLIGHT, MEMORY, Look
 from installation.render.paths import batches
 from installation.render.screen import Screen
-from installation.render.sweep import Sweep
+from installation.render.tiles import Areas, Tiles
 
 BATCH_ROWS = 8000
 PIXELS_PER_QUAD = 400  # what setting up one small quad costs, in pixels toned
 
 
 class Canvas:
+    """Call `clear` first."""
+
     def __init__(self, screen: Screen) -> None:
-        self._screen = screen
-        self._density = Density(screen.resources)
-        self._tone = area_shader(screen.resources, "tone.glsl", "tone.frag")
-        self._shrink = area_shader(screen.resources, "tone.glsl", "shrink.frag")
-        self._read_back = Surface(screen.resources)
+        self._screen, resources = screen, screen.resources
+        self._ink = Density(resources, slice(MEMORY, FRESH + 1))
+        self._light = Density(resources, slice(HIGHLIGHT, HIGHLIGHT + 1))
+        self._tone_ink = area_shader(resources, "tone.glsl", "ink.frag")
+        self._tone_lit = area_shader(resources, "tone.glsl", "lit.frag")
+        self._shrink = area_shader(resources, "tone.glsl", "shrink.frag")
+        self._read_back = Surface(resources)
 
     def clear(self, look: Look, size: Size, t: float) -> None:
         self.look = look
-        self._t, self._clocks = t, look.clocks(np.array([t]))[0]
-        self._density.clear(size, self._clocks)
-        self._sweep = Sweep(size)
+        self._set_time(t)
+        self._ink.clear(size, self._clocks, look.ink_width_px)
+        self._light.clear(size, self._clocks, look.highlight_width_px)
+        self._tiles = Tiles(size)
         self._toned_at = t, self._clocks[FRESH]
-        self._touched: list[Vertices] = []
-        self._touched_px = 0.0
+        self._mark_clean()
         self._screen.damaged = True
 
     def age(self, t: float) -> None:
         """Let the ink fade until `t`."""
-        self._t, self._clocks = t, self.look.clocks(np.array([t]))[0]
-        self._density.keep_in_range(self._clocks)
+        self._set_time(t)
+        self._ink.keep_in_range(self._clocks)
+        self._light.keep_in_range(self._clocks)
 
     def edit(self, edits: Sequence[Edit], highlight: bool) -> None:
-        width_px = self.look.highlight_width_px if highlight else self.look.ink_width_px
-        layers = [HIGHLIGHT] if highlight else [MEMORY, FRESH]
-        for batch in batches(edits, (1 + len(old) + len(new) for old, new in edits), BATCH_ROWS):
-            segments = segments_for(batch, width_px)
-            if not len(segments.ends):
-                continue
-            quads = self._density.lay(segments.rows, segments.ends, segments.stroke, segments.signs, width_px, layers)
-            quads, ends = quads[segments.changed], segments.ends[segments.changed]
-            self._sweep.note(quads, segments.rows[ends, CLOCKS], layers)
-            self._touch(quads, width_px)
+        density = self._light if highlight else self._ink
+        for batch in batches(edits, [1 + len(old) + len(new) for old, new in edits], BATCH_ROWS):
+            if marks := marks_for(batch, density.reach):
+                density.lay(marks)
+                quads = marks.quads.corners[marks.changed, :, None].view(np.float64).astype(np.float32)
+                areas = self._tiles.note(quads, marks.clocks[marks.changed, 1], density.layers, self._gains)
+                self._touch(areas, marks.quads.lengths[marks.changed].sum() * 2 * density.reach)
 
     def tone(self) -> bool:
         """Bring the screen's canvas up to date, and tell whether that changed it."""
         (then, fresh_then), self._toned_at = self._toned_at, (self._t, self._clocks[FRESH])
-        gains = self._gains()
-        if self._screen.damaged:
-            self._sweep.all_toned(gains)
-            areas = whole(self._screen.size)
+        changed = self._screen.damaged
+        if changed:
+            self._tiles.all_toned(self._gains)
+            self._tone_all(self._screen.canvas)
         else:
-            faded = self._sweep.faded(gains, self._t - then, self._clocks[FRESH] - fresh_then)
-            areas = np.concatenate([*self._touched, faded])
-        self._touched, self._touched_px, self._screen.damaged = [], 0.0, False
-        if len(areas):
-            self._draw(self._tone, self._screen.canvas, areas, gains)
-        return len(areas) > 0
+            faded = self._tiles.faded(self._gains, self._t - then, self._clocks[FRESH] - fresh_then)
+            if changed := bool(self._touched or len(faded.quads)):
+                self._tone(self._screen.canvas, Areas(*map(np.concatenate, zip(*self._touched, faded, strict=True))))
+        self._mark_clean()
+        return changed
 
     def blacken(self, needed: bool) -> None:
         if needed:
             self._screen.canvas.clear(alpha=1.0)
-        self._touched, self._touched_px, self._screen.damaged = [], 0.0, False
+        self._mark_clean()
 
     def pixels(self, width: int | None = None) -> Image:
         """RGBA, toned afresh from the density: so it is exact, whatever covers the window."""
-        full = size = self._density.surface.texture.size
-        if width and width < full[0]:
-            size = width, max(round(full[1] * width / full[0]), 1)
-        target = self._read_back.sized(size)
-        self._draw(self._tone if size == full else self._shrink, target, whole(size), self._gains())
+        size = self._ink.surface.texture.size
+        if width and width < size[0]:
+            size = width, max(round(size[1] * width / size[0]), 1)
+            self._draw(self._shrink, self._read_back.sized(size), whole(size))
+        else:
+            self._tone_all(self._read_back.sized(size))
         pixels = np.empty((size[1], size[0], 4), np.uint8)
-        target.read_into(pixels, components=4)
+        self._read_back.framebuffer.read_into(pixels, components=4)
         return pixels[::-1]
 
-    def _touch(self, quads: Vertices, width_px: float) -> None:
-        if self._screen.damaged:
+    def _set_time(self, t: float) -> None:
+        self._t, self._clocks = t, self.look.clocks(np.array([t]))[0]
+        self._gains = np.log2(self.look.strengths(t)) - self._clocks
+
+    def _touch(self, areas: Areas, area_px: float) -> None:
+        """Past a whole canvas's worth of small areas, it is cheaper to tone everything."""
+        if not self._screen.damaged:
+            self._touched.append(areas)
+            self._touched_px += area_px + len(areas.quads) * PIXELS_PER_QUAD
+            self._screen.damaged = bool(self._touched_px > self._screen.size[0] * self._screen.size[1])
+
+    def _mark_clean(self) -> None:
+        self._touched: list[Areas] = []
+        self._touched_px, self._screen.damaged = 0.0, False
+
+    def _tone_all(self, target: moderngl.Framebuffer) -> None:
+        target.clear(color=(*_rgb(self.look.style.background), 1.0))
+        self._tone(target, self._tiles.inked(self._gains))
+
+    def _tone(self, target: moderngl.Framebuffer, areas: Areas) -> None:
+        self._draw(self._tone_ink, target, areas.quads[~areas.lit])
+        self._draw(self._tone_lit, target, areas.quads[areas.lit])
+
+    def _draw(self, shader: Shader, target: moderngl.Framebuffer, quads: Vertices) -> None:
+        if not len(quads):
             return
-        self._touched.append(quads)
-        self._touched_px += np.hypot(*(quads[:, 2] - quads[:, 0]).T).sum() * width_px + len(quads) * PIXELS_PER_QUAD
-        self._screen.damaged = self._touched_px > self._screen.size[0] * self._screen.size[1]
-
-    def _gains(self) -> Floats:
-        """The base-2 logarithm of what ink with a clock of 0 is now worth."""
-        return np.log2(self.look.strengths(self._t)) - self._clocks
-
-    def _draw(self, shader: Shader, target: moderngl.Framebuffer, areas: Vertices, gains: Floats) -> None:
         style = self.look.style
         self._screen.resources.context.enable_only(moderngl.NOTHING)
-        self._density.surface.texture.use()
+        self._ink.surface.texture.use(0)
+        self._light.surface.texture.use(1)
         shader.draw(
             target,
-            areas,
-            gain=tuple(np.exp2(gains + self._density.origin)),
+            quads,
+            ink_density=0,
+            light_density=1,
+            gain=tuple(np.exp2(self._gains + np.concatenate([self._ink.origin, self._light.origin]))),
             memory_cap=self.look.memory_cap,
             background=_rgb(style.background),
             ink=_rgb(style.ink),

@@ -1,7 +1,7 @@
 """Changing a stroke that is already on the wall: subtract its old end, and add its new one.
 
-The unchanged segments near that end are subtracted and added with it. They cancel out, but they keep the end from
-inking pixels that the stroke already has.
+The unchanged segments that overlap that end are subtracted and added with it. They cancel out, but they keep the end
+from inking pixels that the stroke already has.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,10 @@ import numpy as np
 
 from installation.model import Floats
 from installation.render.paths import START, Flags, Indices, X, Y, ragged
+from installation.render.quads import Quads, cover
+
+CLOCKS = slice(4, 7)  # on the canvas, a path's rows go on with the clock of each layer
+NO_STROKE: Floats = np.empty((0, 7))
 
 # Only the newest nearby segments take part, or a child running in circles would make every frame slower.
 NEIGHBOURS = 128
@@ -20,45 +24,45 @@ Edit = tuple[Floats, Floats]  # a stroke's rows before and after
 
 
 @dataclass(frozen=True)
-class Segments:
-    """The segments to lay, named by the rows at which they end."""
+class Marks:
+    """The segments to add and subtract."""
 
-    rows: Floats
-    ends: Indices
-    stroke: Indices  # edit i has the old stroke 2 * i and the new stroke 2 * i + 1
-    changed: Flags
-
-    @property
-    def signs(self) -> Floats:
-        return (self.stroke & 1) * 2.0 - 1
+    quads: Quads
+    clocks: Floats  # (n, start and end, layer)
+    stroke: Indices  # edit i subtracts the stroke 2 * i and adds the stroke 2 * i + 1
+    changed: Flags  # the picture changes only within these
 
 
-def segments_for(edits: Sequence[Edit], width_px: float) -> Segments:
+def marks_for(edits: Sequence[Edit], reach: float) -> Marks | None:
+    """`reach` is how far ink spreads from a segment. None means that nothing has changed."""
     versions = [rows for edit in edits for rows in edit]
     rows = np.concatenate(versions)
     counts = np.array([len(version) for version in versions])
     stroke, within = ragged(counts)
-    edit = stroke >> 1
     is_segment = rows[:, START] == 0
-    if not counts[::2].any():
-        ends = np.flatnonzero(is_segment)
-        return Segments(rows, ends, stroke[ends], is_segment[ends])
+    changed = is_segment & (within >= _first_differences(rows, counts, stroke, within)[stroke >> 1])
+    if not changed.any():
+        return None
+    chosen = changed
+    if (unchanged := is_segment & ~changed).any():
+        near = unchanged & _near(rows, stroke >> 1, changed, 2 * reach + 1)
+        so_far = near.cumsum()
+        newer = so_far[counts.cumsum()[stroke] - 1] - so_far
+        allowed = NEIGHBOURS + NEIGHBOURS_PER_CHANGE * np.bincount(stroke >> 1, changed)
+        chosen = changed | (near & (newer < allowed[stroke >> 1]))
 
-    # A segment's joints depend on the next point too, so the change begins one segment before the first new row.
-    changed = is_segment & (within >= _first_differences(rows, counts, stroke, within)[edit] - 1)
-    near = is_segment & ~changed & _near(rows, edit, changed, width_px + 2)
-    newer = np.cumsum(near)
-    newer = newer[np.cumsum(counts)[stroke] - 1] - newer
-    allowed = NEIGHBOURS + NEIGHBOURS_PER_CHANGE * np.bincount(edit, changed)
-    ends = np.flatnonzero(changed | (near & (newer < allowed[edit])))
-    return Segments(rows, ends, stroke[ends], changed[ends])
+    (ends,) = chosen.nonzero()
+    quads = cover(rows, ends, stroke[ends], reach)
+    needed = _needed(quads, stroke[ends], changed[ends])
+    ends = ends[needed]
+    return Marks(quads.only(needed), rows[ends[:, None] - (1, 0), CLOCKS], stroke[ends], changed[ends])
 
 
 def _first_differences(rows: Floats, counts: Indices, stroke: Indices, within: Indices) -> Indices:
-    """For each edit, the first row that its two versions do not share. It lies far past both if they are equal."""
+    """For each edit, the first row that its two versions do not share."""
     old, new = counts[::2], counts[1::2]
-    first = np.where(old == new, len(rows), np.minimum(old, new))
-    paired = np.flatnonzero((stroke & 1 == 0) & (within < new[stroke >> 1]))
+    first = np.minimum(old, new)
+    (paired,) = ((stroke & 1 == 0) & (within < first[stroke >> 1])).nonzero()
     differing = paired[(rows[paired] != rows[paired + old[stroke[paired] >> 1]]).any(axis=1)]
     np.minimum.at(first, stroke[differing] >> 1, within[differing])
     return first
@@ -67,11 +71,20 @@ def _first_differences(rows: Floats, counts: Indices, stroke: Indices, within: I
 def _near(rows: Floats, edit: Indices, changed: Flags, distance: float) -> Flags:
     """Which segments come within `distance` of the box around their edit's changes."""
     near = np.ones(len(rows), bool)
+    edit, changed = edit[1:], changed[1:]
     for axis in (X, Y):
-        previous = np.roll(rows[:, axis], 1)
-        low, high = np.minimum(previous, rows[:, axis]), np.maximum(previous, rows[:, axis])
+        low, high = np.minimum(rows[:-1, axis], rows[1:, axis]), np.maximum(rows[:-1, axis], rows[1:, axis])
         box_low, box_high = np.full(edit[-1] + 1, np.inf), np.full(edit[-1] + 1, -np.inf)
-        np.minimum.at(box_low, edit[changed], low[changed])
-        np.maximum.at(box_high, edit[changed], high[changed])
-        near &= (low < box_high[edit] + distance) & (high > box_low[edit] - distance)
+        np.minimum.at(box_low, edit[changed], low[changed] - distance)
+        np.maximum.at(box_high, edit[changed], high[changed] + distance)
+        near[1:] &= (low < box_high[edit]) & (high > box_low[edit])
     return near
+
+
+def _needed(quads: Quads, stroke: Indices, changed: Flags) -> Flags:
+    """The changes, and the neighbours that may overlap one or that have a new joint, in both their versions."""
+    old, new = ((~changed & (stroke & 1 == version)).nonzero()[0] for version in (0, 1))
+    needed = changed.copy()
+    rejoined = (quads.corners[old] != quads.corners[new]).any(axis=1)
+    needed[old] = needed[new] = quads.tangled[old] | quads.tangled[new] | rejoined
+    return needed

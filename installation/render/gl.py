@@ -44,11 +44,11 @@ class Resources:
 
 
 class Surface:
-    """A texture that can be drawn on. `deep` makes it hold floats, and gives it a depth buffer."""
+    """A texture that can be drawn on. It holds RGBA, or that many `floats` and a depth buffer."""
 
-    def __init__(self, resources: Resources, deep: bool = False) -> None:
+    def __init__(self, resources: Resources, floats: int = 0) -> None:
         self._resources = resources
-        self._deep = deep
+        self._floats = floats
         self._allocate((1, 1))
 
     def sized(self, size: Size) -> moderngl.Framebuffer:
@@ -63,9 +63,9 @@ class Surface:
 
     def _allocate(self, size: Size) -> None:
         context = self._resources.context
-        self.texture = context.texture(size, 4, dtype="f4" if self._deep else "f1")
+        self.texture = context.texture(size, self._floats or 4, dtype="f4" if self._floats else "f1")
         self.texture.repeat_x = self.texture.repeat_y = False
-        depth = context.depth_renderbuffer(size) if self._deep else None
+        depth = context.depth_renderbuffer(size) if self._floats else None
         self.framebuffer = context.framebuffer(self.texture, depth)
         self._parts = [self._resources.keep(part) for part in (self.framebuffer, self.texture, depth) if part]
 
@@ -74,16 +74,20 @@ class Shader:
     """A program from `shaders/`. Its vertices begin with a position in pixels from the top left."""
 
     def __init__(self, resources: Resources, vertex: str, fragment: list[str], layout: dict[str, str]) -> None:
-        context = self._context = resources.context
+        context = resources.context
         self._program = resources.keep(context.program(_source([vertex]), _source(fragment)))
         self._buffer = resources.keep(context.buffer(reserve=4, dynamic=True))
+        self._uniforms: dict[str, Any] = {}
         content = [(self._buffer, " ".join(layout.values()), *layout)]
         self._array = resources.keep(context.vertex_array(self._program, content, resources.quad_indices, 2))
 
     def draw(self, target: moderngl.Framebuffer, vertices: Vertices, **uniforms: Any) -> None:
         target.use()
         for name, value in {"canvas": target.viewport[2:], **uniforms}.items():
-            self._program[name] = value
+            if self._uniforms.get(name) != value:
+                self._uniforms[name] = value
+                if uniform := self._program.get(name, None):  # the compiler drops those that a shader does not use
+                    uniform.value = value  # type: ignore[union-attr]
         for first in range(0, len(vertices), QUADS_PER_DRAW):
             batch = np.ascontiguousarray(vertices[first : first + QUADS_PER_DRAW])
             self._buffer.orphan(batch.nbytes)

@@ -11,6 +11,7 @@ from PIL import Image
 from installation.model import DayStyle, Floats, Scene, Span, Step
 from installation.progress import progress
 from installation.render.canvas import Canvas
+from installation.render.edits import NO_STROKE
 from installation.render.look import Look, Traffic
 from installation.render.paths import NO_PATH, T, split, stretches
 from installation.render.pens import Pens
@@ -20,7 +21,6 @@ from installation.render.view import View, curve_tolerance
 
 PREVIEW_WIDTH = 1280
 TRACKS_PER_PASS = 2000
-NO_STROKE: Floats = np.empty((0, 7))
 
 
 class Painter:

@@ -5,7 +5,7 @@ with such a row, so paths laid end to end remain apart.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
@@ -29,13 +29,13 @@ def points_of(rows: Floats) -> Points:
 
 def ragged(counts: Indices) -> tuple[Indices, Indices]:
     """For groups of these sizes laid end to end: each member's group, and its place within the group."""
-    group = np.repeat(np.arange(len(counts)), counts)
-    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
+    group = np.arange(len(counts)).repeat(counts)
+    return group, np.arange(len(group)) - (counts.cumsum() - counts)[group]
 
 
 def split(rows: Floats, counts: Iterable[int]) -> list[Floats]:
     """Undo a concatenation."""
-    return [rows[first:last] for first, last in pairwise(np.cumsum([0, *counts]).tolist())]
+    return [rows[first:last] for first, last in pairwise(accumulate(counts, initial=0))]
 
 
 def batches(items: Sequence[Item], sizes: Iterable[float], limit: float) -> Iterator[Sequence[Item]]:

@@ -24,6 +24,11 @@ class Quads:
     lengths: Floats
     tangled: Flags
 
+    def only(self, chosen: Flags) -> "Quads":
+        if chosen.all():
+            return self
+        return Quads(self.corners[chosen], self.local[chosen], self.lengths[chosen], self.tangled[chosen])
+
 
 def cover(rows: Floats, ends: Indices, stroke: Indices, reach: float) -> Quads:
     """Quads for the segments that end at the rows `ends`, covering all that is within `reach` of them.
@@ -31,10 +36,11 @@ def cover(rows: Floats, ends: Indices, stroke: Indices, reach: float) -> Quads:
     `stroke` numbers the stroke of each of these segments, and never falls.
     """
     points = points_of(rows)
-    steps = np.diff(points, prepend=0, append=0)  # steps[i] leads to row i
+    steps = np.zeros(len(rows) + 1, complex)  # steps[i] leads to row i, unless a line starts there
+    steps[1:-1] = (points[1:] - points[:-1]) * (1 - rows[1:, START])
     lengths = abs(steps)
     directions = np.divide(steps, lengths, out=np.ones_like(steps), where=lengths > 0)
-    room = np.append(lengths[:-1] * (1 - rows[:, START]), 0) / (2 * reach)
+    room = lengths / (2 * reach)
     turns = directions[1:] * directions[:-1].conj()
     slants = turns.imag / np.maximum(1 + turns.real, 1e-9)
     mitred = (turns.real > 0) & (abs(slants) < np.minimum(np.minimum(room[1:], room[:-1]), SHARPEST_MITRE))
@@ -47,7 +53,8 @@ def cover(rows: Floats, ends: Indices, stroke: Indices, reach: float) -> Quads:
         left = np.where(mitred[joint], mitres[joint], reach * 1j * direction)
         corners[:, column], corners[:, column + 1] = middle + left, middle - left
     local = (corners - points[starts, None]) * direction.conj()[:, None]
-    flush = np.append(False, np.diff(ends) == 1) & mitred[starts]
+    flush = mitred[starts]
+    flush[1:] &= starts[1:] == ends[:-1]
     return Quads(corners, local, lengths[ends], _tangled(points[starts], points[ends], stroke, flush, reach))
 
 
@@ -57,9 +64,11 @@ def _tangled(a: Points, b: Points, stroke: Indices, flush: Flags, reach: float) 
     Segments that join flush and all head one way cannot overlap. So an overlap needs a kink between the two, and
     they must lie level with each other along the stroke's overall direction.
     """
-    opens = np.append(True, stroke[1:] != stroke[:-1])
-    group = np.cumsum(opens) - 1
-    heading = np.exp(-1j * np.angle(b[np.roll(opens, -1)] - a[opens]))[group]
+    borders = np.ones(len(stroke) + 1, bool)
+    borders[1:-1] = stroke[1:] != stroke[:-1]
+    opens, closes = borders[:-1], borders[1:]
+    group = opens.cumsum() - 1
+    heading = np.exp(-1j * np.angle(b[closes] - a[opens]))[group]
     from_, to = (a * heading).real, (b * heading).real
     kink = (to - from_ < ONWARD * abs(b - a)) | ~(flush | opens)
     low, high = np.minimum(from_, to), np.maximum(from_, to)

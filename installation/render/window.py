@@ -40,15 +40,15 @@ class Window(Screen):
         if not has_display():
             raise Problem("There is no display to open a window on. Start from a desktop, or add --headless.")
         self._double_buffered = _needs_two_buffers() if double_buffered is None else double_buffered
-        self._window = _open(size, fullscreen, _monitor(monitor), self._double_buffered)
+        self.handle = _open(size, fullscreen, _monitor(monitor), self._double_buffered)
         glfw.swap_interval(1 if self._double_buffered else 0)
-        super().__init__(_current_context(), glfw.get_framebuffer_size(self._window))
+        super().__init__(_current_context(), glfw.get_framebuffer_size(self.handle))
         self._glass = self.resources.context.screen
         self._copy = area_shader(self.resources, "copy.frag")
-        glfw.set_window_refresh_callback(self._window, self._on_exposed)
-        glfw.set_input_mode(self._window, glfw.STICKY_KEYS, True)
+        glfw.set_window_refresh_callback(self.handle, self._on_exposed)
+        glfw.set_input_mode(self.handle, glfw.STICKY_KEYS, True)
         if fullscreen:
-            glfw.set_input_mode(self._window, glfw.CURSOR, glfw.CURSOR_HIDDEN)
+            glfw.set_input_mode(self.handle, glfw.CURSOR, glfw.CURSOR_HIDDEN)
 
     @property
     def canvas(self) -> moderngl.Framebuffer:
@@ -56,17 +56,17 @@ class Window(Screen):
         return super().canvas if self._double_buffered else self._glass
 
     def activate(self) -> None:
-        glfw.make_context_current(self._window)
+        glfw.make_context_current(self.handle)
 
     def poll(self) -> None:
         glfw.poll_events()
-        self.closed |= bool(glfw.window_should_close(self._window) or glfw.get_key(self._window, glfw.KEY_ESCAPE))
-        pixels, points = glfw.get_framebuffer_size(self._window), glfw.get_window_size(self._window)
+        self.closed |= bool(glfw.window_should_close(self.handle) or glfw.get_key(self.handle, glfw.KEY_ESCAPE))
+        pixels, points = glfw.get_framebuffer_size(self.handle), glfw.get_window_size(self.handle)
         self.drag = None
         if min(*pixels, *points) == 0:  # minimised
             return
-        if glfw.get_mouse_button(self._window, glfw.MOUSE_BUTTON_LEFT):
-            x, y = glfw.get_cursor_pos(self._window)
+        if glfw.get_mouse_button(self.handle, glfw.MOUSE_BUTTON_LEFT):
+            x, y = glfw.get_cursor_pos(self.handle)
             self.drag = x * pixels[0] / points[0], y * pixels[1] / points[1]
         self.size = pixels
 
@@ -75,12 +75,12 @@ class Window(Screen):
             self.resources.context.enable_only(moderngl.NOTHING)
             self._surface.texture.use()
             self._copy.draw(self._glass, whole(self.size))
-            glfw.swap_buffers(self._window)
+            glfw.swap_buffers(self.handle)
         super().present()
 
     def close(self) -> None:
         super().close()
-        glfw.destroy_window(self._window)
+        glfw.destroy_window(self.handle)
 
     def _on_exposed(self, _: Any) -> None:
         self.damaged = True

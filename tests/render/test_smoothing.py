@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from installation.model import Track
+from installation.render.paths import START, T, points_of, stretches
+from installation.render.smoothing import smooth
+from tests.render.walks import MORNING, circle, passers_by, then_stand, walk
+
+
+def path_of(track):
+    return smooth([track], 0.002)[0]
+
+
+def distance(path, x, y):
+    return abs(np.interp(np.linspace(path[0, T], path[-1, T], 5000), path[:, T], points_of(path)) - complex(x, y)).min()
+
+
+def track_of(*rows):
+    table = np.array(rows, float)
+    return Track(1, table[:, 0], table[:, 1:])
+
+
+def test_the_gait_wobble_is_gone():
+    path = path_of(walk([(0, 0), (14, 0)], sway=0.06, noise=0.01))
+    assert abs(stretches(path, [(MORNING + 1, path[-1, T] - 1)])[:, 1]).max() < 0.01
+    assert abs(path[:, 1]).max() < 0.07
+
+
+@pytest.mark.parametrize("onward", [(5, 5), (1, 2), (0, 0.5), (8, 5)])
+def test_corners_survive(onward):
+    assert distance(path_of(walk([(0, 0), (5, 0), onward], sway=0.04, noise=0.01)), 5, 0) < 0.12
+
+
+@pytest.mark.parametrize("radius", [1, 3])
+def test_a_loop_keeps_its_size_and_loses_its_wobble(radius):
+    path = path_of(walk(circle((0, 0), radius, laps=2), speed=1.1, sway=0.05))
+    radii = abs(points_of(stretches(path, [(MORNING + 2, path[-1, T] - 2)])))
+    assert radii.mean() == pytest.approx(radius, rel=0.04) and np.ptp(radii) < 0.02
+
+
+def test_a_line_begins_and_ends_at_the_walker():
+    track = walk([(1, 1), (5, 2)], start=MORNING + 0.013)
+    ends = path_of(track)[[0, -1]]
+    assert ends[:, :2] == pytest.approx(track.xy[[0, -1]], abs=0.005)
+    assert ends[:, T].tolist() == track.t[[0, -1]].tolist()
+
+
+def test_standing_scribbles_nothing():
+    path = path_of(then_stand(walk([(0, 0), (3, 0)]), 300, noise=0.03))
+    assert len(path) < 80
+    assert abs(points_of(path[path[:, T] > MORNING + 4]) - 3).max() < 0.04
+
+
+def test_someone_who_creeps_still_draws():
+    assert distance(path_of(walk([(0, 0), (3, 0), (3, 3)], speed=0.04)), 3, 0) < 0.25
+
+
+@pytest.mark.parametrize(
+    ("pause", "metres", "lines"),
+    [(1 / 15, 4, 2), (20, 4, 2), (4, 4, 2), (3000, 0, 2), (2.9, 3.5, 1), (1 / 15, 0.5, 1)],
+)
+def test_the_pen_lifts_over_gaps_and_jumps(pause, metres, lines):
+    first = walk([(0, 0), (3, 0)])
+    path = path_of(Track.joined([first, walk([(3 + metres, 0), (9 + metres, 0)], start=first.t[-1] + pause)]))
+    assert path[:, START].sum() == lines
+
+
+def test_one_wild_point_pulls_no_line_towards_it():
+    track = walk([(0, 0), (9, 0)])
+    track.xy[50, 1] = 5
+    path = path_of(track)
+    assert abs(np.diff(path[:, 1]))[path[1:, START] == 0].max() < 0.01
+
+
+@pytest.mark.parametrize(
+    "track",
+    [track_of((0, 0, 0), (10, 10, 0)), track_of((0, 0, 0), (5, 5, 0), (10, 5, 5)), walk([(0, 0), (20, 0)], speed=20)],
+    ids=["two points", "corners only", "fast throughout"],
+)
+def test_an_evenly_sparse_track_is_one_line(track):
+    path = path_of(track)
+    assert path[:, START].sum() == 1
+    assert max(distance(path, *xy) for xy in track.xy) < 0.1
+
+
+def test_tracks_smoothed_together_do_not_touch_each_other():
+    tracks = passers_by(200, 100)
+    for track, path in list(zip(tracks, smooth(tracks, 0.002), strict=True))[::20]:
+        assert path == pytest.approx(path_of(track), abs=2e-6)
+
+
+@given(st.lists(st.tuples(st.floats(1e-3, 40), st.floats(-9, 9), st.floats(-9, 9)), min_size=1, max_size=30))
+def test_any_track_gives_a_finite_path_in_time_order(steps):
+    rows = np.array(steps)
+    path = path_of(Track(1, MORNING + rows[:, 0].cumsum(), rows[:, 1:]))
+    assert np.isfinite(path).all() and path[0, START] == 1 and path[-1, START] == 0
+    assert (np.diff(path[:, T]) >= 0).all()

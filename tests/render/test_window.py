@@ -1,0 +1,99 @@
+"""A real window on a virtual display. Each story runs in a process of its own, as the wall does."""
+
+import logging
+import multiprocessing
+import os
+import subprocess
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import glfw
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+from installation.errors import Problem
+from installation.model import Step
+from installation.render.painter import Painter
+from installation.render.window import Window, has_display
+from tests.render.walks import MORNING, passers_by, scene_of, walk
+
+
+def on_display(display, story, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(tell, display, story, *arguments).result()
+
+
+def tell(display, story, *arguments):
+    os.environ["DISPLAY"] = display
+    story(*arguments)
+
+
+def xdotool(*arguments):
+    subprocess.run(["xdotool", *map(str, arguments)], check=True, timeout=60)
+
+
+def run_until(window, painter, condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        window.poll()
+        if painter.paint(MORNING):
+            window.present()
+        time.sleep(0.01)
+
+
+def shows_the_picture(window, painter):
+    left, top = glfw.get_window_pos(window.handle)
+    seen = ImageGrab.grab((left, top, left + window.size[0], top + window.size[1]))
+    return seen.size == painter.picture().size and abs(np.asarray(seen, int) - painter.picture()).max() <= 4
+
+
+def paint_resize_drag_and_escape(double_buffered):
+    with Window((640, 360), double_buffered=double_buffered) as window:
+        painter = Painter(window)
+        painter.show(scene_of(*passers_by(10, 10), colours=("#093d47", "#bff5e0", "#ffb347")), MORNING + 900)
+        run_until(window, painter, lambda: shows_the_picture(window, painter))
+        painter.advance(Step(MORNING + 901, settled=(walk([(1, 1), (9, 3)], start=MORNING + 890),), ended=(1,)))
+        run_until(window, painter, lambda: shows_the_picture(window, painter))
+
+        objects = window.gl_objects
+        for size in ((900, 600), (400, 300)):
+            glfw.set_window_size(window.handle, *size)
+            run_until(window, painter, lambda size=size: window.size == size and shows_the_picture(window, painter))
+        assert window.gl_objects == objects and window.resources.context.error == "GL_NO_ERROR"
+
+        left, top = glfw.get_window_pos(window.handle)
+        xdotool("mousemove", left + 200, top + 150, "mousedown", 1)
+        run_until(window, painter, lambda: painter.pointer == pytest.approx((8, 4.5), abs=0.1))
+        xdotool("mouseup", 1)
+        run_until(window, painter, lambda: painter.pointer is None)
+        xdotool("key", "Escape")
+        run_until(window, painter, lambda: window.closed)
+
+
+def fill_a_monitor_that_is_missing():
+    warnings = []
+    logging.getLogger("installation.render.window").addFilter(warnings.append)
+    with Window(fullscreen=True, monitor=3) as window:
+        painter = Painter(window)
+        painter.show(scene_of(*passers_by(10, 10), rotate=90), MORNING + 900)
+        run_until(window, painter, lambda: shows_the_picture(window, painter))
+        assert window.size == (1280, 720)
+        assert glfw.get_input_mode(window.handle, glfw.CURSOR) == glfw.CURSOR_HIDDEN
+    assert "Monitor 3" in warnings[0].getMessage()
+
+
+@pytest.mark.parametrize("double_buffered", [None, True], ids=["software", "as on a GPU"])
+def test_a_window_paints_resizes_drags_and_closes(display, double_buffered):
+    on_display(display, paint_resize_drag_and_escape, double_buffered)
+
+
+def test_full_screen_falls_back_to_the_first_monitor_and_hides_the_cursor(display):
+    on_display(display, fill_a_monitor_that_is_missing)
+
+
+def test_without_a_display_there_is_one_clear_message():
+    assert not has_display()
+    with pytest.raises(Problem, match="--headless"):
+        Window()
