@@ -13,7 +13,6 @@ log = logging.getLogger(__name__)
 
 USUAL_FPS = 15.0  # for a source that states no rate, at a site that sets none
 MAX_PIXELS = 50_000_000  # above 8K video and a phone's largest photo; the work needs 2 million
-SILENCE = 5.0  # a live camera that sends no whole picture for this long is lost
 
 
 class Source(ABC):
@@ -23,7 +22,8 @@ class Source(ABC):
     simulated = False
     fps = USUAL_FPS
     frame_count: int | None = None
-    broken = 0  # pictures that arrived damaged and were left out
+    interrupted = False  # set from another thread, to end a wait for a silent camera
+    missed = 0  # pictures that arrived damaged or stale, and were left out
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...

@@ -73,6 +73,8 @@ class Capture:
     def close(self) -> None:
         with self._changed:
             self._closing = True
+            if self.source:
+                self.source.interrupted = True
             self._changed.notify_all()
         self._thread.join(CLOSE_WAIT)
 
@@ -124,18 +126,16 @@ class Capture:
             self._rest(until=clock.steady() + RETRY)
 
     def _relay(self, camera: Source, origin: float) -> None:
-        offset, broken = None, 0
+        offset, missed = None, 0
         try:
             for frame in camera:
-                if self._closing:
-                    return
                 if offset is None:
                     offset = frame.received - origin - frame.t
                 if self.fault:
                     log.info("The camera is sending pictures again.")
                     self.fault = self._logged = None
-                self.dropped += camera.broken - broken
-                broken = camera.broken
+                self.dropped += camera.missed - missed
+                missed = camera.missed
                 self._hand_over(Frame(frame.image, frame.t + offset, frame.received), replacing=True)
         except Problem as problem:
             self._note_fault(problem)  # now, because closing a lost camera can hang
@@ -152,7 +152,7 @@ class Capture:
     def _note_attempt(self, outcome: Source | Problem) -> None:
         with self._changed:
             if isinstance(outcome, Source):
-                self.source = outcome
+                self.source, outcome.interrupted = outcome, self._closing
             elif not self._tried:
                 self._first_problem = outcome
             self._tried = True

@@ -56,8 +56,8 @@ class Folder(Source):
             if image is not None:
                 yield Frame(image, index / self.fps)
                 continue
-            self.broken += 1
-            if self.broken == 1:
+            self.missed += 1
+            if self.missed == 1:
                 log.warning("%s is damaged or has another size. It is left out, as are any more like it.", path)
 
     def close(self) -> None:
@@ -69,7 +69,7 @@ class Folder(Source):
             return None
         if image.shape != self._shape:  # some programs save a picture as grey if it happens to have no colour
             image = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_BGR2GRAY)
-        gain = np.iinfo(image.dtype).max / self._white
+        gain = (256**image.itemsize - 1) / self._white
         return image if gain == 1 else cv2.addWeighted(image, gain, image, 0, 0)
 
 

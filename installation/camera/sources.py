@@ -1,5 +1,6 @@
 """From the text of `--source` or `camera.source` to an open source. Each kind's library is imported only for it."""
 
+import importlib.util
 import math
 from pathlib import Path
 
@@ -24,7 +25,20 @@ def open_source(spec: str, site: Site) -> Source:
         return Atrium(spec.lower().partition(":")[2] or "ordinary", seconds=math.inf)
     if names_a_file(spec):
         return _open_footage(Path(spec).expanduser(), site.camera.fps)
-    raise Problem(f"Cannot open {spec} yet.")
+    if spec.isdecimal():
+        from installation.camera.webcam import Webcam
+
+        return Webcam(int(spec), site.camera.fps)
+    kind, _, serial = spec.partition(":")
+    if kind.lower() == "basler":
+        if importlib.util.find_spec("pypylon") is None:
+            raise Problem("A Basler camera needs the package pypylon. Install it with: pip install pypylon")
+        from installation.camera.basler import Basler
+
+        return Basler(serial.strip(), site.camera)
+    from installation.camera.stream import Stream
+
+    return Stream(spec, site.camera.fps)
 
 
 def _open_footage(path: Path, fps: float | None) -> Source:

@@ -29,7 +29,7 @@ class Video(Source):
             # The prefix keeps a name with a colon in it from being taken for a protocol.
             self._container = av.open(f"file:{path}", metadata_errors="replace")
         except av.FFmpegError as error:
-            raise self._unreadable(error.strerror) from None
+            raise self._unreadable(str(error.strerror)) from None
         try:
             # FFmpeg would play a text file as a scrolling terminal.
             if not self._container.streams.video or self._container.format.name == "tty":
@@ -55,7 +55,7 @@ class Video(Source):
             yield Frame(upright_image(picture, like=first), t)
         if first is None:
             raise self._unreadable("none of its pictures can be decoded")
-        if self.broken:
+        if self.missed:
             log.warning("%s is damaged or cut short; what could not be decoded is left out.", self._path)
 
     def close(self) -> None:
@@ -65,11 +65,11 @@ class Video(Source):
         for packet in _packets(self._container):
             try:
                 if packet is not None and packet.is_corrupt:
-                    self.broken += 1
+                    self.missed += 1
                 else:
                     yield from self._container.streams.video[0].decode(packet)
             except av.FFmpegError:
-                self.broken += 1
+                self.missed += 1
 
     def _stamp(self, picture: av.VideoFrame) -> float | None:
         # AVI stores no time of showing, and FFmpeg's guess at one is out of order where there are B-frames.

@@ -68,8 +68,8 @@ class Exposure:
         lit = hall[corner[1] : bottom, corner[0] : right]
         light = np.zeros(lit.shape[:2], np.uint8)
         cv2.fillPoly(light, list(np.rint((panes - corner) * 16).astype(np.int32)), 255, cv2.LINE_AA, shift=4)
-        light = cv2.cvtColor(cv2.blur(light, (blur, blur)), cv2.COLOR_GRAY2BGR)
-        cv2.add(lit, cv2.multiply(lit, light, scale=strength * (SUN_GAIN - 1) / 255), dst=lit)
+        soft = cv2.cvtColor(cv2.blur(light, (blur, blur)), cv2.COLOR_GRAY2BGR)
+        cv2.add(lit, cv2.multiply(lit, soft, scale=strength * (SUN_GAIN - 1) / 255), dst=lit)
 
     def _clouds(self, t: float) -> Image:
         """Shade with soft, bent edges, which sweeps the hall in a few seconds."""

@@ -10,7 +10,7 @@ def _shapes() -> dict[str, Places]:
     turn = 2 * np.pi * along
 
     def arc(centre: complex, radius: float, start: float, end: float) -> Places:
-        return centre + radius * np.exp(1j * np.radians(start + (end - start) * along))
+        return np.asarray(centre + radius * np.exp(1j * np.radians(start + (end - start) * along)))
 
     # Here y points up, as on paper.
     lines = {

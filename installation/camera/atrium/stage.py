@@ -74,7 +74,8 @@ def _outlines(view: View, cast: Sequence[Body], places: Places, headings: Places
     forward, sideways, height, depth, width, swing = np.moveaxis(np.array([body.parts for body in cast]), -1, 0)[
         ..., None
     ]
-    places, headings, swings = (each[:, None, None, None] for each in (places, headings, swings))
+    each = np.s_[:, None, None, None]
+    places, headings, swings = places[each], headings[each], swings[each]
     along, across = depth * _AROUND.real, width * _AROUND.imag
     rims = (depth * along + 1j * width * across) / np.hypot(along, across)  # each ellipse's furthest point each way
     ends = view.floor_behind(places + headings * (forward + swing * swings + 1j * sideways + rims), height)
