@@ -29,13 +29,13 @@ from installation.runtime.caretaker import LEARNT_NOTE, Caretaker
 from installation.runtime.conductor import Conductor
 from installation.runtime.display import Display
 from installation.runtime.logs import logging_to
+from installation.runtime.status import ADDRESS_NOTE
 from installation.runtime.wall import RunningWall
 from installation.runtime.watchdog import PATIENCE, Part, Watchdog, notify_systemd
 from installation.web.server import WebServer
 
 log = logging.getLogger(__name__)
 
-ADDRESS_NOTE = "address"
 SWITCH_SECONDS = 0.001  # Python's usual 5 ms would make the screen queue behind the tracker at every GL call
 
 

@@ -1,0 +1,127 @@
+"""`leave-a-trace palette`."""
+
+import datetime as dt
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from installation import clock
+from installation.cli.options import DataOption, SiteOption, parse_date
+from installation.errors import Problem
+
+if TYPE_CHECKING:
+    from installation.config import Site
+    from installation.model import DayStyle
+
+MAX_DAYS = 36_600
+
+app = typer.Typer(help="See and check the days' colours.", no_args_is_help=True, rich_markup_mode=None)
+
+FromOption = Annotated[str | None, typer.Option("--from", "--date", metavar="D", help="A date. [default: today]")]
+
+
+@app.command()
+def show(
+    first: FromOption = None,
+    days: Annotated[int, typer.Option(min=1, max=MAX_DAYS, metavar="N", help="How many days.")] = 7,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    site: SiteOption = None,
+    data: DataOption = None,
+) -> None:
+    """List each day's background, ink, highlight, and line width in pixels at 4K."""
+    from installation.archive.colours import day_styles
+    from installation.archive.lookup import archive_of
+    from installation.config import load_site
+    from installation.scene.styles import Stylist
+
+    settings = load_site(site)
+    styles = day_styles(Stylist(settings), archive_of(settings, data), _date(first, settings), days)
+    if as_json:
+        keys = ("date", "background", "ink", "highlight", "width")
+        print(json.dumps([{key: getattr(style, key) for key in keys} for style in styles], indent=2, default=str))
+        return
+    print("date            background  ink      highlight  width")
+    for style in styles:
+        row = (
+            f"{style.date:%a} {style.date}  {style.background}     {style.ink}  {style.highlight}    {style.width:5.1f}"
+        )
+        typer.echo(row + _swatch(style))
+
+
+@app.command()
+def check(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILES]", help="Palettes or folders. [default: the site's]")
+    ] = None,
+    site: SiteOption = None,
+) -> None:
+    """Name every mistake in the palettes, and every colour that the wall would have to adjust."""
+    from installation import tomlfile
+    from installation.config import load_site
+    from installation.scene.palettes import Palette, palette_files, palette_folder
+    from installation.scene.styles import warnings
+
+    settings, mistakes = load_site(site), []
+    given = paths or palette_files(palette_folder(settings))
+    for path in (file for path in given for file in (palette_files(path) if path.is_dir() else [path])):
+        try:
+            print(f"{path.name}:", " ".join(warnings(tomlfile.read(Palette, path))) or "fine")
+        except Problem as problem:
+            mistakes.append(str(problem))
+    for date, pin in settings.pins.items():
+        print(f"The pin on {date}:", " ".join(warnings(pin)) or "fine")
+    if mistakes:
+        raise Problem("\n".join(mistakes))
+
+
+@app.command()
+def preview(
+    palette: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Try this palette instead.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet.")] = Path("week.png"),
+    date: FromOption = None,
+    tracks: Annotated[
+        str | None, typer.Option("--tracks", metavar="TRACKS", help="A track file or date. [default: a recent day]")
+    ] = None,
+    site: SiteOption = None,
+    data: DataOption = None,
+) -> None:
+    """Draw the seven days of a date's week on one sheet."""
+    from installation import tomlfile
+    from installation.archive.colours import day_styles
+    from installation.archive.lookup import archive_of, open_day
+    from installation.config import load_site
+    from installation.outputs.picture import check_picture_name, render_sheet, save_image
+    from installation.outputs.sample import sample_day, telling_moment
+    from installation.scene.palettes import Palette
+    from installation.scene.styles import Stylist
+
+    check_picture_name(output, (".png", ".jpg"))
+    settings = load_site(site)
+    archive, chosen = archive_of(settings, data), _date(date, settings)
+    monday = chosen - dt.timedelta(chosen.weekday())
+    if palette:
+        trial = Stylist(settings, {palette.stem: tomlfile.read(Palette, palette)})
+        styles = [trial.style(monday + dt.timedelta(weekday)) for weekday in range(7)]
+    else:
+        styles = list(day_styles(Stylist(settings), archive, monday, 7))
+    day = open_day(tracks, settings, data, judged=False) if tracks else sample_day(archive, styles[0])[0]
+    scene, at = telling_moment(day, settings)
+    captions = [f"{style.date:%A} {style.date}    {style.ink} on {style.background}" for style in styles]
+    save_image(render_sheet([replace(scene, style=style) for style in styles], at, captions), output)
+    print(f"The week of {monday} is in {output}.")
+
+
+def _date(typed: str | None, site: "Site") -> dt.date:
+    from installation.scene.days import date_of
+
+    return parse_date(typed) if typed else date_of(clock.unix(), site.calendar)
+
+
+def _swatch(style: "DayStyle") -> str:
+    """Blank unless it is printed on a terminal."""
+    background, ink, highlight = (tuple(bytes.fromhex(c[1:])) for c in (style.background, style.ink, style.highlight))
+    stripes = (background, ink, background, highlight, background)
+    return "  " + "".join(typer.style("  ", bg=(red, green, blue)) for red, green, blue in stripes)
