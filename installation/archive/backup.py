@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from installation.archive import moderation, store
+from installation.archive import moderation, recovery, store
 from installation.archive.folder import Archive
-from installation.archive.recovery import rename_store
 from installation.errors import Problem
 from installation.files import replacing
 
@@ -20,7 +19,7 @@ def back_up(archive: Archive, folder: Path, dates: Iterable[dt.date], pictures: 
         raise Problem(f"{folder.parent} does not exist. Is the backup disk mounted?")
     if folder.resolve() == archive.folder.resolve():
         raise Problem(f"{folder} is the archive itself. Set archive.backup to a folder on another disk.")
-    backup = Archive(folder)
+    backup, faults = Archive(folder), []
     for date in dates:
         if (heading := archive.heading(date)) and not heading.expired:
             backup.day_folder(date).mkdir(parents=True, exist_ok=True)
@@ -28,20 +27,24 @@ def back_up(archive: Archive, folder: Path, dates: Iterable[dt.date], pictures: 
             for name in wanted ^ present:
                 moderation.set_mark(backup.day_folder(date), name, name in wanted)
             if heading != backup.heading(date):
+                if damage := recovery.damage(archive, date):
+                    faults.append(recovery.set_aside(archive, date, damage))
+                    continue
                 _copy_store(archive, backup, date)
             for name in pictures:
                 _copy_picture(archive.published_folder(date) / name, backup.published_folder(date) / name)
+    if faults:
+        raise Problem(faults[0])
 
 
 def _copy_store(archive: Archive, backup: Archive, date: dt.date) -> None:
     target = backup.store_path(date)
     with replacing(target) as draft, archive.opened(date) as stored:
-        stored.check()
-        with closing(sqlite3.connect(draft)) as copy:
+        with store.naming_faults(target), closing(sqlite3.connect(draft)) as copy:
             stored.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
         if target.exists() and not _holds_no_more(target, stored):
-            rename_store(target, "earlier")
+            recovery.rename_store(target, "earlier")
 
 
 def _holds_no_more(path: Path, stored: store.Store) -> bool:

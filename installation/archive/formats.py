@@ -92,6 +92,8 @@ def _parse(content: io.BytesIO, kind: str, zone: dt.tzinfo | None) -> Floats:
     # Only ASCII matters in a track table, so a title or a note may be in any code page.
     text = io.TextIOWrapper(content, encoding="utf-8-sig", errors="replace")
     head = list(islice(text, table.HEAD_LINES))
+    if head and "\0" in head[0]:
+        raise Problem("it is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.")
     try:
         layout = table.find_layout(head)
     except Problem:

@@ -124,6 +124,7 @@ class Recorder:
         with self._sorting:
             self._sort_inbox()
             dates = list(reversed(self._days))
+            notes = {name: self._notes.pop(name) for name in list(self._notes)}
         faults = [fault for date in dates if (fault := self._write_day(date, closing or date != dates[0]))]
         if faults and not self.fault:
             log.error("%s", faults[0])
@@ -132,11 +133,11 @@ class Recorder:
             with suppress(OSError):
                 self._archive.make_room()
             self._limit_waiting()
-        for name, value in list(self._notes.items()):
-            with suppress(OSError, Problem):  # then the day's store fails too, and says why
+        for name, value in notes.items():
+            try:
                 self._archive.write_note(name, value)
-                if self._notes[name] is value:
-                    del self._notes[name]
+            except (OSError, Problem):  # then the day's store fails too, and says why
+                self._notes.setdefault(name, value)
 
     def _write_day(self, date: dt.date, finished: bool) -> str | None:
         """Returns the fault, if the day has to wait."""

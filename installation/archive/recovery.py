@@ -91,5 +91,4 @@ def _serial(archive: Archive, date: dt.date) -> int:
     """Counts the days on which the wall runs, so that retention does not depend on the calendar alone."""
     known = [archive.current(), *(shown[:1] if (shown := archive.last_ink(date)) else ())]
     headings = [heading for day in known if day and (heading := archive.heading(day))]
-    previous = max(headings, key=lambda heading: heading.serial, default=None)
-    return previous.serial + (0 < (date - previous.style.date).days <= LONGEST_BREAK) if previous else 0
+    return max((day.serial + (0 < (date - day.style.date).days <= LONGEST_BREAK) for day in headings), default=0)

@@ -1,0 +1,139 @@
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from installation.archive.formats import read_tracks, write_tracks
+from installation.archive.lookup import open_day
+from installation.config import Site
+from installation.errors import Problem
+from installation.model import Day, Floor, Moderation
+from installation.outputs import publish
+from installation.scene.compose import compose
+from installation.scene.styles import Stylist
+from tests.archive.days import FLOOR, MONDAY, after, ended, same, sample, style, ten_on, walk
+
+SITE = Site.model_validate({"calendar": {"timezone": "UTC"}})
+TEN = ten_on(MONDAY)
+
+
+def ids_in(path):
+    return [track.id for track in read_tracks(path)]
+
+
+@pytest.mark.parametrize("name", publish.DOWNLOADS)
+def test_a_withdrawn_track_leaves_a_download_at_once_and_can_come_back(monday, name):
+    path = publish.make(monday, SITE, MONDAY, name)
+    assert publish.fresh(monday, MONDAY, name) == path and ids_in(path) == [1, 2, 3]
+    monday.withdraw(MONDAY, 3)
+    assert not path.exists() and publish.fresh(monday, MONDAY, name) is None
+    assert ids_in(publish.make(monday, SITE, MONDAY, name)) == [1, 2]
+    assert list(monday.overview(MONDAY).arrivals) == [1, 2] and monday.overview(MONDAY).drawings[0].withdrawn
+    monday.withdraw(MONDAY, 3, undo=True)
+    assert ids_in(publish.make(monday, SITE, MONDAY, name)) == [1, 2, 3]
+
+
+def test_a_file_that_was_being_made_during_a_withdrawal_is_made_again(monday, monkeypatch):
+    def withdraw_meanwhile(tracks, path):
+        write_tracks(tracks, path)
+        monday.withdraw(MONDAY, 3)
+        assert publish.fresh(monday, MONDAY, path.name) is None
+
+    monkeypatch.setattr(publish, "write_tracks", withdraw_meanwhile)
+    assert ids_in(publish.make(monday, SITE, MONDAY, "tracks.csv")) == [1, 2]
+    assert not any((monday.folder / publish.WORKBENCH).iterdir())
+
+
+def test_a_withdrawn_drawing_leaves_the_picture_and_the_gallery(monday):
+    def inked_on_the_right():
+        pixels = np.asarray(Image.open(publish.make(monday, SITE, MONDAY, publish.THUMBNAIL)))
+        return pixels[:, 700:, 0].max() > 100
+
+    crop = publish.drawing_name(3, 0, ".png")
+    assert inked_on_the_right() and Image.open(publish.make(monday, SITE, MONDAY, crop)).getextrema()[0][1] > 200
+    monday.withdraw(MONDAY, 3)
+    assert not inked_on_the_right()
+    with pytest.raises(publish.NotPublished):
+        publish.fresh(monday, MONDAY, crop)
+
+
+@pytest.mark.parametrize(
+    "name", ["../day.sqlite", ".sources.json", "drawing-1-0.png", "drawing-3-1.svg", "drawing-03-0.png", ""]
+)
+def test_only_published_names_are_handed_out(monday, name):
+    with pytest.raises(publish.NotPublished):
+        publish.make(monday, SITE, MONDAY, name)
+
+
+def test_todays_files_are_good_for_a_while_and_drawings_until_they_change(monday, recorder, monkeypatch):
+    crop = publish.make(monday, SITE, MONDAY, publish.drawing_name(3, 0, ".svg"))
+    path = publish.make(monday, SITE, MONDAY, publish.XML)
+    recorder.show(style(), FLOOR)
+    recorder.record(ended(walk(4, TEN)))
+    assert recorder.flush(60)
+    for age, expected in (1, path), (11, None), (-5, None):
+        monkeypatch.setattr(publish.clock, "unix", lambda age=age: path.stat().st_mtime + age)
+        assert publish.fresh(monday, MONDAY, publish.XML) == expected
+        assert publish.fresh(monday, MONDAY, publish.XML, exact=True) is None
+    assert publish.fresh(monday, MONDAY, crop.name) == crop
+
+
+def test_a_wipe_takes_all_that_is_recorded_off_the_wall_and_keeps_the_archive(monday, recorder):
+    assert monday.clear(MONDAY) == sample()[2].t[-1]
+    assert not compose(monday.read(MONDAY), SITE.display, publish.closing_time(monday.read(MONDAY))).tracks
+    recorder.show(style(), FLOOR)
+    recorder.record(ended(walk(4, TEN + 4000)))
+    same(compose(recorder.read(MONDAY), SITE.display).tracks, [walk(4, TEN + 4000)])
+    monday.undo_clear(MONDAY)
+    assert len(compose(recorder.read(MONDAY), SITE.display).tracks) == 4
+    with pytest.raises(Problem, match="nothing to undo"):
+        monday.undo_clear(MONDAY)
+
+
+def test_decisions_made_at_once_are_all_kept(monday):
+    with ThreadPoolExecutor(3) as curators:
+        list(curators.map(lambda track_id: monday.withdraw(MONDAY, track_id), [1, 2, 3] * 5))
+    assert monday.moderation(MONDAY).withdrawn == {1, 2, 3}
+
+
+@pytest.mark.parametrize(("clears", "last"), [((), 99), ((TEN + 20_000,), 100)])
+def test_the_days_picture_is_not_left_to_a_night_guard(clears, last):
+    tracks = [*(walk(number, TEN + number) for number in range(100)), walk(100, TEN + 50_000)]
+    assert publish.closing_time(Day(style(), FLOOR, tracks, {}, Moderation(clears=clears))) == tracks[last].t[-1]
+    assert math.isfinite(publish.closing_time(Day(style(), FLOOR)))
+
+
+def test_moderation_and_export_on_the_command_line(monday, command, tmp_path):
+    data = "--data", monday.folder
+    assert "no track 9" in command("withdraw", MONDAY, 9, *data, succeeds=False).stderr
+    command("withdraw", "today", 3, *data)
+    assert command("withdraw", *data, env={"TZ": "UTC"}).stdout.splitlines() == [
+        "2027-01-04: 1 drawing",
+        "track 3       11:00:20 to 11:00:31  withdrawn",
+    ]
+    command("clear", *data)
+    command("export", MONDAY, *data, "-o", "day.xml")
+    assert ids_in(tmp_path / "day.xml") == [1, 2]
+    assert "input" in command("export", "day.xml", "-o", tmp_path / "day.xml", succeeds=False).stderr
+    command("withdraw", MONDAY, 3, "--undo", *data)
+    assert monday.moderation(MONDAY) == Moderation(clears=(sample()[2].t[-1],))
+
+
+def test_a_date_opens_in_the_colours_shown_unless_others_are_asked_for(monday):
+    assert open_day("2027-01-04", SITE, monday.folder).style == style()
+    assert open_day("2027-01-04", SITE, monday.folder, after(6)).style == Stylist(SITE).style(after(6))
+    with pytest.raises(Problem, match="not a date"):
+        open_day("2027-02-30", SITE, monday.folder)
+
+
+def test_a_track_file_opens_in_its_own_days_style_and_is_judged(tmp_path):
+    write_tracks(sample(after(2)), tmp_path / "day.csv")
+    day = open_day(str(tmp_path / "day.csv"), SITE, None)
+    assert (day.style, day.floor) == (Stylist(SITE).style(after(2)), Floor.around(day.tracks))
+    assert [verdict.drawn for verdict in day.verdicts.values()] == [False, False, True]
+    corners = [[0, 0], [20, 0], [20, 10], [0, 10]]
+    site = Site.model_validate({"floor": {"image_points": corners, "floor_points": corners}})
+    day = open_day(str(tmp_path / "day.csv"), site, None, judged=False)
+    assert sorted(map(list, day.floor.outline)) == sorted(corners) and not day.verdicts

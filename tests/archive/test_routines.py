@@ -1,0 +1,239 @@
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import av
+import pytest
+from PIL import Image
+
+from installation.anomaly.models import Models
+from installation.archive import retention
+from installation.archive.backup import back_up
+from installation.archive.folder import Archive
+from installation.archive.formats import read_tracks
+from installation.archive.lookup import open_day
+from installation.archive.recorder import Recorder
+from installation.config import Site
+from installation.errors import Problem
+from installation.outputs import publish, routines, routines_daily
+from installation.outputs.routines_worker import Worker
+from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, until, walk
+
+
+def site(**archive):
+    return Site.model_validate({"archive": archive})
+
+
+def due(archive, settings, today):
+    return dict(routines_daily.due(archive, settings, today))
+
+
+def ended_process(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+@pytest.fixture
+def worker():
+    worker = Worker(niceness=1, linger=0.2)
+    yield worker
+    worker.close()
+
+
+def test_the_child_has_low_priority_and_leaves_when_idle(worker):
+    assert worker.pid is None
+    assert worker.submit(os.nice, 0).result(120) == min(os.nice(0) + 1, 19)
+    pid = worker.submit(os.getpid).result(120)
+    until(lambda: ended_process(pid) and worker.pid is None)
+
+
+def test_a_failed_job_or_a_dead_child_does_not_stop_the_next(worker, tmp_path):
+    with pytest.raises(Problem, match="Cannot read"):
+        worker.submit(read_tracks, tmp_path / "none.csv").result(120)
+    with pytest.raises(RuntimeError, match="ValueError"):
+        worker.submit(int, "?").result(120)
+    with pytest.raises(RuntimeError, match="interrupted"):
+        worker.submit(os._exit, 1).result(120)
+    assert worker.submit(int, "7").result(120) == 7
+
+
+def test_closing_interrupts_the_work(worker):
+    jobs = [worker.submit(time.sleep, 1000) for _ in range(2)]
+    pid = until(lambda: worker.pid)
+    worker.close()
+    assert all(isinstance(job.exception(120), RuntimeError) for job in jobs) and ended_process(pid)
+
+
+def test_a_busy_child_dies_with_a_killed_wall():
+    script = """
+import os, time
+from installation.outputs.routines_worker import Worker
+worker = Worker(niceness=0)
+worker.submit(exec, "import os, time; print(os.getpid(), flush=True); time.sleep(300)").result()
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as wall:
+        child = int(wall.stdout.readline())
+        wall.send_signal(signal.SIGKILL)
+    until(lambda: ended_process(child))
+
+
+def test_a_day_and_its_reset(archive, recorder, tmp_path, monkeypatch):
+    monkeypatch.setattr(routines, "NICENESS", 0)  # or a loaded machine would starve the child
+    renewals, ten = [], ten_on(MONDAY)
+    running = routines.Routines(archive, site(backup=tmp_path / "backup"), lambda: renewals.append(True))
+    published = archive.published_folder(MONDAY)
+
+    def at(date, t, *tracks):
+        recorder.show(style(date), FLOOR)
+        for track in tracks:
+            recorder.record(ended(track))
+        assert recorder.flush(60)
+        running.tick(date, t)
+        assert running.wait(900) and running.fault is None
+        return len(read_tracks(published / publish.XML)), (published / publish.STILL).stat().st_mtime_ns
+
+    try:
+        tracks, still = at(MONDAY, ten + 10, walk(1, ten, 120))
+        assert tracks == 1 and Image.open(published / publish.STILL).size == (3840, 2160)
+        assert at(MONDAY, ten + 30, walk(2, ten + 20, 120)) == (1, still)
+        assert at(MONDAY, ten + 80) == (2, still)
+        assert not renewals and not (published / publish.FILM).exists()
+        assert at(after(3), ten_on(after(3)))[1] != still
+    finally:
+        running.close()
+    with av.open(published / publish.FILM) as film:
+        assert film.streams.video[0].codec_context.name == "h264"
+    assert renewals == [True] and Models.load(archive.models_path).tracks == 2
+    backup = Archive(tmp_path / "backup")
+    assert len(backup.read(MONDAY).tracks) == 2
+    assert {path.name for path in backup.published_folder(MONDAY).iterdir()} == set(routines_daily.PICTURES)
+    assert list(due(archive, Site(), after(3))) == ["Tidying the archive"]
+
+
+def test_a_failing_routine_is_reported_once_and_the_others_go_on(monday, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(routines, "NICENESS", 0)
+    monkeypatch.setattr(routines.Routines, "_refresh", lambda *_: None)
+    record(monday, after(5))
+    running = routines.Routines(monday, site(backup=tmp_path / "disk/backup", keep_pictures_days=1))
+    try:
+        running.tick(after(5), 0)
+        assert running.wait(600) and "mounted" in running.fault and caplog.text.count("mounted") == 1
+        assert monday.models_path.exists()
+        running.site = site(keep_pictures_days=1)
+        assert running.wait(600) and running.fault is None
+    finally:
+        running.close()
+
+
+def test_after_an_outage_every_missed_day_is_due_newest_first(archive):
+    record(archive, MONDAY, after(1), after(2), after(9))
+    films = [label for label in due(archive, site(keep_pictures_days=8), after(9)) if "film" in label]
+    assert films == ["Making film.mp4 of 2027-01-06", "Making film.mp4 of 2027-01-05"]
+
+
+def test_a_day_left_by_a_crash_is_closed_and_a_damaged_one_set_aside(archive):
+    script = f"""
+import os
+from pathlib import Path
+from tests.archive.days import *
+from installation.archive.folder import Archive
+recorder = Recorder(Archive(Path({str(archive.folder)!r})))
+recorder.show(style(), FLOOR)
+recorder.record(ended(sample()[0]))
+os._exit(not recorder.flush(60))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(__file__).parents[2])
+    record(archive, after(1), after(2))
+    archive.store_path(after(1)).write_bytes(b"?" * 5000)
+    chores = due(archive, Site(), after(2))
+    chores["Closing 2027-01-04"]()
+    with pytest.raises(Problem, match="damaged-1"):
+        chores["Closing 2027-01-05"]()
+    assert [path.name for path in archive.day_folder(MONDAY).iterdir()] == ["day.sqlite"]
+    same(archive.read(MONDAY).tracks, sample()[:1])
+    assert not any("Closing" in label for label in due(archive, Site(), after(2)))
+
+
+def test_retention_deletes_old_pictures_and_by_default_no_tracks(archive):
+    record(archive, *map(after, range(4)))
+    files = [publish.make(archive, Site(), after(days), publish.XML) for days in range(4)]
+    chores = due(archive, site(keep_pictures_days=2), after(3))
+    chores["Tidying the archive"]()
+    assert [path.exists() for path in files] == [False, True, True, True]
+    assert "Deleting old tracks" not in chores
+    same(archive.read(MONDAY).tracks, sample())
+
+
+def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
+    record(archive, *map(after, range(3)))
+    download, picture = (publish.make(archive, Site(), MONDAY, name) for name in (publish.XML, publish.THUMBNAIL))
+    due(archive, site(keep_tracks_days=1), after(2))["Deleting old tracks"]()
+    assert not archive.read(MONDAY).tracks and archive.read(after(1)).tracks
+    assert b"a loop" not in archive.store_path(MONDAY).read_bytes() and not download.exists()
+    assert archive.overview(MONDAY).style == style() and publish.fresh(archive, MONDAY, picture.name) == picture
+    with pytest.raises(publish.NotPublished):
+        publish.make(archive, Site(), MONDAY, publish.XML)
+    with pytest.raises(Problem, match="keep_tracks_days"):
+        open_day("2027-01-04", Site(), archive.folder)
+
+
+@pytest.mark.parametrize(
+    ("days", "expired"),
+    [
+        ([0, 1, 2, 3], [0]),
+        ([0, 1, 2, 20_000], []),  # the clock leaps decades ahead
+        ([0, 1, 20_000, 20_001], []),
+        ([0, 1, 2, 20_000, 3, 4], [1, 0]),  # and is put right
+        ([0, 1, -9000, 2], []),  # it falls back to 2002 for a day
+        ([0, 1, 2, 3, 4, 1], []),
+        ([0, 3, 4, 7], [0]),  # the wall is off at weekends
+    ],
+)
+def test_a_wrong_clock_does_not_expire_recent_days(archive, days, expired):
+    record(archive, *map(after, days))
+    assert list(retention.older_than(archive, after(days[-1]), 2)) == list(map(after, expired))
+
+
+def test_the_backup_follows_moderation_and_later_tracks(monday, tmp_path):
+    backup = Archive(tmp_path / "backup")
+    publish.make(monday, Site(), MONDAY, publish.XML)
+    back_up(monday, backup.folder, [MONDAY], [publish.XML])
+    assert (backup.published_folder(MONDAY) / publish.XML).exists()
+    monday.withdraw(MONDAY, 3)
+    recorder = Recorder(monday)
+    recorder.show(style(), FLOOR)
+    recorder.record(ended(walk(4, ten_on(MONDAY))))
+    assert recorder.flush(60)
+    back_up(monday, backup.folder, [MONDAY], [publish.XML])
+    recorder.close(60)
+    assert sorted(path.name for path in backup.day_folder(MONDAY).iterdir()) == ["day.sqlite", "withdrawn-3"]
+    assert [track.id for track in backup.read(MONDAY).published] == [1, 2, 4]
+
+
+def test_the_backup_keeps_a_copy_that_has_more_than_the_day_now_has(monday, tmp_path, recorder):
+    backup = Archive(tmp_path / "backup")
+    back_up(monday, backup.folder, [MONDAY], [])
+    whole = backup.store_path(MONDAY).read_bytes()
+    monday.store_path(MONDAY).unlink()
+    recorder.show(style(), FLOOR)
+    recorder.record(ended(walk(1, ten_on(MONDAY) + 18_000)))
+    recorder.close(60)
+    back_up(monday, backup.folder, [MONDAY], [])
+    assert (backup.day_folder(MONDAY) / "earlier-1.sqlite").read_bytes() == whole
+    assert len(backup.read(MONDAY).tracks) == 1
+
+
+def test_a_damaged_day_does_not_keep_the_others_from_the_backup(archive, tmp_path):
+    record(archive, MONDAY, after(1))
+    with closing(sqlite3.connect(archive.store_path(MONDAY))) as connection, connection:
+        connection.execute("UPDATE blocks SET points = x'00'")
+    with pytest.raises(Problem, match="damaged-1"):
+        back_up(archive, tmp_path / "backup", [MONDAY, after(1)], [])
+    same(Archive(tmp_path / "backup").read(after(1)).tracks, sample(after(1)))
