@@ -24,6 +24,7 @@ from installation.model import Floor, Frame, Image, Scene, Track
 from installation.render.painter import Painter
 from installation.render.screen import Headless
 from installation.render.window import SOFTWARE_RENDERERS, Window, has_display
+from installation.runtime import status
 from installation.scene import styles
 from installation.scene.days import date_of
 from installation.scene.palettes import Palette, palette_files, palette_folder
@@ -104,7 +105,10 @@ class Doctor:
         if is_demo(self._source):
             yield "note", "The source is the simulated demo. Name a camera in camera.source, or try one with --source."
         elif is_live(self._source) and self._wall_is_running and self._source == self._site.camera.source:
-            yield "note", "The running wall holds it, so it was left alone. `leave-a-trace status` reports on it."
+            health = status.ask(self._site, self._archive.folder, None)
+            rate = health["camera_fps"]
+            told = f"The running wall holds it, and gets {rate:g} pictures a second."
+            yield "ok" if rate else "FAIL", " ".join([told, *health["problems"]])
         elif names_a_file(self._source) and is_track_file(Path(self._source)):
             yield "ok", f"There is none: the source replays {len(read_tracks(Path(self._source)))} tracks."
         else:
@@ -150,7 +154,9 @@ class Doctor:
             yield "ok", room
         else:
             yield "FAIL" if free < RESERVE_BYTES else "note", f"{room} Make room, or lower archive.keep_pictures_days."
-        if backup and _writable_home(backup).stat().st_dev == home.stat().st_dev:
+        if backup and not backup.parent.is_dir():
+            yield "FAIL", f"{backup.parent} does not exist. Mount the backup disk, or correct archive.backup."
+        elif backup and _writable_home(backup).stat().st_dev == home.stat().st_dev:
             yield "note", f"The backup {backup} is on the archive's own disk. Mount another disk there."
 
     def _time(self) -> Findings:

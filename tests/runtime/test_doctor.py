@@ -52,9 +52,10 @@ def test_one_failure_does_not_hide_the_next(command, display, tmp_path):
 def test_no_camera_is_touched_unless_named_nor_while_the_wall_holds_it(findings, tmp_path, monkeypatch):
     monkeypatch.setattr(doctor, "one_picture", lambda *_: pytest.fail("the camera was opened"))
     assert "simulated demo" in findings()["Camera"]
+    monkeypatch.setattr(doctor.status, "ask", lambda *_: {"camera_fps": 0.0, "problems": ["It is unplugged."]})
     with Archive(tmp_path / "archive").lock():
         said = findings(camera={"source": "basler:emulator"}, floor=FLOOR)
-    assert said["Camera"].startswith("note: The running wall holds it")
+    assert said["Camera"] == "FAIL: The running wall holds it, and gets 0 pictures a second. It is unplugged.\n"
     assert said["Calibration"].startswith("ok")
 
 
@@ -82,6 +83,7 @@ def test_a_filling_disk_is_a_note_and_a_full_one_a_failure(findings, monkeypatch
 
 def test_folders_that_cannot_keep_the_archive_safe_are_named(findings):
     assert "FAIL: Cannot write in" in findings(archive={"folder": "frames/1.png/archive"})["Disk"]
+    assert "Mount the backup disk" in findings(archive={"backup": "unmounted/archive"})["Disk"]
     assert "archive's own disk" in findings(archive={"backup": "frames"})["Disk"]
 
 
