@@ -4,12 +4,11 @@ import re
 import time
 
 import av
-from av.format import Flags
 
 from installation import clock
 from installation.camera import live
 from installation.camera.base import USUAL_FPS, check_size
-from installation.camera.video import upright_image
+from installation.camera.video import is_stamped, upright_image
 from installation.errors import Problem
 from installation.model import Image
 
@@ -49,8 +48,6 @@ class Stream(live.Camera):
             self.close()
             raise
         self.fps = fps or float(stream.average_rate or USUAL_FPS)
-        # FFmpeg makes up times for a format that has none.
-        self._stamped = Flags.no_timestamps not in Flags(self._container.format.flags)
         self._packets = self._container.demux(stream)
         self._timing = Timing(clock.steady())
         self._first: av.VideoFrame | None = None
@@ -76,7 +73,7 @@ class Stream(live.Camera):
             self.missed += 1
             return None
         self._first = self._first or pictures[-1]
-        self._stamp = pictures[-1].time if self._stamped else None
+        self._stamp = pictures[-1].time if is_stamped(self._container) else None
         return upright_image(pictures[-1], like=self._first)
 
     def _taken(self, arrived: float) -> float:

@@ -9,6 +9,7 @@ from typing import TypeVar
 import av
 import cv2
 from av.container import InputContainer
+from av.format import Flags
 
 from installation.camera.base import Source, assumed_fps, check_size
 from installation.errors import Problem
@@ -18,13 +19,13 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MAX_FPS = 1000  # timestamps closer together than this were made up by the recorder
+PAUSE = 0.5  # a longer step than a variable frame rate makes
 QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
 class Video(Source):
     def __init__(self, path: Path, fps: float | None) -> None:
         self._path = path
-        self._fixed_rate = fps is not None
         try:
             # The prefix keeps a name with a colon in it from being taken for a protocol.
             self._container = av.open(f"file:{path}", metadata_errors="replace")
@@ -42,7 +43,9 @@ class Video(Source):
             self.close()
             raise
         stream.thread_type = "AUTO"
-        stated = [float(rate) for rate in (fps, stream.average_rate, stream.guessed_rate) if rate and rate <= MAX_FPS]
+        self._fixed_rate = fps is not None or not is_stamped(self._container)
+        rates = (stream.average_rate, stream.guessed_rate) if is_stamped(self._container) else ()
+        stated = [float(rate) for rate in (fps, *rates, stream.codec_context.framerate) if rate and rate <= MAX_FPS]
         self.fps = stated[0] if stated else assumed_fps(path)
         length = (self._container.duration or 0) / av.time_base
         self.frame_count = stream.frames or round(length * float(stream.average_rate or 0)) or None
@@ -84,6 +87,11 @@ class Video(Source):
         )
 
 
+def is_stamped(container: InputContainer) -> bool:
+    """Whether the format stores times. For one that does not, FFmpeg makes them up at 25 fps."""
+    return Flags.no_timestamps not in Flags(container.format.flags)
+
+
 def _packets(container: InputContainer) -> Iterator["av.Packet[av.VideoStream] | None"]:
     """The video's packets as far as the file is intact, and then None, which flushes the decoder."""
     try:
@@ -96,19 +104,18 @@ def _packets(container: InputContainer) -> Iterator["av.Packet[av.VideoStream] |
 def believable_times(stamped: Iterable[tuple[float | None, T]], fps: float) -> Iterator[tuple[float, T]]:
     """Times that start at 0 and always rise: the file's own steps where they can be believed, else 1 / `fps`.
 
-    A step is believed if the stamps rise across it and on both sides of it. So a pause in the recording stays a
-    pause, while one wild stamp, or a clock that starts again, leaves no mark.
+    A long step is believed only if the stamps rise on both sides of it. So a pause in the recording stays a pause,
+    while one wild stamp, or a clock that starts again, leaves no mark.
     """
-    t, rose_before, rises = -1 / fps, False, True
-    before: float | None = None
-    for index, (current, following) in enumerate(pairwise(chain(stamped, [None]))):
+    t = -1 / fps
+    last_stamp = last_step = None
+    for current, following in pairwise(chain(stamped, [None])):
         assert current is not None
         stamp, item = current
-        step = _rise(before, stamp)
-        rose_before, rises = rises, index == 0 or step is not None
-        rises_after = following is None or _rise(stamp, following[0]) is not None
-        t += step if step and rose_before and rises_after else 1 / fps
-        before = stamp
+        step = _rise(last_stamp, stamp)
+        confirmed = last_step and (following is None or _rise(stamp, following[0]))
+        t += step if step and (step <= PAUSE or confirmed) else 1 / fps
+        last_stamp, last_step = stamp, step
         yield t, item
 
 

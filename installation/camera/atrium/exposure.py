@@ -11,7 +11,7 @@ from installation.camera.atrium.scenarios import SPELL, UPSET, Scenario
 from installation.model import Image
 
 NOISE = 2.5  # grey levels
-NOISE_SLACK = 128  # each frame takes its noise from another place in a sheet this much larger than itself
+NOISE_SLACK = 2048  # how many ways there are to cut a frame's rows from the strip of noise
 LAMP_BEAT = 4.3  # Hz: what is left of the mains' flicker at the camera's rate
 EXPOSURES = (1.0, 0.7, 1.0, 1.25, 0.85)
 EXPOSURE_HOLD = 11.0
@@ -32,21 +32,24 @@ class Exposure:
     def picture(self, hall: Image, t: float) -> Image:
         """A new image; `hall` is left as it is."""
         scenario = self._scenario
-        if scenario.sun or scenario.screen:
-            hall = hall.copy()
-        if scenario.sun:
-            self._shine(hall, t)
         if scenario.clouds:
             hall = cv2.multiply(hall, self._clouds(t), scale=1 / 255)
         if scenario.screen:
-            self._show_screen(hall, t)
+            hall = self._with_screen(hall.copy(), t)
         if scenario.monochrome:
             hall = cv2.cvtColor(hall, cv2.COLOR_BGR2GRAY)
         if scenario.shake or (scenario.knocked and t >= UPSET):
             hall = self._displaced(hall, t)
-        top, left = self._random.randrange(NOISE_SLACK), self._random.randrange(NOISE_SLACK)
-        noise = self._noise[top : top + hall.shape[0], left : left + hall.shape[1]]
-        return cv2.addWeighted(hall, self._gain(t), noise, 1, -128)
+        picture = cv2.addWeighted(hall, self._gain(t), self._fresh_noise(), 1, -128)
+        if scenario.sun:
+            self._shine(picture, t)  # last, because a saturated pixel has no noise
+        return picture
+
+    def _fresh_noise(self) -> Image:
+        """Rows cut at a new pitch each time. A sheet that was only shifted would look like a moving camera."""
+        width, height = self._view.size
+        start, pitch = self._random.randrange(NOISE_SLACK), width + self._random.randrange(NOISE_SLACK)
+        return self._noise[start : start + height * pitch].reshape(height, pitch, -1)[:, :width]
 
     def _gain(self, t: float) -> float:
         scenario = self._scenario
@@ -68,7 +71,7 @@ class Exposure:
         lit = hall[corner[1] : bottom, corner[0] : right]
         light = np.zeros(lit.shape[:2], np.uint8)
         cv2.fillPoly(light, list(np.rint((panes - corner) * 16).astype(np.int32)), 255, cv2.LINE_AA, shift=4)
-        soft = cv2.cvtColor(cv2.blur(light, (blur, blur)), cv2.COLOR_GRAY2BGR)
+        soft = cv2.merge([cv2.blur(light, (blur, blur))] * (1 if self._scenario.monochrome else 3))
         cv2.add(lit, cv2.multiply(lit, soft, scale=strength * (SUN_GAIN - 1) / 255), dst=lit)
 
     def _clouds(self, t: float) -> Image:
@@ -79,12 +82,13 @@ class Exposure:
         light = np.rint(255 * (1 - CLOUD_SHADE * cover)).astype(np.uint8)
         return cv2.resize(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), self._view.size)
 
-    def _show_screen(self, hall: Image, t: float) -> None:
+    def _with_screen(self, hall: Image, t: float) -> Image:
         """A bright patch, as large and quick as a person, roams a dark screen."""
         spot = SCREEN.mean() + complex(0.6 * math.sin(1.3 * t), 0.15 * math.sin(2.1 * t))
         patch = spot + 0.27 * np.exp(2j * np.pi * np.arange(12) / 12)
         for outline, colour in ((SCREEN, (60, 30, 20)), (patch, (90, 200, 250))):
             cv2.fillConvexPoly(hall, np.rint(self._view.pixels(outline)).astype(np.int32), colour)
+        return hall
 
     def _displaced(self, hall: Image, t: float) -> Image:
         shift = self._scenario.shake * complex(math.sin(17 * t), math.sin(23 * t + self._phase))
@@ -99,11 +103,10 @@ class Exposure:
 
 
 def _noise(view: View, monochrome: bool, random: np.random.Generator) -> Image:
-    """About 128. Half of it is coarse, as after demosaicing and compression, so that scaling down cannot remove it."""
-    side, channels = 512, 1 if monochrome else 3
-    fine = random.standard_normal((side, side, channels), np.float32)
-    coarse = random.standard_normal((side // 4, side // 4, channels), np.float32).repeat(4, 0).repeat(4, 1)
-    tile = np.rint(128 + NOISE * (0.85 * fine + 0.5 * coarse)).astype(np.uint8)
-    width, height = (math.ceil((extent + NOISE_SLACK) / side) for extent in view.size)
-    sheet = np.tile(tile, (height, width, 1))
-    return sheet[..., 0] if monochrome else sheet
+    """A strip of pixels about 128. Part of it runs along the rows, as a sensor's does, and survives scaling down."""
+    runs, run, channels = 2**15, 8, 1 if monochrome else 3
+    fine = random.standard_normal((runs * run, channels), np.float32)
+    coarse = random.standard_normal((runs, channels), np.float32).repeat(run, axis=0)
+    piece = np.rint(128 + NOISE * (0.8 * fine + 0.6 * coarse)).astype(np.uint8)
+    width, height = view.size
+    return np.tile(piece, (math.ceil((height + 1) * (width + NOISE_SLACK) / len(piece)), 1))
