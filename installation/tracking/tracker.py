@@ -1,68 +1,125 @@
 """Frames in, visitors out."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
-import cv2
-import numpy as np
-from scipy.optimize import linear_sum_assignment
-
 from installation.config import Site
-from installation.model import Floats, Floor, Frame, Image, Step, Track, Visitor
-from installation.vision.geometry import Projection, site_floor, site_projection
+from installation.errors import Problem
+from installation.model import Floats, Floor, Frame, Image, Size, Step, Track
+from installation.tracking.crowd import Crowd
+from installation.tracking.views import STAGES, Glimpse
+from installation.vision.geometry import as_points
+from installation.vision.picture import size_of
+from installation.vision.watch import Sight, Watch
 
-STAGES = ("camera", "foreground", "sun", "people", "tracks")
+__all__ = ["STAGES", "Tracker"]
+
+LONGEST_GAP = 1.0  # between frames; after a longer one nobody can say who went where
+IDLE_GLANCE = 0.19  # while nothing stirs, only one frame in this time is looked at
+SHOWN_POINTS = 100  # of each path, in the views
 
 
 class Tracker:
+    """Follows the people in one camera's frames. `learnt` is what an earlier tracker at this site had learnt."""
+
     def __init__(self, site: Site, learnt: dict[str, Any] | None = None) -> None:
-        self.site = site
-        self.floor: Floor | None = None
-        self.notice: str | None = None
-        self.learnt = learnt or {}
-        self._image: Image | None = None
-        self._paths: dict[int, list[tuple[float, Floats]]] = {}
-        self._next_id = 1
-        self._t = 0.0
-        self.relearn()
+        self._site, self._learnt = site, learnt or {}
+        self._watch: Watch | None = None
+        self._crowd = Crowd()
+        self._glimpse: Glimpse | None = None
+        self._wrong_size: Size | None = None
+        self._relearning = False
+        self._t = self._looked_at = float("-inf")
+
+    @property
+    def floor(self) -> Floor | None:
+        """None until the scale is known, and fixed from then on."""
+        return self._watch.floor if self._watch else None
+
+    @property
+    def learnt(self) -> dict[str, Any]:
+        """What has been learnt of the view, as plain JSON values."""
+        return self._watch.learnt if self._watch else self._learnt
+
+    @property
+    def notice(self) -> str | None:
+        """What keeps the tracker from working well, in words for a technician."""
+        if self._watch and self._wrong_size:
+            return (
+                "The camera's picture has changed from {}x{} to {}x{}, so nobody is tracked. "
+                "Set it back, or calibrate again and restart."
+            ).format(*self._watch.image_size, *self._wrong_size)
+        return self._watch.notice if self._watch else None
 
     def relearn(self) -> None:
-        self._mixture = cv2.createBackgroundSubtractorMOG2()
+        """Take the next frame as the empty floor. Any thread may ask."""
+        self._relearning = True
 
     def view(self, stage: str) -> Image | None:
-        return self._image
+        """A BGR picture of one of the STAGES for the last frame. Any thread may ask."""
+        if stage not in STAGES:
+            raise Problem(f"There is no stage '{stage}'. Choose from {', '.join(STAGES)}.")
+        return self._glimpse.draw(stage) if self._glimpse else None
 
     def update(self, frame: Frame) -> Step:
-        image = frame.image if frame.image.dtype == np.uint8 else (frame.image >> 8).astype(np.uint8)
-        self._image = image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
-        size = image.shape[1], image.shape[0]
-        if self.floor is None:
-            self._projection = site_projection(self.site, size) or Projection(np.diag([size[0] / 12, size[0] / 12, 1]))
-            self.floor = site_floor(self.site, size) or self._projection.floor(self._projection.footprint(size))
-        scale = 400 / size[0]
-        mask = self._mixture.apply(cv2.resize(image, None, fx=scale, fy=scale), learningRate=0.002)
-        mask = cv2.morphologyEx((mask > 200).astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        _, _, stats, centres = cv2.connectedComponentsWithStats(mask)
-        found = self._projection.to_floor(centres[1:][stats[1:, 4] > 15] / scale)
-        self._t = t = frame.t
-        dead = [id for id, path in self._paths.items() if t - path[-1][0] > 0.7]
-        ended = tuple(id for id in dead if len(self._paths.pop(id)) > 5)
-        ids = list(self._paths)
-        last = np.array([self._paths[id][-1][1] for id in ids]).reshape(-1, 2)
-        cost = np.minimum(np.linalg.norm(last[:, None] - found, axis=2), 1)
-        owner = {j: ids[i] for i, j in zip(*linear_sum_assignment(cost), strict=True) if cost[i, j] < 1}
-        visitors, settled = [], []
-        for j, xy in enumerate(found):
-            if j not in owner:
-                owner[j], self._next_id = self._next_id, self._next_id + 1
-            path = self._paths.setdefault(owner[j], [])
-            path.append((t, xy))
-            if len(path) > 5:
-                vx, vy = (xy - path[-5][1]) / (t - path[-5][0])
-                visitors.append(Visitor(owner[j], (xy[0], xy[1]), (vx, vy), path[0][0]))
-                settled.append(Track(owner[j], np.array([t]), xy[None]))
-        return Step(t, tuple(visitors), tuple(settled), ended)
+        watch = self._watch = self._watch or Watch(self._site, size_of(frame.image), self._learnt)
+        gap, self._t = frame.t - self._t, frame.t
+        self._wrong_size = size_of(frame.image) if size_of(frame.image) != watch.image_size else None
+        if self._wrong_size:
+            self._glimpse = Glimpse(frame.image)
+            return self._crowd.disperse(frame.t)
+        if self._crowd.walkers and (self._relearning or not 0 < gap <= LONGEST_GAP):
+            return self._crowd.disperse(frame.t)
+        if self._relearning:
+            self._relearning = False
+            watch.relearn()
+        elif not (self._crowd.walkers or watch.stirring) and 0 <= frame.t - self._looked_at < IDLE_GLANCE:
+            self._glimpse = self._glimpse and replace(self._glimpse, image=frame.image)
+            return Step(frame.t)
+        self._looked_at = frame.t
+        sight = watch.look(frame)
+        step = self._crowd.update(frame.t, sight, watch.floor) if watch.floor else Step(frame.t)
+        if sight and watch.background and watch.background.due(frame.t):
+            places = as_points([walker.body.state[:2] for walker in self._crowd.walkers])
+            watch.learn(frame.t, sight.perspective.silhouettes(places))
+        self._glimpse = self._glimpse_of(frame, watch, sight)
+        return step
 
     def finish(self) -> Step:
-        ended = tuple(id for id, path in self._paths.items() if len(path) > 5)
-        self._paths = {}
-        return Step(self._t, ended=ended)
+        """End every track, with all its points."""
+        if self._watch:
+            self._watch.settle_for_a_guess()
+        return self._crowd.disperse(max(self._t, 0))
+
+    def track(self, frames: Iterable[Frame], after_each: Callable[[], None] | None = None) -> list[Track]:
+        """The whole tracks in some footage."""
+        pieces, tracks = defaultdict(list), []
+        for frame in chain(frames, [None]):
+            step = self.update(frame) if frame else self.finish()
+            for piece in step.settled:
+                pieces[piece.id].append(piece)
+            tracks += [Track.joined(pieces.pop(id)) for id in step.ended]
+            if frame and after_each:
+                after_each()
+        return sorted(tracks, key=lambda track: track.id)
+
+    def standing_at(self, pixels: Floats) -> Floats:
+        """Where on the floor people stand whose middle appears at these pixels, once the floor is known."""
+        if not (self._watch and self._watch.perspective):
+            raise ValueError("the floor is not known yet")
+        return replace(self._watch.perspective, scale=1.0).standing_at(pixels)
+
+    def _glimpse_of(self, frame: Frame, watch: Watch, sight: Sight | None) -> Glimpse:
+        if not watch.background:
+            return Glimpse(frame.image)
+        people = [
+            (walker.id, [*walker.path.places[-SHOWN_POINTS:], walker.body.place])
+            for walker in self._crowd.walkers
+            if walker.body.seen == frame.t
+        ]
+        perspective = watch.perspective and replace(watch.perspective, scale=1.0)
+        foreground = sight.foreground if sight else None
+        return Glimpse(frame.image, watch.background.watched, watch.background.sun, foreground, perspective, people)

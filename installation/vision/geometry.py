@@ -27,6 +27,12 @@ def transform(matrix: Floats, points: Floats) -> Floats:
     return mapped[..., :2] / np.maximum(mapped[..., 2:], 1e-9)
 
 
+def clearance(outline: Floats, points: Floats) -> Floats:
+    """How far points lie inside a polygon; negative outside."""
+    polygon = (outline - outline[0]).astype(np.float32)
+    return np.array([cv2.pointPolygonTest(polygon, point, True) for point in (points - outline[0]).tolist()])
+
+
 @dataclass(frozen=True, eq=False)
 class Projection:
     """The floor as the camera sees it. Ideal pixels are those of a lens without distortion."""

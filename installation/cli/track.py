@@ -1,0 +1,68 @@
+"""`leave-a-trace track`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from installation.cli.options import OutputOption, SiteOption, check_not_input
+from installation.errors import Problem
+
+
+class Method(StrEnum):
+    people = "people"
+    features = "features"
+
+
+def track(
+    output: OutputOption,
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[SOURCE]", help="A video, a folder of frames, a camera or demo; else the site's."),
+    ] = None,
+    site: SiteOption = None,
+    method: Annotated[
+        Method, typer.Option(case_sensitive=False, help="features follows corners, in crowds too dense to separate.")
+    ] = Method.people,
+    overlay: Annotated[Path | None, typer.Option(metavar="OUT.mp4", help="Also film what the tracker saw.")] = None,
+    duration: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop after this much footage.")] = None,
+    min_spread: Annotated[
+        float | None, typer.Option(min=0, metavar="METRES", help="Leave out feature tracks that spread less.")
+    ] = None,
+) -> None:
+    """Turn footage into tracks, with the wall's own tracker on every frame."""
+    from contextlib import nullcontext
+
+    from installation.archive.formats import check_output, write_tracks
+    from installation.config import load_site
+    from installation.tracking.footage import open_footage
+    from installation.tracking.tracker import Tracker
+
+    settings = load_site(site)
+    if source is None and site is None and duration is None:
+        raise Problem("Name the footage to track, as in: leave-a-trace track clip.mp4 -o tracks.csv")
+    if overlay and method == Method.features:
+        raise Problem("--overlay shows the people tracker, so it does not go with --method features.")
+    if min_spread is not None and method == Method.people:
+        raise Problem("--min-spread applies only to --method features.")
+    source = source or settings.camera.source
+    check_output(output)
+    for written in filter(None, (output, overlay)):
+        check_not_input(written, source)
+        if not written.parent.is_dir():
+            raise Problem(f"Cannot write {written}: the folder {written.parent} does not exist.")
+
+    with open_footage(source, settings, duration) as footage:
+        if method == Method.features:
+            from installation.tracking.features import MIN_SPREAD, feature_tracks
+
+            tracks = feature_tracks(footage.frames, footage.site, MIN_SPREAD if min_spread is None else min_spread)
+        else:
+            tracker = Tracker(footage.site)
+            if overlay:
+                from installation.outputs.overlay import overlay_film
+            with overlay_film(overlay, tracker, footage.fps) if overlay else nullcontext() as film_frame:
+                tracks = tracker.track(footage.frames, film_frame)
+    write_tracks(tracks, output)
+    typer.echo(f"Wrote {len(tracks)} {'track' if len(tracks) == 1 else 'tracks'} to {output}.")

@@ -1,0 +1,146 @@
+"""The life of tracks: who is confirmed, whose points settle, and who has gone."""
+
+from collections import deque
+
+import numpy as np
+
+from installation.model import Floor, Image, Step, Track, Visitor
+from installation.tracking import repairs
+from installation.tracking.follow import coast, follow
+from installation.tracking.path import MEMORY
+from installation.tracking.repairs import REPAIR_WITHIN
+from installation.tracking.walker import Walker
+from installation.vision.geometry import as_points, clearance
+from installation.vision.watch import Sight
+
+PROOF_SECONDS, PROOF_POINTS = 0.35, 3  # what a newcomer needs before it can continue a lost track
+PROOF_METRES = 0.5  # and how far it must walk to get a track of its own: furniture, ghosts and light do not
+FORGET_UNPROVEN = 0.4
+LONGEST_UNPROVEN = 15.0  # then it is furniture, and the floor's picture takes it in
+LONGEST_STAND = 900.0
+LONGEST_HIDDEN = 8.0
+SETTLE_AFTER = 0.4
+DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
+MARGIN = 0.1  # metres outside the floor's outline that still count as on it
+
+
+class Crowd:
+    def __init__(self) -> None:
+        self.walkers: list[Walker] = []
+        self._frame_times: list[float] = []
+        self._before: Image | None = None
+        self._last_id = 0
+        self._vanished: deque[tuple[float, complex]] = deque(maxlen=50)
+
+    def update(self, t: float, sight: Sight | None, floor: Floor) -> Step:
+        """Advance to `t`. Without a sight, everyone goes on unseen."""
+        elapsed = t - self._frame_times[-1] if self._frame_times else 0.0
+        self._frame_times.append(t)
+        if self._frame_times[0] < t - 2 * MEMORY:
+            self._frame_times = [at for at in self._frame_times if at >= t - MEMORY]
+        coast(self.walkers, elapsed)
+        if sight:
+            self.walkers += follow(self.walkers, sight, self._before, t, elapsed)
+            self._record(t, sight, floor)
+            self._repair(t)
+            self._confirm(t)
+        self._before = sight.grey if sight else None
+        return self._step(t, {walker for walker in self.walkers if self._has_gone(walker, t, elapsed)})
+
+    def disperse(self, t: float) -> Step:
+        """End every track."""
+        self._before = None
+        return self._step(t, set(self.walkers))
+
+    def _record(self, t: float, sight: Sight, floor: Floor) -> None:
+        if not self.walkers:
+            return
+        outline, places = as_points(floor.outline), as_points([walker.body.state[:2] for walker in self.walkers])
+        self._shapes = sight.perspective.silhouettes(places)
+        inside = clearance(outline, places)
+        centre, reach = self._shapes.centre, np.linalg.norm(self._shapes.axes, axis=2)
+        in_picture = (np.minimum(centre, sight.foreground.size - centre) / reach).min(axis=1)
+        for walker, metres, bodies in zip(self.walkers, inside.tolist(), in_picture.tolist(), strict=True):
+            place = walker.body.place
+            walker.outside = metres < -MARGIN or bodies < 0
+            if walker.body.seen == t and metres > -MARGIN:
+                walker.path.extend(([t], [place]), self._frame_times)
+            if walker.born == t:
+                walker.walked_in = metres < 1 or bodies < 2
+            if walker.born == t or abs(place - walker.rested[1]) > PROOF_METRES:
+                walker.rested = t, place
+
+    def _repair(self, t: float) -> None:
+        newcomers = [walker for walker in self.walkers if walker.id is None and _persists(walker, t)]
+        lost = [walker for walker in self.walkers if walker.id is not None and walker.body.distinct < t]
+        for used in repairs.join_lost(newcomers, lost, self._frame_times):
+            self._drop(used)
+        repairs.undo_swaps(self.walkers, t, self._frame_times)
+
+    def _confirm(self, t: float) -> None:
+        for walker in self.walkers:
+            if walker.id is None and _persists(walker, t):
+                walked = abs(walker.body.place - walker.path.place_at(t - REPAIR_WITHIN))
+                if min(walked, max(walked / 2.5, 1.5 * np.hypot(*walker.body.flowed))) >= PROOF_METRES:
+                    nearby = [
+                        at for at, place in self._vanished if abs(place - walker.path.places[0]) < 1.5 + 1.5 * (t - at)
+                    ]
+                    if not walker.walked_in:
+                        repairs.inherit(walker, self.walkers, max(nearby, default=-np.inf))
+                    self._last_id += 1
+                    walker.id, walker.born = self._last_id, walker.path.t[0]
+
+    def _has_gone(self, walker: Walker, t: float, elapsed: float) -> bool:
+        body, rested = walker.body, t - walker.rested[0]
+        if walker.id is None:
+            return t - body.distinct > max(FORGET_UNPROVEN, 1.5 * elapsed) or rested > LONGEST_UNPROVEN
+        hidden = t - body.distinct > min(LONGEST_HIDDEN, max(walker.known_for, 1.0)) and body.seen == t
+        left = walker.outside and t - body.seen > FORGET_UNPROVEN
+        return left or hidden or t - walker.path.t[-1] > REPAIR_WITHIN or rested > LONGEST_STAND
+
+    def _drop(self, walker: Walker) -> None:
+        self.walkers.remove(walker)
+        for other in walker.met:
+            other.met.pop(walker, None)
+        walker.met.clear()
+
+    def _step(self, t: float, gone: set[Walker]) -> Step:
+        visitors, settled, ended = [], [], []
+        for walker in list(self.walkers):
+            walker.path.forget(t)
+            until = _settles_until(walker, t)
+            if walker in gone:
+                self._drop(walker)
+            if walker.id is None:
+                continue
+            if walker in gone:
+                if t - walker.body.distinct > REPAIR_WITHIN and walker.body.seen == t:
+                    walker.path.cut(walker.body.distinct)
+                self._vanished.append((walker.path.t[-1], walker.path.places[-1]))
+                ended.append(walker.id)
+            times, xy, count = walker.path.settle(np.inf if walker in gone else until)
+            if count:
+                settled.append(Track(walker.id, times[:count], xy[:count]))
+            if walker not in gone:
+                rest = Track(walker.id, times[count:], xy[count:]) if count < len(times) else None
+                place, velocity = walker.path.places[-1], walker.body.velocity if walker.path.t[-1] == t else 0j
+                visitors.append(
+                    Visitor(walker.id, (place.real, place.imag), (velocity.real, velocity.imag), walker.born, rest)
+                )
+        return Step(t, tuple(visitors), tuple(settled), tuple(ended))
+
+
+def _persists(walker: Walker, t: float) -> bool:
+    times = walker.path.t
+    return len(times) >= PROOF_POINTS and times[-1] == walker.body.distinct == t and t - times[0] >= PROOF_SECONDS
+
+
+def _settles_until(walker: Walker, t: float) -> float:
+    """Points wait while their walker touches others or is hidden, for as long as a repair may take."""
+    walker.met = {other: at for other, at in walker.met.items() if t - at < REPAIR_WITHIN}
+    since, last = walker.in_doubt
+    if walker.body.distinct < t or t in walker.met.values():
+        since, last = walker.in_doubt = since if t - last < DOUBT_LASTS else t, t
+    if t - last >= DOUBT_LASTS:
+        return t - SETTLE_AFTER
+    return max(since - SETTLE_AFTER, t - REPAIR_WITHIN)

@@ -1,0 +1,158 @@
+"""One frame's step for everybody: predict, fit the silhouettes, match what is left over, correct."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from installation.model import Floats, Image
+from installation.tracking import motion
+from installation.tracking.walker import Body, Walker
+from installation.vision import people
+from installation.vision.flow import flow
+from installation.vision.people import Sightings
+from installation.vision.perspective import Silhouettes
+from installation.vision.watch import Sight
+
+KEEP_LOOKING = 0.6  # an unseen body competes for pixels this long; later it would only latch on to a passer-by
+SEEN = 0.2  # share of its usual mass
+DISTINCT = 0.3  # the same, of mass that nobody else would explain
+OWN = 0.15
+CLEAR = 0.6
+SMALLEST_MASS = 0.04
+ERROR = 0.12  # body units, of a clear sighting
+SLACK = 1.5
+FLOW_TRUST = 0.5  # the flow's share in where the fit starts
+FLOW_MEMORY = 3.0
+GATE = 11.0  # squared standard deviations: 99.6% of true sightings
+TOUCHING = 2.3  # body units
+RECENT_LOOK, LASTING_LOOK, USUAL_SIZE = 0.4, 8.0, 3.0  # seconds of memory
+
+
+def coast(walkers: list[Walker], elapsed: float) -> None:
+    if walkers:
+        _store(walkers, *motion.predict(*_filters(walkers), elapsed))
+
+
+def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, elapsed: float) -> list[Walker]:
+    """Bring the coasted walkers up to date with `sight`, and return those who are new in it."""
+    present = [walker for walker in walkers if t - walker.body.seen <= max(KEEP_LOOKING, 1.5 * elapsed)]
+    explained = np.zeros(len(sight.foreground), bool)
+    if present:
+        expected = _expected(present, sight)
+        start = _with_flow(present, expected, sight, before, elapsed)
+        found, explained = people.fit(sight.foreground, start, np.array([walker.look for walker in present]))
+        _take_in(present, expected, found, t, elapsed)
+        _note_meetings(present, found.shapes, t)
+    if sight.foreground.weight[~explained].sum() < people.LEAST_MASS * sight.person_pixels**2 / 4:
+        return []
+    new = people.newcomers(sight.foreground, explained, sight.perspective, sight.person_pixels)
+    if new is None:
+        return []
+    places = sight.perspective.standing_at(new.shapes.centre)
+    errors = _errors(new.shapes, np.full((len(places), 2), 2 * ERROR))
+    taken = _recover([walker for walker in present if walker.body.seen < t], new, places, errors, t)
+    return [
+        Walker(
+            Body(*motion.start(places[k], errors[k]), look, new.mass[k], new.spread[k], t, t, new.shapes.centre[k]),
+            look,
+            t,
+        )
+        for k, look in enumerate(new.looks)
+        if k not in taken
+    ]
+
+
+def _expected(walkers: list[Walker], sight: Sight) -> Silhouettes:
+    return sight.perspective.silhouettes(np.array([walker.body.state[:2] for walker in walkers]))
+
+
+def _with_flow(
+    walkers: list[Walker], expected: Silhouettes, sight: Sight, before: Image | None, elapsed: float
+) -> Silhouettes:
+    """The expected silhouettes, moved towards where optical flow finds those who are in clear view."""
+    if before is None:
+        return expected
+    pixels = np.array([walker.body.pixel for walker in walkers])
+    flowed = flow(before, sight.grey, pixels, expected.centre, sight.person_pixels)
+    metres = np.linalg.solve(expected.stride, np.nan_to_num(flowed - pixels)[..., None])[..., 0]
+    usable = np.isfinite(flowed[:, 0]) & (np.linalg.norm(metres, axis=1) < motion.TOP_SPEED * elapsed)
+    for walker, step in zip(walkers, metres * usable[:, None], strict=True):
+        if walker.id is None:
+            walker.body.flowed = walker.body.flowed * np.exp(-elapsed / FLOW_MEMORY) + step
+    usable &= [walker.body.clear_for > 0 for walker in walkers]
+    return expected.at(expected.centre + FLOW_TRUST * np.where(usable[:, None], flowed - expected.centre, 0))
+
+
+def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: float, elapsed: float) -> None:
+    bodies = [walker.body for walker in walkers]
+    usual_mass, usual_spread = np.array([body.mass for body in bodies]), np.array([body.spread for body in bodies])
+    seen = found.mass >= np.maximum(SEEN * usual_mass, SMALLEST_MASS)
+    clarity = np.clip(found.sure_mass / usual_mass, 0.05, 1)
+    # Someone partly hidden looks shorter or narrower, and their true centre may be off by as much as is missing.
+    slack = SLACK * np.maximum(usual_spread - found.spread, 0)
+    offset = (expected.to_body @ (found.shapes.centre - expected.centre)[..., None])[..., 0]
+    offset -= np.clip(offset, -slack, slack)
+    surprise = np.linalg.solve(expected.stride, expected.axes @ offset[..., None])[..., 0]
+    errors = _errors(expected, ERROR / clarity[:, None] + slack)
+    errors[~seen] = 1e6 * np.eye(2)
+    predicted, covariance = _filters(walkers)
+    state, covariance = motion.correct(predicted, covariance, surprise, errors)
+    _store(walkers, state, covariance)
+    pixels = expected.centre + (expected.stride @ (state - predicted)[:, :2, None])[..., 0]
+
+    alone = np.minimum(found.sure_mass, found.own_mass) > 0.8 * found.mass
+    for k, (walker, body) in enumerate(zip(walkers, bodies, strict=True)):
+        body.pixel = pixels[k]
+        body.clear_for = body.clear_for + elapsed if seen[k] and clarity[k] >= CLEAR else 0.0
+        if not seen[k]:
+            continue
+        body.seen = t
+        if clarity[k] >= DISTINCT and found.own_mass[k] >= OWN * usual_mass[k]:
+            body.distinct = t
+            body.look = body.look + (found.looks[k] - body.look) * min(clarity[k] * elapsed / RECENT_LOOK, 1)
+        if alone[k]:
+            walker.known_for += elapsed * clarity[k]
+            walker.look = walker.look + (found.looks[k] - walker.look) * (
+                elapsed * clarity[k] / min(walker.known_for + elapsed, LASTING_LOOK)
+            )
+            rate = elapsed / min(walker.known_for + elapsed, USUAL_SIZE) * clarity[k] ** 2
+            body.mass += rate * (min(found.mass[k], 1) - body.mass)
+            body.spread = body.spread + rate * (np.minimum(found.spread[k], 0.5) - body.spread)
+
+
+def _note_meetings(walkers: list[Walker], shapes: Silhouettes, t: float) -> None:
+    for one, other in np.argwhere(shapes.apart(shapes) < TOUCHING).tolist():
+        if one != other:
+            walkers[one].met[walkers[other]] = walkers[other].met[walkers[one]] = t
+
+
+def _recover(missed: list[Walker], new: Sightings, places: Floats, errors: Floats, t: float) -> set[int]:
+    """Give the sightings to walkers who have just been missed, by the Hungarian method; returns those taken."""
+    if not missed:
+        return set()
+    state, covariance = _filters(missed)
+    surprise = places - state[:, None, :2]
+    likeness = np.sqrt([walker.look for walker in missed]) @ np.sqrt(new.looks).T
+    cost = motion.unlikeliness(surprise, covariance[:, None, :2, :2] + errors) + GATE * (1 - likeness)
+    rows, columns = linear_sum_assignment(np.minimum(cost, GATE))
+    rows, columns = rows[cost[rows, columns] < GATE], columns[cost[rows, columns] < GATE]
+    found = [missed[row] for row in rows]
+    _store(found, *motion.correct(state[rows], covariance[rows], surprise[rows, columns], errors[columns]))
+    for walker, column in zip(found, columns, strict=True):
+        walker.body.seen = walker.body.distinct = t
+        walker.body.pixel = new.shapes.centre[column]
+    return set(columns.tolist())
+
+
+def _errors(shapes: Silhouettes, body_units: Floats) -> Floats:
+    """Covariances on the floor, for errors across and along the silhouettes."""
+    on_floor = np.linalg.solve(shapes.stride, shapes.axes) * body_units[:, None]
+    return on_floor @ on_floor.transpose(0, 2, 1)
+
+
+def _filters(walkers: list[Walker]) -> tuple[Floats, Floats]:
+    return np.array([walker.body.state for walker in walkers]), np.array([walker.body.covariance for walker in walkers])
+
+
+def _store(walkers: list[Walker], states: Floats, covariances: Floats) -> None:
+    for walker, state, covariance in zip(walkers, states, covariances, strict=True):
+        walker.body.state, walker.body.covariance = state, covariance

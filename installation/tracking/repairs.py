@@ -1,0 +1,107 @@
+"""Repairs of identity, made while the points in question have not yet settled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from installation.tracking.walker import Walker
+from installation.vision.looks import likeness
+
+REPAIR_WITHIN = 3.0
+STRAY, STRAY_EACH_SECOND = 0.45, 0.5  # metres by which someone unseen departs from their course
+BRISK = 3.0  # m/s; no join may need more
+LOOK_WEIGHT = 20.0  # cost of having no colour in common, in squared standard deviations
+DEAREST_JOIN = 11.0
+SWAP_EVIDENCE = 0.08  # by how much two looks must fit better the other way round
+SWAP_WITHIN = 1.2  # metres; those who never came closer cannot have been mixed up
+SWAP_VIEW = 0.3  # seconds of clear view of both
+GROUP_WITHIN = 1.3
+INHERITED = 10.0  # seconds of a group's history, at most
+
+
+def join_lost(newcomers: list[Walker], lost: list[Walker], frame_times: Sequence[float]) -> list[Walker]:
+    """Hand newcomers' bodies to the lost or hidden walkers that they continue; returns the newcomers used up."""
+    if not newcomers or not lost:
+        return []
+    cost = np.array([[_join_cost(old, new) for new in newcomers] for old in lost])
+    used = []
+    for row, column in zip(*linear_sum_assignment(np.minimum(cost, DEAREST_JOIN)), strict=True):
+        if cost[row, column] < DEAREST_JOIN:
+            old, new = lost[row], newcomers[column]
+            old.path.cut(min(old.body.distinct, new.born) if old.body.seen < new.born else new.born - 0.5)
+            old.path.extend(new.path.cut(-np.inf), frame_times)
+            new.body.mass, new.body.spread = old.body.mass, old.body.spread
+            old.body = new.body
+            used.append(new)
+    return used
+
+
+def _join_cost(old: Walker, new: Walker) -> float:
+    if not old.path.t or new.born < old.body.distinct - 1.0:
+        return np.inf
+    left = min(old.path.t[-1], new.born)
+    gap = new.born - left
+    there, here = old.path.place_at(left), new.path.places[0]
+    if abs(here - there) > (1.2 + BRISK * gap if gap < REPAIR_WITHIN else 1.0):
+        return np.inf
+    before = (there - old.path.place_at(left - 0.8)) / 0.8
+    course = (before + new.body.velocity) / 2 * min(gap, REPAIR_WITHIN)
+    stray = STRAY + STRAY_EACH_SECOND * min(gap, REPAIR_WITHIN)
+    turn = abs(before - new.body.velocity) ** 2 / (1 + gap)
+    return (
+        abs(here - there - course) ** 2 / stray**2
+        + turn
+        + 2 * np.log(stray / STRAY)
+        + LOOK_WEIGHT * (1 - likeness(old.look, new.body.look))
+    )
+
+
+def undo_swaps(walkers: list[Walker], t: float, frame_times: Sequence[float]) -> None:
+    """Where two who have met now look like each other's past, exchange their paths from their closest moment on."""
+    for one in walkers:
+        for other in list(one.met):
+            if one.born > other.born or one.id is None or min(one.body.clear_for, other.body.clear_for) < SWAP_VIEW:
+                continue
+            kept = likeness(one.look, one.body.look) + likeness(other.look, other.body.look)
+            if kept > 2 - SWAP_EVIDENCE:
+                continue
+            crossed = likeness(one.look, other.body.look) + likeness(other.look, one.body.look)
+            if crossed - kept > SWAP_EVIDENCE and (when := _closest(one, other, t)) is not None:
+                tails = one.path.cut(when), other.path.cut(when)
+                one.path.extend(tails[1], frame_times)
+                other.path.extend(tails[0], frame_times)
+                one.body, other.body = other.body, one.body
+
+
+def _closest(one: Walker, other: Walker, t: float) -> float | None:
+    if not other.path.t:
+        return None
+    start = max(one.path.settled_until, other.path.settled_until, other.path.t[0], t - REPAIR_WITHIN)
+    times, places = one.path.between(start, t)
+    apart, when = min(
+        ((abs(place - other.path.place_at(at)), at) for at, place in zip(times, places, strict=True)),
+        default=(np.inf, t),
+    )
+    return when if apart < SWAP_WITHIN else None
+
+
+def inherit(new: Walker, others: list[Walker], not_before: float) -> None:
+    """Nobody appears from nowhere: one who first shows beside an older track has come with it."""
+    first, here = new.path.t[0], new.path.places[0]
+    hosts = [
+        other
+        for other in others
+        if other.id is not None and other.path.t and other.path.t[0] < first <= other.path.t[-1]
+    ]
+    host = min(hosts, key=lambda other: abs(other.path.place_at(first) - here), default=None)
+    if host and abs(beside := here - host.path.place_at(first)) < GROUP_WITHIN:
+        if abs(new.path.place_at(first + 0.5) - host.path.place_at(first + 0.5) - beside) > 0.5:
+            return  # a passer-by
+        times, places = host.path.between(max(first - INHERITED, not_before), np.nextafter(first, -np.inf))
+        new.path.prepend(
+            (
+                times,
+                [place + beside * (0.5 + 0.5 * np.exp(at - first)) for at, place in zip(times, places, strict=True)],
+            )
+        )

@@ -1,0 +1,47 @@
+"""Someone whom the tracker follows."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from installation.model import Floats
+from installation.tracking.path import Path
+
+
+@dataclass(eq=False)
+class Body:
+    """What is followed from frame to frame. Two walkers who were mistaken for each other exchange their bodies."""
+
+    state: Floats
+    covariance: Floats
+    look: Floats  # of the last half second
+    mass: float  # the usual share of the silhouette that it fills
+    spread: Floats
+    seen: float  # when any pixels were last its own
+    distinct: float  # when it was last more than a part of someone else
+    pixel: Floats  # the centre of its silhouette
+    flowed: Floats = field(default_factory=lambda: np.zeros(2))  # metres lately moved, by optical flow alone
+    clear_for: float = 0.0  # seconds of clear view since it was last hidden
+
+    @property
+    def place(self) -> complex:
+        return complex(self.state[0], self.state[1])
+
+    @property
+    def velocity(self) -> complex:
+        return complex(self.state[2], self.state[3])
+
+
+@dataclass(eq=False)
+class Walker:
+    body: Body
+    look: Floats  # over many seconds
+    born: float
+    id: int | None = None  # given once it has proved to be somebody
+    path: Path = field(default_factory=Path)
+    walked_in: bool = False  # it first showed at the edge of the floor or the picture
+    outside: bool = False  # it is, or should by now be, beyond that edge
+    known_for: float = 0.0  # seconds of clear view that `look` rests on
+    met: dict["Walker", float] = field(default_factory=dict)  # when it last touched each of the others
+    in_doubt: tuple[float, float] = (-np.inf, -np.inf)  # the latest spell of touching or hiding
+    rested: tuple[float, complex] = (np.inf, 0j)  # since when it has stayed about where

@@ -1,0 +1,82 @@
+"""The pixels that differ from the empty floor, and how much each of them speaks for a person."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from installation.model import Floats, Image, Size
+from installation.vision import looks
+from installation.vision.picture import size_of
+
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+SMALLEST_BLOB = 4  # pixels
+DEEPEST_SHADOW = 0.5  # indoors, shade takes at most this share of the light
+TINT = 0.13  # light and shade change the three colours alike, to within this share
+RATIO_FLOOR = 12.0  # added to both sides of a ratio, which is otherwise all noise on a dark floor
+
+
+@dataclass(frozen=True, eq=False)
+class Foreground:
+    """Changed pixels in reading order; all arrays have one entry for each."""
+
+    size: Size
+    index: Indices  # in the flattened picture
+    x: Floats
+    y: Floats
+    weight: Floats  # 1 for surely not floor
+    plain: Flags  # the floor's own colour, lighter or darker: light, shade or grey clothes
+    colour: Indices
+    blob: Indices
+
+    @staticmethod
+    def of(changed: Image, picture: Image, floor: Image, near_sun: Image) -> "Foreground":
+        _, blobs = cv2.connectedComponents(changed)
+        index = np.flatnonzero(changed > 0)
+        blob = blobs.ravel()[index].astype(np.intp)
+        seen = picture.reshape(-1, 3).take(index, axis=0)
+        blue, green, red = ((seen + RATIO_FLOOR) / (floor.reshape(-1, 3).take(index, axis=0) + RATIO_FLOOR)).T
+        light = (blue + green + red) / 3
+        tint = (np.maximum(np.maximum(blue, green), red) - np.minimum(np.minimum(blue, green), red)) / light / TINT
+        depth = np.where(light < 1, (1 - light) / DEEPEST_SHADOW, (light - 1) / (DEEPEST_SHADOW / 2))
+        weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1)
+        plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)
+        sunlit = (near_sun.ravel()[index] > 0) & (light > 1) & (tint < 2)
+        kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & ~sunlit
+        y, x = np.divmod(index[kept], changed.shape[1])
+        colour = looks.colour_bins(seen[kept])
+        return Foreground(
+            size_of(changed), index[kept], x * 1.0, y * 1.0, weight[kept], plain[kept], colour, blob[kept]
+        )
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, which: Flags) -> "Foreground":
+        columns = self.index, self.x, self.y, self.weight, self.plain, self.colour, self.blob
+        return Foreground(self.size, *(column[which] for column in columns))  # type: ignore[arg-type]
+
+    def image(self) -> Image:
+        """The weights as a grey picture."""
+        image = np.zeros(self.size[::-1], np.uint8)
+        image.ravel()[self.index] = 255 * self.weight
+        return image
+
+    def within(self, centre: Floats, reach: Floats) -> tuple[Indices, Indices]:
+        """Every pair of a box and a pixel in it. The boxes extend `reach` each way from `centre`."""
+        low = np.clip(np.ceil(centre - reach), 0, self.size).astype(np.intp)
+        high = np.clip(np.floor(centre + reach) + 1, 0, self.size).astype(np.intp)
+        box, row = _ranges(low[:, 1], high[:, 1])
+        first, last = (np.searchsorted(self.index, row * self.size[0] + edge[box, 0]) for edge in (low, high))
+        line, pixel = _ranges(first, last)
+        return box[line], pixel
+
+
+def _ranges(starts: Indices, ends: Indices) -> tuple[Indices, Indices]:
+    """All the numbers in the ranges, each beside the number of its range."""
+    lengths = ends - starts
+    which = np.repeat(np.arange(len(starts)), lengths)
+    return which, np.arange(len(which)) + (ends - lengths.cumsum())[which]

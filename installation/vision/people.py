@@ -1,0 +1,161 @@
+"""People, not blobs: the foreground is explained by person-shaped silhouettes that compete for its pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from installation.model import Floats
+from installation.vision import looks
+from installation.vision.foreground import Flags, Foreground, Indices
+from installation.vision.perspective import Perspective, Silhouettes
+
+# Distances are in body units, in which a silhouette has radius 1. Mass is the share of a silhouette that is filled.
+REACH = 2.5  # no pixel farther from where a person is expected can be theirs
+ROUNDS = 4
+FALL_OFF = 2.0  # a claim on a pixel at distance r is exp(-FALL_OFF * r * r)
+NOBODY = 0.015  # the claim of nobody, which equals a person's at 1.45
+SHADE = 0.1  # the same on a pixel that may be shade, at 1.07
+LOOK_POWER = 0.8
+RAREST_COLOUR = 0.002
+EXPLAINED = 1.3
+
+LEAST_MASS = 0.1  # a head, which is all that shows of a white coat on a white floor
+LEAST_MASS_IN_COMPANY = 0.25  # more than a bag or a swinging leg
+LEAST_COLOURED = 0.06  # mass that is neither light nor shade
+LARGEST_PLAIN_BLOB = 2.5  # silhouettes; a larger patch of mere light or shade is not grey clothing
+MOST_SEEDS = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """What the foreground shows of each of n people."""
+
+    shapes: Silhouettes  # centred on their pixels
+    mass: Floats
+    sure_mass: Floats  # that which nobody else has much of a claim on
+    own_mass: Floats  # that which no surer person's silhouette would explain as well
+    spread: Floats  # (n, 2) standard deviations across and along the body; 0.5 for a full silhouette
+    looks: Floats
+
+
+class _Pairs:
+    """Each person with each pixel in reach, in the person's body units."""
+
+    def __init__(self, foreground: Foreground, shapes: Silhouettes, reach: float) -> None:
+        person, pixel = foreground.within(shapes.centre, reach * np.linalg.norm(shapes.axes, axis=2))
+        counts = np.bincount(person, minlength=len(shapes))
+        x, y = (
+            foreground.x[pixel] - shapes.centre[:, 0].repeat(counts),
+            foreground.y[pixel] - shapes.centre[:, 1].repeat(counts),
+        )
+        a, b, c, d = shapes.to_body.reshape(-1, 4).T.repeat(counts, axis=1)
+        across, along = a * x + b * y, c * x + d * y
+        near = np.flatnonzero(across * across + along * along < reach * reach)
+        self.person, self.pixel, self.across, self.along = person[near], pixel[near], across[near], along[near]
+        self.weight = foreground.weight[self.pixel]
+        self._people, self._pixels = len(shapes), len(foreground)
+
+    def around(self, offset: Floats) -> tuple[Floats, Floats]:
+        return self.across - offset[:, 0][self.person], self.along - offset[:, 1][self.person]
+
+    def for_person(self, values: Floats) -> Floats:
+        return np.bincount(self.person, values, self._people).astype(float)
+
+    def for_pixel(self, values: Floats | Flags) -> Floats:
+        return np.bincount(self.pixel, values, self._pixels).astype(float)
+
+    def middle(self, weight: Floats) -> Floats:
+        total = self.for_person(weight) + 1e-3
+        return (
+            np.column_stack([self.for_person(weight * self.across), self.for_person(weight * self.along)])
+            / total[:, None]
+        )
+
+
+def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> tuple[Sightings, Flags]:
+    """Move the silhouettes from where they are expected onto their pixels; also which pixels they explain.
+
+    This is expectation maximisation: a pixel is shared by nearness and colour, and each silhouette goes to its share.
+    """
+    pairs = _Pairs(foreground, expected, REACH)
+    colour = foreground.colour[pairs.pixel]
+    nobody = np.where(foreground.plain, SHADE, NOBODY)[pairs.pixel]
+    offset = np.zeros((len(expected), 2))
+    for _ in range(ROUNDS):
+        across, along = pairs.around(offset)
+        nearness = np.exp(-FALL_OFF * (across * across + along * along))
+        claim = nearness * (known_looks[pairs.person, looks.bins(colour, along)] + RAREST_COLOUR) ** LOOK_POWER
+        all_near = pairs.for_pixel(nearness)[pairs.pixel]
+        share = claim / pairs.for_pixel(claim)[pairs.pixel]
+        weight = pairs.weight * share * all_near / (all_near + nobody)
+        offset = pairs.middle(weight)
+    across, along = pairs.around(offset)
+    covers = across * across + along * along < EXPLAINED**2
+    sure = pairs.for_person(weight * np.maximum(2 * share - 1, 0) ** 2)
+    surest = np.zeros(len(foreground))
+    np.maximum.at(surest, pairs.pixel[covers], sure[pairs.person[covers]] + 1e-9)
+    total = pairs.for_person(weight)
+    spread = np.column_stack([pairs.for_person(weight * across**2), pairs.for_person(weight * along**2)])
+    found = Sightings(
+        shapes=expected.at(expected.centre + (expected.axes @ offset[..., None])[..., 0]),
+        mass=total / expected.area,
+        sure_mass=sure / expected.area,
+        own_mass=pairs.for_person(weight * (sure[pairs.person] + 1e-9 >= surest[pairs.pixel])) / expected.area,
+        spread=np.sqrt(spread / (total[:, None] + 1e-3)),
+        looks=looks.histograms(len(expected), pairs.person, looks.bins(colour, along), weight),
+    )
+    return found, surest > 0
+
+
+def newcomers(
+    foreground: Foreground, explained: Flags, perspective: Perspective, person_pixels: float
+) -> Sightings | None:
+    """The people who would explain the rest of the foreground."""
+    rest = foreground[~explained]
+    seeds = _seeds(rest, person_pixels)
+    if not len(seeds):
+        return None
+    shapes = perspective.silhouettes(perspective.standing_at(seeds))
+    pairs = _Pairs(rest, shapes, 1.8)
+    offset = np.zeros((len(shapes), 2))
+    for _ in range(ROUNDS):
+        across, along = pairs.around(offset)
+        weight = pairs.weight * (across * across + along * along < 1.1**2)
+        offset = pairs.middle(weight)
+    shapes = shapes.at(shapes.centre + (shapes.axes @ offset[..., None])[..., 0])
+    total = pairs.for_person(weight) + 1e-3
+    mass = total / shapes.area
+
+    blob = rest.blob[pairs.pixel]
+    taken = np.bincount(foreground.blob, explained)[blob] > 0
+    in_company = pairs.for_person(weight * taken) > total / 2
+    blob_size = pairs.for_person(weight * np.bincount(foreground.blob)[blob]) / total / shapes.area
+    coloured = pairs.for_person(weight * ~rest.plain[pairs.pixel]) / shapes.area
+    likely = mass >= np.where(in_company, LEAST_MASS_IN_COMPANY, LEAST_MASS)
+    likely &= (coloured >= LEAST_COLOURED) | (~in_company & (blob_size < LARGEST_PLAIN_BLOB))
+    chosen = _apart(shapes, np.where(likely, mass, 0))
+    if not len(chosen):
+        return None
+    alike = np.zeros((len(chosen), looks.BANDS * looks.COLOURS))
+    return fit(rest, shapes[chosen], alike)[0]
+
+
+def _seeds(foreground: Foreground, person_pixels: float) -> Floats:
+    """The middle of the foreground in each person-sized cell that holds enough of it."""
+    cell = (foreground.y // person_pixels * foreground.size[0] + foreground.x // person_pixels).astype(np.intp)
+    mass = np.bincount(cell, foreground.weight)
+    full = np.flatnonzero(mass > LEAST_MASS * person_pixels**2 / 4)
+    full = full[np.argsort(-mass[full])[:MOST_SEEDS]]
+    sums = [np.bincount(cell, foreground.weight * along)[full] for along in (foreground.x, foreground.y)]
+    return np.column_stack(sums) / mass[full, None]
+
+
+def _apart(shapes: Silhouettes, score: Floats) -> Indices:
+    """The best-scoring silhouettes that do not overlap."""
+    order = np.argsort(-score)[: np.count_nonzero(score)]
+    clash = shapes[order].apart(shapes[order]) < 1.7
+    free = np.ones(len(order), bool)
+    for best in range(len(order)):
+        if free[best]:
+            free[best + 1 :] &= ~clash[best, best + 1 :]
+    return order[free]

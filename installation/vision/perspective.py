@@ -1,0 +1,127 @@
+"""Where, how large and how slanted a person appears in the picture."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from installation.model import Floats, Size
+from installation.vision.geometry import Projection, transform
+
+# A person is an upright ellipsoid, a little fuller than a body so that it holds the arms and a stride.
+STATURE = 1.75
+HALF_HEIGHT = 0.9
+RADIUS = 0.27
+
+NUDGE = 0.01  # metres, for derivatives
+FOCAL_LENGTH = 1.2  # in picture widths: an ordinary lens, assumed where nothing is calibrated
+
+
+@dataclass(frozen=True, eq=False)
+class Silhouettes:
+    """One ellipse in the picture for each of n people."""
+
+    centre: Floats  # (n, 2) pixels
+    axes: Floats  # (n, 2, 2): the columns lead from the centre to the side and to the head end, in pixels
+    stride: Floats  # (n, 2, 2): pixels for each metre walked
+    distance: Floats  # (n,) from the camera's foot; of two who overlap, the nearer one hides the other
+
+    def __len__(self) -> int:
+        return len(self.centre)
+
+    def __getitem__(self, which: np.ndarray) -> "Silhouettes":
+        return Silhouettes(self.centre[which], self.axes[which], self.stride[which], self.distance[which])
+
+    @cached_property
+    def to_body(self) -> Floats:
+        """From pixel offsets to body units, in which every silhouette is the unit circle."""
+        return np.asarray(np.linalg.inv(self.axes), float)
+
+    @cached_property
+    def area(self) -> Floats:
+        return np.pi * np.abs(np.linalg.det(self.axes))
+
+    @property
+    def width(self) -> Floats:
+        return 2 * np.linalg.svd(self.axes, compute_uv=False)[:, 1]
+
+    def at(self, centre: Floats) -> "Silhouettes":
+        return replace(self, centre=centre)
+
+    def outlines(self, size: float = 1.0) -> Floats:
+        """(n, 16, 2) pixels round each silhouette."""
+        angle = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+        return self.centre[:, None] + size * (self.axes @ [np.cos(angle), np.sin(angle)]).transpose(0, 2, 1)
+
+    def apart(self, others: "Silhouettes") -> Floats:
+        """(n, m) distances to the others' centres, in body units: two silhouettes touch at 2."""
+        x, y = (others.centre[None, :, axis] - self.centre[:, None, axis] for axis in (0, 1))
+        (a, b), (c, d) = self.to_body.transpose(1, 2, 0)[..., None]
+        return np.sqrt((a * x + b * y) ** 2 + (c * x + d * y) ** 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Perspective:
+    """A projection of the floor, and a camera that also knows which way is up.
+
+    The camera has a floor of its own, because one that is still being learnt must not move the floor that is drawn.
+    """
+
+    projection: Projection
+    camera: Floats  # (3, 4): space to ideal pixels
+    scale: float = 1.0  # pixels of the picture that is looked at, for each of the camera's
+
+    @staticmethod
+    def seen_from(projection: Projection, position: Floats) -> "Perspective":
+        """A calibrated floor, under a camera at `position` (x, y, height)."""
+        floor = projection.homography
+        up = -(floor @ [position[0], position[1], 1]) / position[2]
+        return Perspective(projection, np.column_stack([floor[:, :2], up, floor[:, 2]]))
+
+    @staticmethod
+    def tilted(image_size: Size, tilt: float, distance: float) -> "Perspective":
+        """A camera `tilt` radians from straight down, `distance` from the floor in the middle of its picture."""
+        width, height = image_size
+        focal, sin, cos = FOCAL_LENGTH * max(image_size), np.sin(tilt), np.cos(tilt)
+        inner = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
+        camera = inner @ np.array([[1, 0, 0, 0], [0, cos, -sin, 0], [0, -sin, -cos, distance]]) / distance
+        return Perspective(Projection(camera[:, [0, 1, 3]]), camera)
+
+    def silhouettes(self, xy: Floats) -> Silhouettes:
+        """How people look who stand at `xy`."""
+        own = transform(self._to_own_floor, xy[:, None] + [(0, 0), (NUDGE, 0), (0, NUDGE)])
+        middle = np.concatenate([own, np.full((len(xy), 3, 1), STATURE / 2)], axis=2)
+        pixels = self._pixels(np.concatenate([middle, middle[:, :1] + NUDGE * np.eye(3)], axis=1))
+        slopes = (pixels[:, 1:] - pixels[:, :1]).transpose(0, 2, 1) / NUDGE
+        reach = slopes[:, :, 2:] * [RADIUS, RADIUS, HALF_HEIGHT]
+        spread = reach @ reach.transpose(0, 2, 1)
+        # Of all the pairs of axes that span this ellipse, take the one that has an axis along the spine.
+        spine = reach[:, :, 2:] + 1e-6
+        across = spine[:, ::-1] * [[1], [-1]]
+        side = spread @ across
+        side /= np.sqrt(across.transpose(0, 2, 1) @ side)
+        spine /= np.sqrt(spine.transpose(0, 2, 1) @ np.linalg.solve(spread, spine))
+        distance = np.linalg.norm(own[:, 0] - self._position[:2], axis=1)
+        return Silhouettes(pixels[:, 0], np.concatenate([side, spine], axis=2), slopes[:, :, :2], distance)
+
+    def standing_at(self, centres: Floats, height: float = STATURE / 2) -> Floats:
+        """Where on the floor people stand whose silhouettes have these centres, or are there at `height`."""
+        ideal = self.projection.undistort((centres + 0.5) / self.scale - 0.5)
+        level = np.column_stack([self.camera[:, :2], self.camera[:, 3] + height * self.camera[:, 2]])
+        return transform(np.linalg.inv(level @ self._to_own_floor), ideal)
+
+    def pixels(self, xy: Floats, height: float) -> Floats:
+        """Where the points `height` above `xy` appear."""
+        return self._pixels(np.column_stack([transform(self._to_own_floor, xy), np.full(len(xy), height)]))
+
+    def _pixels(self, points: Floats) -> Floats:
+        ideal = transform(self.camera, points)
+        return (self.projection.distort(ideal.reshape(-1, 2)).reshape(ideal.shape) + 0.5) * self.scale - 0.5
+
+    @cached_property
+    def _to_own_floor(self) -> Floats:
+        return np.asarray(np.linalg.solve(self.camera[:, [0, 1, 3]], self.projection.homography), float)
+
+    @cached_property
+    def _position(self) -> Floats:
+        return np.asarray(np.linalg.solve(self.camera[:, :3], -self.camera[:, 3]), float)

@@ -1,0 +1,49 @@
+"""The small picture that the tracker works on."""
+
+import cv2
+import numpy as np
+
+from installation.model import Image, Size
+
+PERSON_PIXELS = 10  # across; enough to tell shirt from trousers, and every pixel more only costs time
+MOST_PIXELS = 330_000  # bounds the time for a frame, however small the people are
+
+
+def size_of(image: Image) -> Size:
+    return image.shape[1], image.shape[0]
+
+
+def working_scale(image_size: Size, person_pixels: float) -> float:
+    """The scale at which a person is about PERSON_PIXELS wide. A near power of two is preferred, as the cheapest."""
+    halvings = np.log2(max(1, person_pixels / PERSON_PIXELS, np.sqrt(image_size[0] * image_size[1] / MOST_PIXELS)))
+    return float(0.5 ** (round(halvings) if abs(halvings - round(halvings)) < 0.35 else halvings))
+
+
+def shrink(image: Image, scale: float) -> Image:
+    """`image` at `scale`. OpenCV halves several times faster than it averages over any other area."""
+    while scale <= 0.5 and min(image.shape[:2]) >= 2:
+        image = cv2.resize(image[: image.shape[0] & ~1, : image.shape[1] & ~1], None, None, 0.5, 0.5, cv2.INTER_AREA)
+        scale *= 2
+    return image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
+
+
+def as_colour(image: Image) -> Image:
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def as_bytes(image: Image) -> Image:
+    return image if image.dtype == np.uint8 else cv2.convertScaleAbs(image, alpha=1 / 257)
+
+
+def as_grey(image: Image) -> Image:
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+def strongest_channel(image: Image) -> Image:
+    blue, green, red = cv2.split(image)
+    return cv2.max(cv2.max(blue, green), red)
+
+
+def square(side: float) -> Image:
+    """A kernel for morphology, with a middle pixel."""
+    return np.ones((int(side) | 1, int(side) | 1), np.uint8)

@@ -1,0 +1,79 @@
+"""Undoes a camera's shaking, and notices when it has been knocked out of place."""
+
+import cv2
+import numpy as np
+
+from installation.model import Floats, Image
+from installation.vision.picture import size_of
+
+GRID = 20  # landmarks are spread over this many cells each way, so that no one object can pull the picture along
+FEWEST_LANDMARKS = 30
+FAINTEST_EDGE = 3.0  # grey levels per pixel
+PLAIN_EDGE = 30.0  # grey levels from side to side
+SEARCH = 3  # pixels each way from the last shift
+SLIGHTEST_SHIFT = 0.15  # pixels; less is not worth the blur of resampling
+FARTHEST_SHIFT = 0.02  # of the picture's width; beyond it the calibration no longer holds
+FEWEST_IN_PLACE = 0.4  # share of the landmarks; crowds and changed light hide fewer than the rest
+
+_STEPS = np.stack(np.meshgrid(*[np.arange(-SEARCH, SEARCH + 1)] * 2), axis=-1).reshape(-1, 2)
+
+
+class Steadier:
+    """Aligns pictures with the floor's, by landmarks: points on its strongest edges."""
+
+    def __init__(self) -> None:
+        self.shift = np.zeros(2)
+        self.in_place = True
+        self._points: Floats = np.zeros((0, 2))
+
+    def choose_landmarks(self, floor: Image, usable: Image) -> None:
+        slope = np.dstack([cv2.Sobel(floor, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
+        height, width = (side // GRID for side in floor.shape)
+        if min(height, width) < 2:
+            return
+        strength = (np.abs(slope) * (usable > 0)[..., None])[: GRID * height, : GRID * width]
+        cells = strength.reshape(GRID, height, GRID, width, 2).transpose(0, 2, 4, 1, 3).reshape(GRID, GRID, 2, -1)
+        row, column, direction = np.nonzero(cells.max(axis=3) >= FAINTEST_EDGE)
+        down, along = np.divmod(cells.argmax(axis=3)[row, column, direction], width)
+        x, y = column * width + along, row * height + down
+        self._points, self._slope = np.column_stack([x, y]).astype(float), slope[y, x].astype(float)
+        if len(x):
+            self._across = 1.5 * self._slope / np.linalg.norm(self._slope, axis=1, keepdims=True)
+            contrast = self._contrast_in(floor, np.zeros((1, 2)))[0]
+            steps = contrast >= 2 * FAINTEST_EDGE  # a speck or a hairline has no lighter side
+            self._points, self._slope, self._across = self._points[steps], self._slope[steps], self._across[steps]
+            self._contrast, self._level = contrast[steps], floor[y[steps], x[steps]]
+
+    def align(self, picture: Image, grey: Image) -> Image:
+        if len(self._points) < FEWEST_LANDMARKS:
+            self.in_place = True
+            return self.shifted(picture)
+        shifts = np.vstack([self.shift, self.shift.round() + _STEPS])
+        say = np.minimum(self._contrast, PLAIN_EDGE) ** 2  # faint edges are partly noise
+        misfit = np.minimum(np.abs(self._contrast_in(grey, shifts) / self._contrast - 1), 1) @ say
+        misfit[0] *= 0.8  # stay unless there is a clear reason to move
+        shift = shifts[misfit.argmin()]
+        for _ in range(2):
+            error = _sample(grey, self._points[None] + shift)[0] - self._level
+            weighted = self._slope.T * say / (self._contrast**2 + 25 * error**2)
+            shift = shift - np.linalg.solve(weighted @ self._slope + 50 * np.eye(2), weighted @ error)
+        kept = np.average(self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast, weights=say)
+        self.in_place = bool(kept >= FEWEST_IN_PLACE and np.abs(shift).max() <= FARTHEST_SHIFT * grey.shape[1])
+        if self.in_place:
+            self.shift = shift
+        return self.shifted(picture)
+
+    def shifted(self, image: Image) -> Image:
+        if np.abs(self.shift).max() < SLIGHTEST_SHIFT:
+            return image
+        back = np.column_stack([np.eye(2), -self.shift])
+        return cv2.warpAffine(image, back, size_of(image), borderMode=cv2.BORDER_REPLICATE)
+
+    def _contrast_in(self, grey: Image, shifts: Floats) -> Floats:
+        points = self._points + shifts[:, None]
+        return _sample(grey, points + self._across) - _sample(grey, points - self._across)
+
+
+def _sample(grey: Image, points: Floats) -> Floats:
+    x, y = (points[..., axis].astype(np.float32) for axis in (0, 1))
+    return cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(float)

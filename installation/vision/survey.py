@@ -1,0 +1,167 @@
+"""Learns what the site file leaves out from lone walkers: the camera's position, or the whole view and its scale."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+import cv2
+import numpy as np
+from scipy.optimize import least_squares
+
+from installation.model import Floats, Image, Size
+from installation.vision.geometry import Projection
+from installation.vision.perspective import FOCAL_LENGTH, RADIUS, Perspective
+from installation.vision.picture import square
+
+SMALLEST_WALKER = 14  # pixels
+SAMPLE_EVERY = 0.1
+FIRST_FIT, ENOUGH = 6, 600  # samples; the view is fitted again each time they grow by half
+FITTED_AT_ONCE = 150  # bounds the time for one frame
+MISFIT = 0.15  # of a silhouette's size; blobs much further off, such as couples, hardly count
+STEEPEST_TILT = 1.25  # radians from straight down
+MOST_BLOBS = 200
+
+
+@dataclass(eq=False)
+class _Blob:
+    """A blob that is followed just long enough to see it walk. A sample is x, y and the moments xx, xy, yy."""
+
+    area: float
+    start: Floats
+    latest: Floats
+    frames: int = 0
+    samples: deque[Floats] = field(default_factory=lambda: deque(maxlen=10))
+
+
+class Survey:
+    def __init__(self, image_size: Size, projection: Projection | None, learnt: dict[str, Any]) -> None:
+        self._size, self._projection = image_size, projection
+        self._blobs: list[_Blob] = []
+        self._samples: list[Floats] = []
+        self._sampled_at, self._fit_at = -np.inf, FIRST_FIT
+        self._calibration = projection.homography.round(6).tolist() if projection else None
+        known = learnt if learnt.get("size") == list(image_size) and learnt.get("floor") == self._calibration else {}
+        self._first_view: list[float] | None = known.get("first_view")
+        self._view: list[float] | None = known.get("view") or (projection and _likely_view(projection, image_size))
+
+    @property
+    def learnt(self) -> dict[str, Any]:
+        return {
+            "size": list(self._size),
+            "floor": self._calibration,
+            "first_view": self._first_view,
+            "view": self._view,
+        }
+
+    @property
+    def perspective(self) -> Perspective | None:
+        """The best view so far. An uncalibrated floor keeps the shape that the first view gave it."""
+        if self._view is None:
+            return None
+        best = self._perspective(np.array(self._view))
+        floor = self._perspective(np.array(self._first_view)).projection if self._first_view else best.projection
+        return Perspective(floor, best.camera)
+
+    @property
+    def wants_more(self) -> bool:
+        return self._fit_at <= ENOUGH
+
+    def observe(self, t: float, foreground: Image, scale: float) -> bool:
+        """Look for lone walkers in a picture of the foreground; True if that changed the perspective."""
+        self._follow(_whole_blobs(foreground, scale))
+        if t - self._sampled_at >= SAMPLE_EVERY:
+            self._sampled_at = t
+            for blob in self._blobs:
+                blob.samples.append(blob.latest)
+                if blob.frames >= 4 and np.linalg.norm(blob.latest[:2] - blob.start) > 0.8 * np.sqrt(blob.area):
+                    self._samples += blob.samples
+                    blob.samples.clear()
+        if len(self._samples) < self._fit_at:
+            return False
+        self._fit_at = len(self._samples) * 3 // 2
+        self._fit(np.array(self._samples)[np.linspace(0, len(self._samples) - 1, FITTED_AT_ONCE).astype(int)])
+        return True
+
+    def _follow(self, found: list[tuple[float, Floats]]) -> None:
+        before, self._blobs = self._blobs, []
+        places = np.array([blob.latest[:2] for blob in before])
+        for area, sample in found:
+            blob = _Blob(area, sample[:2], sample)
+            if before:
+                steps = np.linalg.norm(places - sample[:2], axis=1)
+                nearest = before[steps.argmin()]
+                if steps.min() < np.sqrt(area) and 2 / 3 < area / nearest.area < 3 / 2:
+                    blob = _Blob(area, nearest.start, sample, nearest.frames + 1, nearest.samples.copy())
+            self._blobs.append(blob)
+
+    def _fit(self, samples: Floats) -> None:
+        moments = 4 * samples[:, [2, 3, 3, 4]].reshape(-1, 2, 2)  # a filled ellipse's variance is a quarter
+        if self._projection:
+            prior = np.array(_likely_view(self._projection, self._size))
+            leeway = np.array([np.exp(prior[2]), np.exp(prior[2]), 1, 0.3])
+            starts = [prior + leeway * [x, y, 0, 0] for x, y in product((-0.5, 0, 0.5), repeat=2)]
+            limits = prior - 4 * leeway, prior + 4 * leeway
+            limits[0][2] = min(np.log(2.5), prior[2] - 0.01)
+        else:
+            width = np.median(np.sqrt(np.linalg.eigvalsh(moments)[:, 0]))
+            prior = np.array([0, np.log(max(FOCAL_LENGTH * max(self._size) * RADIUS / width, 3))])
+            leeway = np.array([1.0, 1.0])
+            starts = [prior + np.array([tilt, 0]) for tilt in np.linspace(0.05, STEEPEST_TILT - 0.05, 6)]
+            limits = np.array([0, np.log(2.5)]), np.array([STEEPEST_TILT, np.inf])
+
+        def misfit(view: Floats) -> Floats:
+            perspective = self._perspective(view)
+            to_body = perspective.silhouettes(perspective.standing_at(samples[:, :2])).to_body
+            across, slant, _, along = (to_body @ moments @ to_body.transpose(0, 2, 1)).reshape(-1, 4).T
+            build = view[3] if self._projection else 0  # the metres are known, so people may be smaller or larger
+            shape = np.log(across) / 2 - build, np.log(along) / 2 - build, slant / np.sqrt(across * along)
+            return np.nan_to_num(np.concatenate([*shape, (view - prior) / leeway * MISFIT]) / MISFIT, nan=10)
+
+        starts += [np.clip(self._view, *limits)] if self._view else []
+        with np.errstate(all="ignore"):
+            start = min(starts, key=lambda view: np.log1p(misfit(view) ** 2).sum())
+            self._view = least_squares(
+                misfit, start, bounds=limits, loss="cauchy", x_scale=leeway, max_nfev=6
+            ).x.tolist()
+        if not self._projection:
+            self._first_view = self._first_view or self._view
+
+    def _perspective(self, view: Floats) -> Perspective:
+        """A view is x, y, log height and log build over a calibrated floor, and tilt and log distance without one."""
+        if self._projection:
+            return Perspective.seen_from(self._projection, np.array([view[0], view[1], np.exp(view[2])]))
+        return Perspective.tilted(self._size, view[0], np.exp(view[1]))
+
+
+def _likely_view(projection: Projection, image_size: Size) -> list[float]:
+    """Where the floor's perspective puts the camera. From straight above it says nothing of the lens: assume one."""
+    usual = FOCAL_LENGTH * max(image_size)
+    focals = usual * np.geomspace(0.3, 4, 40)
+    lenses = [np.array([[f, 0, image_size[0] / 2], [0, f, image_size[1] / 2], [0, 0, 1]]) for f in focals]
+
+    def skew(lens: Floats) -> float:
+        longer, shorter = np.linalg.svd(np.linalg.solve(lens, projection.homography)[:, :2], compute_uv=False)
+        return float(np.log(longer / shorter) ** 2 + 0.002 * np.log(lens[0, 0] / usual) ** 2)
+
+    pose = np.linalg.solve(projection.lens.matrix if projection.lens else min(lenses, key=skew), projection.homography)
+    pose /= np.linalg.norm(pose[:, :2], axis=0).mean()
+    x, y, height = np.linalg.solve(np.column_stack([pose[:, :2], np.cross(pose[:, 0], pose[:, 1])]), -pose[:, 2])
+    return [float(x), float(y), float(np.log(max(abs(height), 2.5))), 0.0]
+
+
+def _whole_blobs(foreground: Image, scale: float) -> list[tuple[float, Floats]]:
+    """The area and sample, in the camera's pixels, of each solid blob that the picture's edge does not cut."""
+    solid = cv2.morphologyEx(cv2.threshold(foreground, 80, 255, cv2.THRESH_BINARY)[1], cv2.MORPH_CLOSE, square(3))
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats(solid)
+    found = []
+    for label in 1 + np.argsort(-boxes[1:count, 4])[:MOST_BLOBS]:
+        x, y, width, height, area = boxes[label].tolist()
+        if area < SMALLEST_WALKER or min(x, y, solid.shape[1] - x - width, solid.shape[0] - y - height) < 2:
+            continue
+        m = cv2.moments((labels[y : y + height, x : x + width] == label).astype(np.uint8), True)
+        xx, xy, yy = m["mu20"] / area + 1 / 12, m["mu11"] / area, m["mu02"] / area + 1 / 12
+        if area > 0.55 * 4 * np.pi * np.sqrt(xx * yy - xy * xy) and min(width, height) > 2:
+            centre = (np.array([x + m["m10"] / area, y + m["m01"] / area]) + 0.5) / scale - 0.5
+            found.append((area / scale**2, np.array([*centre, *np.array([xx, xy, yy]) / scale**2])))
+    return found
