@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, parse_date, parse_size
+from installation.cli.options import (
+    DataOption,
+    OutputOption,
+    SiteOption,
+    TracksArgument,
+    check_not_input,
+    parse_date,
+    parse_size,
+)
 from installation.errors import Problem
 
 if TYPE_CHECKING:
@@ -37,6 +45,7 @@ def render(
     from installation.scene.compose import compose
 
     check_picture_name(output)
+    check_not_input(output, tracks)
     canvas, settings = parse_size(size), load_site(site)
     day = open_day(tracks, settings, data, parse_date(date) if date else None, settings.display.highlight != "off")
     t = _moment(at, day, settings.calendar) if at else math.inf

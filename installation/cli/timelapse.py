@@ -4,7 +4,15 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, parse_date, parse_size
+from installation.cli.options import (
+    DataOption,
+    OutputOption,
+    SiteOption,
+    TracksArgument,
+    check_not_input,
+    parse_date,
+    parse_size,
+)
 from installation.cli.render import DateOption, SizeOption
 
 SecondsOption = Annotated[int, typer.Option(min=2, max=3600, metavar="N", help="The film's length at most.")]
@@ -25,6 +33,7 @@ def timelapse(
     from installation.outputs.film import check_film_name, write_film
 
     check_film_name(output)
+    check_not_input(output, tracks)
     canvas, settings = parse_size(size), load_site(site)
     day = open_day(tracks, settings, data, parse_date(date) if date else None, settings.display.highlight != "off")
     write_film(day, settings.display, output, canvas, seconds)

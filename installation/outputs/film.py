@@ -11,7 +11,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from installation.config import DisplaySettings
 from installation.errors import Problem
-from installation.files import replacing
+from installation.files import check_writable, replacing
 from installation.model import Day, Floats, Image, Size, Step
 from installation.progress import progress
 from installation.render.look import FRESH_HALF_LIFE
@@ -31,6 +31,7 @@ X264 = {"preset": "superfast", "crf": "23"}
 def check_film_name(path: Path) -> None:
     if path.suffix.lower() != ".mp4":
         raise Problem(f"Cannot write a film to {path}. End its name in .mp4.")
+    check_writable(path)
 
 
 def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL_HD, seconds: float = SECONDS) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from installation.errors import Problem
-from installation.files import replacing
+from installation.files import check_writable, replacing
 from installation.model import Floor, Scene, Size, Span
 from installation.outputs.svg import svg_of
 from installation.render.painter import Painter, end_of
@@ -33,7 +33,7 @@ SHEET_COLOUR, CAPTION_COLOUR = "#f4f2ee", "#222222"
 
 def render_picture(scene: Scene, t: float, size: Size) -> Image.Image:
     """The wall at `t`. An infinite `t` means the scene's last moment."""
-    return _render_all([scene], t, size)[0]
+    return render_pictures([scene], t, size)[0]
 
 
 def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
@@ -48,6 +48,7 @@ def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
 def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
     if path.suffix.lower().replace(".jpeg", ".jpg") not in suffixes:
         raise Problem(f"Cannot write a picture to {path}. End its name in {' or '.join(suffixes)}.")
+    check_writable(path)
 
 
 def save_image(image: Image.Image, path: Path) -> None:
@@ -82,14 +83,15 @@ def render_sheet(
     size = SHEET_GAP + columns * across, SHEET_GAP + math.ceil(len(scenes) / columns) * down
     sheet = Image.new("RGB", size, SHEET_COLOUR)
     draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(CAPTION_HEIGHT // 2)
-    for number, (tile, caption) in enumerate(zip(_render_all(scenes, t, tile_size), captions, strict=True)):
+    for number, (tile, caption) in enumerate(zip(render_pictures(scenes, t, tile_size), captions, strict=True)):
         left, top = SHEET_GAP + number % columns * across, SHEET_GAP + number // columns * down
         sheet.paste(tile, (left, top))
         draw.text((left, top + tile_size[1] + CAPTION_HEIGHT // 2), caption, CAPTION_COLOUR, font, anchor="lm")
     return sheet
 
 
-def _render_all(scenes: Sequence[Scene], t: float, size: Size) -> list[Image.Image]:
+def render_pictures(scenes: Sequence[Scene], t: float, size: Size) -> list[Image.Image]:
+    """Several scenes, for the cost of one GL context."""
     pictures = []
     with Headless(size) as screen:
         painter = Painter(screen)

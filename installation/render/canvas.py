@@ -51,6 +51,7 @@ class Canvas:
         density = self._light if highlight else self._ink
         for batch in batches(edits, [1 + len(old) + len(new) for old, new in edits], BATCH_ROWS):
             if marks := marks_for(batch, density.reach):
+                self._screen.resources.finish()  # GL worked on the last batch meanwhile, and must not fall behind
                 density.lay(marks)
                 quads = marks.quads.corners[marks.changed, :, None].view(np.float64).astype(np.float32)
                 areas = self._tiles.note(quads, marks.clocks[marks.changed, 1], density.layers, self._gains)
@@ -84,6 +85,7 @@ class Canvas:
         else:
             self._tone_all(self._read_back.sized(size))
         pixels = np.empty((size[1], size[0], 4), np.uint8)
+        self._screen.resources.finish()
         self._read_back.framebuffer.read_into(pixels, components=4)
         return pixels[::-1]
 

@@ -1,5 +1,6 @@
 """OpenGL objects that are counted and released together, and a shader program that draws quads."""
 
+import ctypes
 from typing import Any, TypeVar
 
 import moderngl
@@ -22,6 +23,9 @@ class Resources:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self._objects: list[Any] = []
+        # moderngl's own `finish` holds Python's lock while it waits, which would stall the camera and the tracker.
+        address = context.mglo._context.load_opengl_function("glFinish")
+        self.finish = ctypes.CFUNCTYPE(None)(address)
         pattern = np.arange(QUADS_PER_DRAW)[:, None] * 4 + [0, 1, 2, 2, 1, 3]
         self.quad_indices = self.keep(context.buffer(pattern.astype(np.uint16)))
         self._parking = self.keep(context.framebuffer(self.keep(context.renderbuffer((1, 1)))))

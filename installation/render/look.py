@@ -32,7 +32,7 @@ THINNEST_HIGHLIGHT = 10.0  # pixels at 4K: it must stand out of Monday's thicket
 HIGHLIGHT_RIM = 2.0  # pixels at 4K more than the ink's width, so that no ink shows at its edge
 
 TRAFFIC_BIN = 10.0
-TRAFFIC_LAG = 20.0  # by then every path is final, so that the live wall knows as much as a restart
+TRAFFIC_LAG = 25.0  # by then every path is final, so that the live wall knows as much as a restart
 
 
 class Traffic:

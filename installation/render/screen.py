@@ -47,12 +47,17 @@ class Screen:
 
     def present(self) -> None:
         """Show the canvas, and return when GL has finished."""
-        self.resources.context.finish()
+        self.resources.finish()
 
     def close(self) -> None:
         self.activate()
         self.resources.release_all()
+        self._deactivate()
         self.resources.context.release()
+
+    def _deactivate(self) -> None:
+        """A thread cannot open a window while a headless context is active on it."""
+        self.resources.context.__exit__(None, None, None)
 
 
 class Headless(Screen):

@@ -17,7 +17,7 @@ TILE = 64
 ROUNDS_PER_HALF_LIFE = 24  # of fresh ink, which so fades by under 3% before the cursor is back
 MOST_ROUNDS_A_SECOND = 2
 LEVEL = 1 / 255  # less than this is toned as nothing
-# In half-lives, for each layer: how far its strokes together may exceed the newest, and the most that shows of a change.
+# In half-lives, for each layer: how far its strokes together may exceed the newest, and where its tone saturates.
 PILE_UP = np.array([12, 0, 2])
 CEILING = np.array([-1, 0, 0])
 

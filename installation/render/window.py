@@ -82,6 +82,9 @@ class Window(Screen):
         super().close()
         glfw.destroy_window(self.handle)
 
+    def _deactivate(self) -> None:
+        glfw.make_context_current(None)
+
     def _on_exposed(self, _: Any) -> None:
         self.damaged = True
 
@@ -97,9 +100,12 @@ def _monitor(number: int) -> Any:
 
 def _current_context() -> moderngl.Context:
     """Through glfw's own loader, which is right on X11 and Wayland alike. The window owns the context."""
-    loader = SimpleNamespace(load_opengl_function=lambda name: glfw.get_proc_address(name) or 0, release=lambda: None)
-    moderngl.init_context(loader)
+    moderngl.init_context(SimpleNamespace(load_opengl_function=_address_of, release=lambda: None))
     return moderngl.get_context()
+
+
+def _address_of(function: str) -> int:
+    return glfw.get_proc_address(function) or 0
 
 
 def _needs_two_buffers() -> bool:

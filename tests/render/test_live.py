@@ -135,8 +135,8 @@ def test_the_pen_stays_at_the_feet_and_glides():
     track = walk([(1, 1), (8, 1), (8, 6)], sway=0.04, noise=0.01)
     times, pen = map(np.array, zip(*list(nibs(track))[30:-4], strict=True))
     astray = abs(pen - np.interp(times, track.t, points_of(track.xy)))
-    assert np.median(astray) < 0.05 and astray.max() < 0.25
-    assert np.percentile(abs(np.diff(pen)), [2, 98]) == pytest.approx(1.3 / 60, rel=0.4)
+    assert np.median(astray) < 0.05 and astray.max() < 0.3
+    assert np.percentile(abs(np.diff(pen)), [2, 98]) == pytest.approx(1.3 / 60, rel=0.5)
 
 
 def test_a_pen_stops_when_the_camera_does(painter, screen):

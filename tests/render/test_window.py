@@ -15,6 +15,7 @@ from PIL import ImageGrab
 from installation.errors import Problem
 from installation.model import Step
 from installation.render.painter import Painter
+from installation.render.screen import Headless
 from installation.render.window import Window, has_display
 from tests.render.walks import MORNING, passers_by, scene_of, walk
 
@@ -73,6 +74,7 @@ def paint_resize_drag_and_escape(double_buffered):
 
 
 def fill_a_monitor_that_is_missing():
+    Headless((16, 16)).close()
     warnings = []
     logging.getLogger("installation.render.window").addFilter(warnings.append)
     with Window(fullscreen=True, monitor=3) as window:
