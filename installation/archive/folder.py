@@ -8,10 +8,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from installation.archive import moderation, store
+from installation.archive import moderation, store, year_index
 from installation.archive.overview import Overview, Sketch
 from installation.errors import Problem
 from installation.files import replacing
@@ -54,7 +55,7 @@ class Archive:
 
     def store_path(self, date: dt.date) -> Path:
         beside = self.day_folder(date) / BESIDE_NEWER_STORE
-        return beside if beside.exists() else beside.with_name(STORE)
+        return beside if os.path.exists(beside) else beside.with_name(STORE)  # noqa: PTH110 (this one never raises)
 
     def published_folder(self, date: dt.date) -> Path:
         return self.day_folder(date) / moderation.PUBLISHED
@@ -68,7 +69,7 @@ class Archive:
 
     def dates(self, year: int) -> list[dt.date]:
         dates = []
-        with suppress(FileNotFoundError, NotADirectoryError):
+        with suppress(OSError):
             for name in sorted(os.listdir(self.folder / str(year))):  # noqa: PTH208
                 with suppress(ValueError):
                     if (date := dt.date.fromisoformat(name)).year == year and name == str(date):
@@ -101,12 +102,16 @@ class Archive:
 
     def styles(self, dates: Iterable[dt.date]) -> dict[dt.date, DayStyle]:
         """The colours that each of these days ended with, for those that are stored."""
-        return {date: heading.style for date in dates if (heading := self.heading(date))}
+        found: dict[dt.date, DayStyle] = {}
+        for year, days in groupby(dates, key=lambda date: date.year):
+            stores = {date: self.store_path(date) for date in days}
+            found |= year_index.styles(self.folder / f"{year}/colours.json", stores, self._style)
+        return found
 
     def last_ink(self, before: dt.date) -> tuple[dt.date, str] | None:
         """The latest earlier day, and the ink that it ended with."""
-        headings = filter(None, map(self.heading, self.dates_before(before)))
-        return next(((heading.style.date, heading.style.ink) for heading in headings), None)
+        styles = filter(None, map(self._style, self.dates_before(before)))
+        return next(((style.date, style.ink) for style in styles), None)
 
     @contextmanager
     def opened(self, date: dt.date) -> Iterator[store.Store]:
@@ -183,6 +188,9 @@ class Archive:
                 return
             if self.published_folder(date).is_dir() and (heading := self.heading(date)) and not heading.expired:
                 shutil.rmtree(self.published_folder(date), ignore_errors=True)
+
+    def _style(self, date: dt.date) -> DayStyle | None:
+        return heading.style if (heading := self.heading(date)) else None
 
     def _mark(self, date: dt.date, name: str, present: bool) -> None:
         try:

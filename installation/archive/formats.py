@@ -14,7 +14,7 @@ import numpy as np
 from installation.archive import petrack, table, xmlfile
 from installation.archive.points import MAX_BYTES, MAX_ROWS, in_order, repeats, tracks_of
 from installation.errors import Problem
-from installation.files import replacing
+from installation.files import check_writable, replacing
 from installation.model import Floats, Track
 from installation.progress import progress
 
@@ -53,6 +53,7 @@ def check_output(path: Path) -> None:
     """Refuse a name that `write_tracks` would refuse, before long work begins."""
     if _kind(path) not in WRITERS:
         raise Problem(f"Cannot write tracks to {path}. End the name with .csv, .xml or .txt (PeTrack), or add .gz.")
+    check_writable(path)
 
 
 def write_tracks(tracks: Iterable[Track], path: Path) -> None:

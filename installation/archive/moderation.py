@@ -33,7 +33,7 @@ def names(decided: Moderation) -> set[str]:
 def read(day_folder: Path) -> Moderation:
     try:
         marks = [mark for name in os.listdir(day_folder) if (mark := MARK.fullmatch(name))]  # noqa: PTH208
-    except (FileNotFoundError, NotADirectoryError):
+    except (FileNotFoundError, NotADirectoryError, PermissionError):  # then nothing of the day can be read
         return Moderation()
     withdrawn = frozenset(int(mark[1]) for mark in marks if mark[1])
     return Moderation(withdrawn, tuple(sorted(float(mark[2]) for mark in marks if mark[2])))

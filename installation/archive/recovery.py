@@ -64,11 +64,15 @@ def rename_store(path: Path, reason: str) -> Path:
 
 def highest_id(archive: Archive, date: dt.date) -> int:
     """No lower than any id in the day's stores, whether they can be read or not."""
-    heading = archive.heading(date)
-    unread = len(list(archive.day_folder(date).glob("da*.sqlite"))) - bool(heading)
-    with suppress(store.Unreadable), store.reading(archive.store_path(date)) as stored:
-        unread -= not stored and archive.store_path(date).is_file()  # killed while being created, so empty
-    return max(heading.highest_id if heading else 0, IDS_PER_STORE * unread)
+    highest, unread = 0, 0
+    with suppress(OSError):
+        unread = len({*archive.day_folder(date).glob("da*.sqlite")} - {archive.store_path(date)})
+    try:
+        with store.reading(archive.store_path(date)) as stored:
+            highest = stored.heading().highest_id if stored else 0
+    except store.Unreadable:
+        unread += 1
+    return max(highest, IDS_PER_STORE * unread)
 
 
 def _rescue(path: Path) -> Changes | None:

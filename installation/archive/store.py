@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator
@@ -84,6 +85,11 @@ def verdict_text(verdict: Verdict) -> str:
     return json.dumps(fields, separators=(",", ":"), default=lambda number: number.item())  # NumPy's own numbers
 
 
+def is_open(path: Path) -> bool:
+    """Whether the wall is writing to the store, or was when it crashed."""
+    return path.with_name(f"{path.name}-wal").exists()
+
+
 def check_format(connection: sqlite3.Connection, path: Path) -> int:
     """The store's format; 0 while it is still being created."""
     version = connection.execute("PRAGMA user_version").fetchone()[0]
@@ -107,7 +113,7 @@ def naming_faults(path: Path) -> Iterator[None]:
 @contextmanager
 def reading(path: Path) -> Iterator["Store | None"]:
     """The store as of one moment, whatever the wall writes meanwhile; None if there is none yet."""
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
         yield None
         return
     address = f"{path.absolute().as_uri()}?mode=ro"

@@ -1,9 +1,6 @@
 """`leave-a-trace export`."""
 
-from pathlib import Path
-
-from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument
-from installation.errors import Problem
+from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, check_not_input
 
 
 def export(tracks: TracksArgument, output: OutputOption, site: SiteOption = None, data: DataOption = None) -> None:
@@ -13,6 +10,5 @@ def export(tracks: TracksArgument, output: OutputOption, site: SiteOption = None
     from installation.config import load_site
 
     check_output(output)
-    if output.exists() and Path(tracks).exists() and output.samefile(tracks):
-        raise Problem(f"{output} is the input. Give another name for the output.")
+    check_not_input(output, tracks)
     write_tracks(open_tracks(tracks, load_site(site), data), output)

@@ -33,7 +33,7 @@ def due(archive: Archive, site: Site, today: dt.date) -> list[Chore]:
     if settings.backup:
         backup.append(("The backup", partial(back_up, archive, settings.backup, dates, PICTURES)))
     chores: list[Chore] = [("Tidying the archive", partial(_tidy, archive, site, today))]
-    chores += [(f"Closing {date}", partial(_close, archive, date)) for date in dates if _is_open(archive, date)]
+    chores += [(f"Closing {date}", partial(_close, archive, date)) for date in dates if _needs_closing(archive, date)]
     chores += [*backup, *_publishing(archive, site, recent[:1])]
     if dates and (archive.note("models") != str(dates[0]) or not archive.models_path.exists()):
         chores.append((LEARNING, partial(_learn, archive, dates[:LEARNING_DAYS])))
@@ -61,10 +61,10 @@ def _make(archive: Archive, site: Site, date: dt.date, name: str) -> None:
         raise
 
 
-def _is_open(archive: Archive, date: dt.date) -> bool:
+def _needs_closing(archive: Archive, date: dt.date) -> bool:
     """Whether the wall left the day by a crash, or its store has since become unreadable."""
     path = archive.store_path(date)
-    return path.with_name(f"{path.name}-wal").exists() or (path.exists() and not archive.heading(date))
+    return store.is_open(path) or (path.exists() and not archive.heading(date))
 
 
 def _close(archive: Archive, date: dt.date) -> None:
@@ -78,6 +78,7 @@ def _close(archive: Archive, date: dt.date) -> None:
 
 def _tidy(archive: Archive, site: Site, today: dt.date) -> None:
     retention.expire_pictures(archive, today, site.archive.keep_pictures_days)
+    archive.styles(archive.dates_before(today))  # so that no visitor waits for the calendar's index
     for bench in (archive.folder / publish.WORKBENCH).glob("*"):
         with suppress(FileNotFoundError):
             if abs(clock.unix() - bench.stat().st_mtime) > ABANDONED_SECONDS:

@@ -286,3 +286,18 @@ def test_a_deleted_day_folder_does_not_swallow_later_tracks(archive, recorder):
     recorder.record(ended(walk(1, TEN)))
     assert recorder.flush(60)
     same(archive.read(MONDAY).tracks, [walk(1, TEN)])
+
+
+def test_the_calendars_index_spares_the_stores_and_follows_them(monday, recorder, monkeypatch):
+    assert monday.styles([MONDAY, after(1)]) == {MONDAY: style()}
+    with monkeypatch.context() as patched:
+        patched.setattr(Archive, "heading", None)
+        assert monday.styles([MONDAY]) == {MONDAY: style()}
+    for ink in "#aaaaaa", "#bbbbbb":
+        recorder.show(style(ink=ink), FLOOR)
+        assert recorder.flush(60)
+        assert monday.styles([MONDAY])[MONDAY].ink == ink
+    recorder.close(60)
+    assert monday.styles([MONDAY])[MONDAY].ink == "#bbbbbb"
+    (monday.folder / "2027/colours.json").write_text("[1]")
+    assert monday.styles([MONDAY])[MONDAY].ink == "#bbbbbb"
