@@ -33,6 +33,10 @@ class Detour(NamedTuple):
     walked: float
     usual: float
 
+    def __str__(self) -> str:
+        start, goal = (f"({x:.1f}, {y:.1f})" for x, y in (self.start, self.goal))
+        return f"Its strangest part is from {start} to {goal}: {self.walked:.0f} m, where {self.usual:.0f} m is usual."
+
 
 class Conformity(NamedTuple):
     """Log-likelihoods: the lower, the stranger. None where the track is too short."""
@@ -93,6 +97,15 @@ class Models:
         ]
         ensemble = markov.conformity(_likelihoods(self.chains, spelt, len(paths), learnt=False), self.likelihoods)
         return _listed(ensemble, pursuit.strangest(self.pursuit, spelt[0], len(paths), learnt=False))
+
+    def objections(self, scores: Conformity) -> dict[str, str]:
+        """Why a track is atypical, by the name of each model that finds it so."""
+        found = {}
+        if scores.markov is not None and scores.markov < self.markov_threshold:
+            found["markov"] = "Its steps follow one another as hardly anybody's do."
+        if scores.pursuit is not None and scores.pursuit < self.pursuit_threshold:
+            found["pursuit"] = str(scores.detour)
+        return found
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"format": FORMAT, "thresholds": [self.markov_threshold, self.pursuit_threshold]}

@@ -1,21 +1,21 @@
 """All that is kept of one track while it lasts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from installation.anomaly.drawings import Sketch
 from installation.anomaly.habits import Habits
 from installation.anomaly.normality import Footprint, Grid
-from installation.anomaly.pen import Pen
 from installation.anomaly.shape import Outline
-from installation.model import Track
+from installation.model import Track, Verdict
 
 
 class Walk:
     def __init__(self, first: Track, grid: Grid, habits: Habits) -> None:
         self.id = first.id
         self.began = self.now = float(first.t[0])
-        self.pen = Pen(first)
-        self.sketch = Sketch(habits)
+        self.sketch = Sketch(first, habits)
         self.outline = Outline(first.xy[0])
         self.footprint = Footprint(grid)
         self.atypical = False
@@ -26,8 +26,7 @@ class Walk:
         """Take the next piece, and say whether the drawings changed."""
         self.now = float(piece.t[-1])
         self._waiting.append(piece)
-        marks = self.pen.follow(piece)
-        return bool(marks) and self.sketch.add(marks, needed)
+        return self.sketch.follow(piece, needed)
 
     def measure(self, finished: bool) -> None:
         """Fold the waiting points into the outline and the footprint, which is far cheaper for many at once."""
@@ -39,3 +38,10 @@ class Walk:
             self.footprint.add(np.empty((0, 3)), finished)
         self._waiting.clear()
         self.measured_at = self.now
+
+    def verdict(self) -> Verdict:
+        """All that the overlay needs."""
+        verdict = self.sketch.verdict()
+        if not self.atypical:
+            return verdict
+        return replace(verdict, atypical=True, reason=f"{verdict.reason} Few others move this way here.")
