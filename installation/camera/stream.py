@@ -2,13 +2,14 @@
 
 import re
 import time
+from typing import Any
 
 import av
 
 from installation import clock
 from installation.camera import live
 from installation.camera.base import USUAL_FPS, check_size
-from installation.camera.video import is_stamped, upright_image
+from installation.camera.video import is_playable, is_stamped, upright_image
 from installation.errors import Problem
 from installation.model import Image
 
@@ -40,15 +41,15 @@ class Stream(live.Camera):
         except av.FFmpegError as error:
             raise self._failure("cannot be opened", error) from None
         try:
-            if not self._container.streams.video:
-                raise self._fault("holds no video")
-            stream = self._container.streams.video[0]
-            check_size(self.name, stream.width * stream.height)
+            if not is_playable(self._container):
+                raise self._fault("holds no video of a known kind")
+            self._video = self._container.streams.video[0]
+            check_size(self.name, self._video.width * self._video.height)
         except Problem:
             self.close()
             raise
-        self.fps = fps or float(stream.average_rate or USUAL_FPS)
-        self._packets = self._container.demux(stream)
+        self.fps = fps or float(self._video.average_rate or USUAL_FPS)
+        self._packets = self._container.demux()  # sound too, or it would keep a read from ever timing out
         self._timing = Timing(clock.steady())
         self._first: av.VideoFrame | None = None
         self._stamp: float | None = None
@@ -60,10 +61,14 @@ class Stream(live.Camera):
         asked = clock.steady()
         packet = self._next_packet()
         fresh = self._timing.is_fresh(asked, clock.steady())
-        if self._timing.backlog > BACKLOG:
+        if self._timing.backlog > BACKLOG and not self._container.duration:
             raise Problem(f"{self.name} comes faster than it can be decoded. Lower its size or rate in the camera.")
+        if packet.stream.index != self._video.index:
+            return None
+        if self._container.duration and packet.duration and packet.time_base:
+            time.sleep(min(float(packet.duration * packet.time_base), JITTER))  # a recording would come all at once
         try:
-            pictures = packet.decode()
+            pictures = self._video.decode(packet)
         except av.FFmpegError:
             self.missed += 1
             return None
@@ -79,15 +84,13 @@ class Stream(live.Camera):
     def _taken(self, arrived: float) -> float:
         return self._timing.taken(self._stamp, arrived)
 
-    def _next_packet(self) -> "av.Packet[av.VideoStream]":
+    def _next_packet(self) -> "av.Packet[Any]":
         try:
             packet = next(self._packets, None)
         except av.FFmpegError as error:
             raise self._failure("has broken off", error) from None
         if packet is None:
             raise self._fault("has ended")
-        if self._container.duration and packet.duration and packet.time_base:
-            time.sleep(min(float(packet.duration * packet.time_base), JITTER / 2))  # a recording would come at once
         return packet
 
     def _failure(self, what: str, error: av.FFmpegError) -> Problem:

@@ -32,12 +32,9 @@ class Video(Source):
         except av.FFmpegError as error:
             raise self._unreadable(str(error.strerror)) from None
         try:
-            # FFmpeg would play a text file as a scrolling terminal.
-            if not self._container.streams.video or self._container.format.name == "tty":
-                raise self._unreadable("it holds no pictures")
+            if not is_playable(self._container):
+                raise self._unreadable("it holds no video of a known kind")
             stream = self._container.streams.video[0]
-            if stream.codec_context is None:
-                raise self._unreadable("its codec is unknown")
             check_size(path, stream.width * stream.height)
         except Problem:
             self.close()
@@ -87,6 +84,12 @@ class Video(Source):
         )
 
 
+def is_playable(container: InputContainer) -> bool:
+    streams = container.streams.video
+    # FFmpeg would play a text file as a scrolling terminal.
+    return bool(streams) and streams[0].codec_context is not None and container.format.name != "tty"
+
+
 def is_stamped(container: InputContainer) -> bool:
     """Whether the format stores times. For one that does not, FFmpeg makes them up at 25 fps."""
     return Flags.no_timestamps not in Flags(container.format.flags)
@@ -113,7 +116,7 @@ def believable_times(stamped: Iterable[tuple[float | None, T]], fps: float) -> I
         assert current is not None
         stamp, item = current
         step = _rise(last_stamp, stamp)
-        confirmed = last_step and (following is None or _rise(stamp, following[0]))
+        confirmed = last_step is not None and (following is None or _rise(stamp, following[0]) is not None)
         t += step if step and (step <= PAUSE or confirmed) else 1 / fps
         last_stamp, last_step = stamp, step
         yield t, item
@@ -129,6 +132,8 @@ def upright_image(picture: av.VideoFrame, like: av.VideoFrame) -> Image:
     grey = len(components) <= 2 and not like.format.has_palette
     deep = components[0].bits > 10  # phones' 10 bits are for display; 8 convert much faster and track the same
     layout = ("gray16le" if deep else "gray") if grey else ("bgr48le" if deep else "bgr24")
-    image = picture.to_ndarray(width=like.width, height=like.height, format=layout, threads=1)
+    image = picture.to_ndarray(
+        width=like.width, height=like.height, format=layout, interpolation="FAST_BILINEAR", threads=1
+    )
     turn = QUARTER_TURNS.get(round(like.rotation / 90) % 4)
     return image if turn is None else cv2.rotate(image, turn)

@@ -71,6 +71,14 @@ def test_bayer_keeps_twelve_bits(tmp_path, layout):
     assert np.array_equal(seen(tmp_path, image, layout), image)
 
 
+@pytest.mark.parametrize("layout", ["Mono12p", "Mono12packed"])
+def test_packed_pixels_which_the_emulator_lacks_keep_twelve_bits(layout):
+    picture, white = pylon.PylonImage(), memoryview(bytearray(b"\xff" * 96))
+    picture.AttachMemoryView(white, getattr(pylon, f"PixelType_{layout}"), 8, 8, 0)
+    with open_source("basler:emulator", site()) as camera:
+        assert np.array_equal(camera._converted(picture), np.full((8, 8), 4095 << 4))
+
+
 def test_settings_reach_the_camera():
     with open_source("basler:emulator", site(**SETTINGS)) as camera:
         assert_configured(camera.device)

@@ -1,9 +1,14 @@
 import base64
+import http.client
+import io
+import re
+import struct
 import threading
 import traceback
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import islice
+from itertools import count, islice, takewhile
+from socketserver import StreamRequestHandler
 
 import av
 import cv2
@@ -31,12 +36,24 @@ class NetworkCamera(BaseHTTPRequestHandler):
             self.end_headers()
             return
         self.send_response(200)
+        if self.path.endswith(".avi"):
+            self.send_recording()
+            return
         self.send_header(
             "Content-Type", "video/mp2t" if "h264" in self.path else "multipart/x-mixed-replace;boundary=x"
         )
         self.end_headers()
         with suppress(OSError, av.FFmpegError):
             self.send_h264() if "h264" in self.path else self.send_jpegs()
+
+    def send_recording(self):
+        with av.open(content := io.BytesIO(), "w", "avi") as container:
+            stream = container.add_stream("mjpeg", 50, width=64, height=48, pix_fmt="yuvj420p")
+            for _ in range(100):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(PICTURE, "bgr24")))
+        self.send_header("Content-Length", len(content.getvalue()))
+        self.end_headers()
+        self.wfile.write(content.getvalue())
 
     def beats(self):
         while not self.server.stopped.wait(0.02) and self.server.mood != "hangs up":
@@ -58,19 +75,73 @@ class NetworkCamera(BaseHTTPRequestHandler):
         pass
 
 
+class RtspCamera(StreamRequestHandler):
+    """Sends H.264 and sound over the connection, or only the sound while `server.mood` is "stalls"."""
+
+    TRACKS = "v=0\nm=video 0 RTP/AVP 96\na=rtpmap:96 H264/90000\na=control:0\nm=audio 0 RTP/AVP 0\na=control:1\n"
+
+    def handle(self):
+        with suppress(OSError):
+            while request := self.rfile.readline().decode().split():
+                asked = http.client.parse_headers(self.rfile)
+                body = self.TRACKS if request[0] == "DESCRIBE" else ""
+                transport = f"Transport: {asked['Transport']}\r\n" if request[0] == "SETUP" else ""
+                head = f"CSeq: {asked['CSeq']}\r\nSession: 1\r\n{transport}Content-Length: {len(body)}"
+                self.wfile.write(f"RTSP/1.0 200 OK\r\n{head}\r\n\r\n{body}".encode())
+                if request[0] == "PLAY":
+                    return self.play()
+
+    def play(self):
+        encoder = av.CodecContext.create("libx264", "w")
+        encoder.width, encoder.height, encoder.pix_fmt = 64, 48, "yuv420p"
+        encoder.options = {"tune": "zerolatency", "g": "5"}
+        sent = {0: count(), 2: count()}
+
+        def send(channel, kind, stamp, payload):
+            header = struct.pack(">BBHII", 0x80, kind, next(sent[channel]) % 65536, stamp, channel + 1)
+            self.wfile.write(struct.pack(">cBH", b"$", channel, 12 + len(payload)) + header + payload)
+
+        for beat in takewhile(lambda _: not self.server.stopped.wait(0.02), count()):
+            send(2, 0, 160 * beat, bytes(160))
+            if self.server.mood == "well":
+                (packet,) = encoder.encode(av.VideoFrame.from_ndarray(PICTURE, "bgr24"))
+                for unit in re.split(b"\0?\0\0\1", bytes(packet))[1:]:
+                    send(0, 96, 1800 * beat, unit)
+
+
 @pytest.fixture
-def server(monkeypatch):
+def server(request, monkeypatch):
     monkeypatch.delenv("http_proxy", raising=False)
-    with ThreadingHTTPServer(("127.0.0.1", 0), NetworkCamera) as server:
+    scheme = getattr(request, "param", "http")
+    with ThreadingHTTPServer(("127.0.0.1", 0), RtspCamera if scheme == "rtsp" else NetworkCamera) as server:
         server.mood, server.stopped = "well", threading.Event()
-        server.url = f"http://admin:hunter2@127.0.0.1:{server.server_port}"
+        server.url = f"{scheme}://admin:hunter2@127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.stopped.set()
         server.shutdown()
 
 
-@pytest.mark.parametrize("path", ["/mjpeg", "/h264"])
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+def test_sound_does_not_hide_that_the_pictures_have_stopped(server, impatient):
+    impatient(60)
+    with open_source(server.url, Site()) as stream:
+        server.mood = "stalls"
+        impatient(0.3)
+        with pytest.raises(Problem, match=r"sends (only broken|no) pictures"):
+            list(stream)
+
+
+def test_a_recording_at_a_url_is_played_at_its_own_pace(server, impatient):
+    impatient(60)
+    with open_source(server.url + "/clip.avi", Site()) as stream:
+        first, *_, last = islice(stream, 11)
+    assert last.received - first.received >= 10 / 50
+
+
+@pytest.mark.parametrize(
+    ("server", "path"), [("http", "/mjpeg"), ("http", "/h264"), ("rtsp", "/live")], indirect=["server"]
+)
 def test_a_stream_gives_its_pictures_at_rising_times(server, impatient, path):
     impatient(60)
     with open_source(server.url + path, Site()) as stream:

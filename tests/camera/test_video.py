@@ -1,4 +1,5 @@
 import struct
+from contextlib import suppress
 from fractions import Fraction
 
 import av
@@ -168,3 +169,20 @@ def test_real_footage_with_shuffled_stamps_is_evenly_timed(data):
     with open_source(str(data / "footage/pale_floor/clip.avi"), Site()) as source:
         t = [frame.t for frame, _ in zip(source, range(30), strict=False)]
     assert t == pytest.approx(np.arange(30) / 24)
+
+
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.avi", "clip.mkv", "clip.ts"])
+def test_damage_anywhere_gives_rising_frames_or_a_message(tmp_path, name):
+    path = film(tmp_path / name, numbered(12))
+    intact, random = np.fromfile(path, np.uint8), np.random.default_rng(0)
+    played = 0
+    for _ in range(25):
+        damaged = intact.copy()
+        damaged[random.integers(len(damaged), size=8)] = random.integers(256, size=8)
+        damaged.tofile(path)
+        with suppress(Problem):
+            frames = read(path)
+            assert (np.diff([frame.t for frame in frames]) > 0).all()
+            assert len({frame.image.shape for frame in frames}) == 1
+            played += 1
+    assert played
