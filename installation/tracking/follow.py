@@ -22,7 +22,11 @@ ERROR = 0.12  # body units, of a clear sighting
 SLACK = 1.5
 FLOW_TRUST = 0.5  # the flow's share in where the fit starts
 FLOW_MEMORY = 3.0
-GATE = 11.0  # squared standard deviations: 99.6% of true sightings
+GATE = 14.0  # squared standard deviations
+LOOK_WEIGHT = 20.0  # the same, for having no colour in common
+JUMP = 0.9  # body units
+SKIPPED = 0.5  # seconds that a camera is taken to have skipped
+ELBOW_ROOM = 0.36  # metres; two bodies closer than this are on one person
 TOUCHING = 2.3  # body units
 RECENT_LOOK, LASTING_LOOK, USUAL_SIZE = 0.4, 8.0, 3.0  # seconds of memory
 
@@ -35,30 +39,45 @@ def coast(walkers: list[Walker], elapsed: float) -> None:
 def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, elapsed: float) -> list[Walker]:
     """Bring the coasted walkers up to date with `sight`, and return those who are new in it."""
     present = [walker for walker in walkers if t - walker.body.seen <= max(KEEP_LOOKING, 1.5 * elapsed)]
+    usual_mass = _usual_mass(walkers)
     explained = np.zeros(len(sight.foreground), bool)
     if present:
-        expected = _expected(present, sight)
-        start = _with_flow(present, expected, sight, before, elapsed)
-        found, explained = people.fit(sight.foreground, start, np.array([walker.look for walker in present]))
+        looks, expected = np.array([walker.look for walker in present]), _expected(present, sight)
+        found, explained = people.fit(sight.foreground, _with_flow(present, expected, sight, before, elapsed), looks)
+        if _all_jumped(present, expected, found):
+            _match(present, people.newcomers(sight, np.zeros_like(explained), usual_mass), sight, t, SKIPPED)
+            expected = _expected(present, sight)
+            found, explained = people.fit(sight.foreground, expected, looks)
         _take_in(present, expected, found, t, elapsed)
         _note_meetings(present, found.shapes, t)
-    if sight.foreground.weight[~explained].sum() < people.LEAST_MASS * sight.person_pixels**2 / 4:
-        return []
-    new = people.newcomers(sight.foreground, explained, sight.perspective, sight.person_pixels)
+    new = people.newcomers(sight, explained, usual_mass)
     if new is None:
         return []
-    places = sight.perspective.standing_at(new.shapes.centre)
-    errors = _errors(new.shapes, np.full((len(places), 2), 2 * ERROR))
-    taken = _recover([walker for walker in present if walker.body.seen < t], new, places, errors, t)
+    taken = _match([walker for walker in present if walker.body.seen < t], new, sight, t)
+    places, errors = _on_the_floor(new, sight)
     return [
-        Walker(
-            Body(*motion.start(places[k], errors[k]), look, new.mass[k], new.spread[k], t, t, new.shapes.centre[k]),
-            look,
-            t,
-        )
-        for k, look in enumerate(new.looks)
+        Walker(Body(*motion.start(places[k], errors[k]), look, new.mass[k], new.spread[k], t, t, centre), look, t)
+        for k, (look, centre) in enumerate(zip(new.looks, new.shapes.centre, strict=True))
         if k not in taken
     ]
+
+
+def _usual_mass(walkers: list[Walker]) -> float:
+    """How much of a silhouette people fill here: little in white coats, and more than all with their shadows."""
+    masses = sorted(walker.body.mass for walker in walkers if walker.known_for > 0.5 and walker.id is not None)
+    return masses[len(masses) // 2] if masses else 0.8
+
+
+def _all_jumped(walkers: list[Walker], expected: Silhouettes, found: Sightings) -> bool:
+    """Whether most people are suddenly elsewhere, as when a camera skips frames and does not say so."""
+    were_clear = np.array([walker.body.clear_for > 0 and not walker.outside for walker in walkers])
+    faded = found.mass < 0.5 * np.array([walker.body.mass for walker in walkers])
+    jumped = faded | (np.linalg.norm(_offsets(expected, found), axis=1) > JUMP)
+    return bool(were_clear.any() and jumped[were_clear].mean() >= 0.5)
+
+
+def _offsets(expected: Silhouettes, found: Sightings) -> Floats:
+    return (expected.to_body @ (found.shapes.centre - expected.centre)[..., None])[..., 0]
 
 
 def _expected(walkers: list[Walker], sight: Sight) -> Silhouettes:
@@ -89,7 +108,7 @@ def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: 
     clarity = np.clip(found.sure_mass / usual_mass, 0.05, 1)
     # Someone partly hidden looks shorter or narrower, and their true centre may be off by as much as is missing.
     slack = SLACK * np.maximum(usual_spread - found.spread, 0)
-    offset = (expected.to_body @ (found.shapes.centre - expected.centre)[..., None])[..., 0]
+    offset = _offsets(expected, found)
     offset -= np.clip(offset, -slack, slack)
     surprise = np.linalg.solve(expected.stride, expected.axes @ offset[..., None])[..., 0]
     errors = _errors(expected, ERROR / clarity[:, None] + slack)
@@ -99,6 +118,12 @@ def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: 
     _store(walkers, state, covariance)
     pixels = expected.centre + (expected.stride @ (state - predicted)[:, :2, None])[..., 0]
 
+    floor = predicted[:, :2] + surprise
+    crowding = np.abs(np.subtract.outer(*[floor.view(complex).ravel()] * 2)) < ELBOW_ROOM
+    doubled = (crowding & (found.sure_mass[:, None] < found.sure_mass)).any(axis=1)
+    distinct = (
+        (clarity >= DISTINCT) & (found.own_mass >= OWN * np.maximum(usual_mass, np.median(usual_mass))) & ~doubled
+    )
     alone = np.minimum(found.sure_mass, found.own_mass) > 0.8 * found.mass
     for k, (walker, body) in enumerate(zip(walkers, bodies, strict=True)):
         body.pixel = pixels[k]
@@ -106,17 +131,17 @@ def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: 
         if not seen[k]:
             continue
         body.seen = t
-        if clarity[k] >= DISTINCT and found.own_mass[k] >= OWN * usual_mass[k]:
+        if distinct[k]:
             body.distinct = t
             body.look = body.look + (found.looks[k] - body.look) * min(clarity[k] * elapsed / RECENT_LOOK, 1)
-        if alone[k]:
+        if alone[k] and distinct[k]:
             walker.known_for += elapsed * clarity[k]
             walker.look = walker.look + (found.looks[k] - walker.look) * (
                 elapsed * clarity[k] / min(walker.known_for + elapsed, LASTING_LOOK)
             )
             rate = elapsed / min(walker.known_for + elapsed, USUAL_SIZE) * clarity[k] ** 2
-            body.mass += rate * (min(found.mass[k], 1) - body.mass)
-            body.spread = body.spread + rate * (np.minimum(found.spread[k], 0.5) - body.spread)
+            body.mass += rate * (min(found.mass[k], 1.5) - body.mass)
+            body.spread = body.spread + rate * (np.minimum(found.spread[k], 0.55) - body.spread)
 
 
 def _note_meetings(walkers: list[Walker], shapes: Silhouettes, t: float) -> None:
@@ -125,22 +150,32 @@ def _note_meetings(walkers: list[Walker], shapes: Silhouettes, t: float) -> None
             walkers[one].met[walkers[other]] = walkers[other].met[walkers[one]] = t
 
 
-def _recover(missed: list[Walker], new: Sightings, places: Floats, errors: Floats, t: float) -> set[int]:
-    """Give the sightings to walkers who have just been missed, by the Hungarian method; returns those taken."""
-    if not missed:
+def _match(walkers: list[Walker], new: Sightings | None, sight: Sight, t: float, skipped: float = 0.0) -> set[int]:
+    """Put walkers on the sightings that suit them, by the Hungarian method; returns the sightings taken."""
+    if not walkers or new is None:
         return set()
-    state, covariance = _filters(missed)
-    surprise = places - state[:, None, :2]
-    likeness = np.sqrt([walker.look for walker in missed]) @ np.sqrt(new.looks).T
-    cost = motion.unlikeliness(surprise, covariance[:, None, :2, :2] + errors) + GATE * (1 - likeness)
-    rows, columns = linear_sum_assignment(np.minimum(cost, GATE))
-    rows, columns = rows[cost[rows, columns] < GATE], columns[cost[rows, columns] < GATE]
-    found = [missed[row] for row in rows]
-    _store(found, *motion.correct(state[rows], covariance[rows], surprise[rows, columns], errors[columns]))
-    for walker, column in zip(found, columns, strict=True):
-        walker.body.seen = walker.body.distinct = t
-        walker.body.pixel = new.shapes.centre[column]
-    return set(columns.tolist())
+    places, errors = _on_the_floor(new, sight)
+    state, covariance = motion.predict(*_filters(walkers), skipped)
+    ahead = state[:, 2:, None] * skipped
+    spread = covariance[:, :2, :2] + ahead * ahead.transpose(0, 2, 1) + skipped**2 * np.eye(2)
+    likeness = np.sqrt([walker.look for walker in walkers]) @ np.sqrt(new.looks).T
+    cost = motion.unlikeliness(places - state[:, None, :2], spread[:, None] + errors) + LOOK_WEIGHT * (1 - likeness)
+    taken = set()
+    for row, column in zip(*linear_sum_assignment(np.minimum(cost, GATE)), strict=True):
+        if cost[row, column] < GATE:
+            body = walkers[row].body
+            body.state, body.covariance = (
+                np.array([*places[column], *body.state[2:]]),
+                motion.start(places[column], errors[column])[1],
+            )
+            body.seen = body.distinct = t
+            body.pixel = new.shapes.centre[column]
+            taken.add(int(column))
+    return taken
+
+
+def _on_the_floor(new: Sightings, sight: Sight) -> tuple[Floats, Floats]:
+    return sight.perspective.standing_at(new.shapes.centre), _errors(new.shapes, np.full((len(new.mass), 2), 2 * ERROR))
 
 
 def _errors(shapes: Silhouettes, body_units: Floats) -> Floats:

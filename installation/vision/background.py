@@ -65,7 +65,7 @@ class Background:
         return self._changed
 
     def foreground(self) -> Foreground:
-        return Foreground.of(self._changed, self.picture, self.floor, self._near_sun)
+        return Foreground.of(self._changed, self.picture, self.floor, self._near_sun, self._noise)
 
     def people_only(self) -> Image:
         """A grey picture of the difference from the floor, whose own texture would hold optical flow back."""

@@ -15,7 +15,7 @@ Flags = NDArray[np.bool_]
 
 SMALLEST_BLOB = 4  # pixels
 DEEPEST_SHADOW = 0.5  # indoors, shade takes at most this share of the light
-TINT = 0.13  # light and shade change the three colours alike, to within this share
+TINT = 0.06  # light and shade keep the floor's hue, to within this share of its brightness
 RATIO_FLOOR = 12.0  # added to both sides of a ratio, which is otherwise all noise on a dark floor
 
 
@@ -33,16 +33,20 @@ class Foreground:
     blob: Indices
 
     @staticmethod
-    def of(changed: Image, picture: Image, floor: Image, near_sun: Image) -> "Foreground":
+    def of(changed: Image, picture: Image, floor: Image, near_sun: Image, noise: float) -> "Foreground":
         _, blobs = cv2.connectedComponents(changed)
         index = np.flatnonzero(changed > 0)
         blob = blobs.ravel()[index].astype(np.intp)
         seen = picture.reshape(-1, 3).take(index, axis=0)
-        blue, green, red = ((seen + RATIO_FLOOR) / (floor.reshape(-1, 3).take(index, axis=0) + RATIO_FLOOR)).T
-        light = (blue + green + red) / 3
-        tint = (np.maximum(np.maximum(blue, green), red) - np.minimum(np.minimum(blue, green), red)) / light / TINT
+        now, then = (
+            seen.T + np.float32(RATIO_FLOOR),
+            floor.reshape(-1, 3).take(index, axis=0).T + np.float32(RATIO_FLOOR),
+        )
+        brightness = (then * then).sum(axis=0)
+        light = (now * then).sum(axis=0) / brightness
+        tint = np.sqrt(((now - light * then) ** 2).sum(axis=0)) / (TINT * np.sqrt(brightness) + noise / 2)
         depth = np.where(light < 1, (1 - light) / DEEPEST_SHADOW, (light - 1) / (DEEPEST_SHADOW / 2))
-        weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1)
+        weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1).astype(float)
         plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)
         sunlit = (near_sun.ravel()[index] > 0) & (light > 1) & (tint < 2)
         kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & ~sunlit

@@ -7,7 +7,8 @@ import numpy as np
 from installation.model import Floats
 from installation.vision import looks
 from installation.vision.foreground import Flags, Foreground, Indices
-from installation.vision.perspective import Perspective, Silhouettes
+from installation.vision.perspective import Silhouettes
+from installation.vision.watch import Sight
 
 # Distances are in body units, in which a silhouette has radius 1. Mass is the share of a silhouette that is filled.
 REACH = 2.5  # no pixel farther from where a person is expected can be theirs
@@ -20,7 +21,7 @@ RAREST_COLOUR = 0.002
 EXPLAINED = 1.3
 
 LEAST_MASS = 0.1  # a head, which is all that shows of a white coat on a white floor
-LEAST_MASS_IN_COMPANY = 0.25  # more than a bag or a swinging leg
+LEAST_IN_COMPANY = 0.35  # of the usual mass: more than a bag or a swinging leg
 LEAST_COLOURED = 0.06  # mass that is neither light nor shade
 LARGEST_PLAIN_BLOB = 2.5  # silhouettes; a larger patch of mere light or shade is not grey clothing
 MOST_SEEDS = 600
@@ -107,12 +108,11 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
     return found, surest > 0
 
 
-def newcomers(
-    foreground: Foreground, explained: Flags, perspective: Perspective, person_pixels: float
-) -> Sightings | None:
-    """The people who would explain the rest of the foreground."""
+def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | None:
+    """The people who would explain the rest of the foreground, if there are any."""
+    foreground, perspective = sight.foreground, sight.perspective
     rest = foreground[~explained]
-    seeds = _seeds(rest, person_pixels)
+    seeds = _seeds(rest, sight.person_pixels)
     if not len(seeds):
         return None
     shapes = perspective.silhouettes(perspective.standing_at(seeds))
@@ -131,7 +131,7 @@ def newcomers(
     in_company = pairs.for_person(weight * taken) > total / 2
     blob_size = pairs.for_person(weight * np.bincount(foreground.blob)[blob]) / total / shapes.area
     coloured = pairs.for_person(weight * ~rest.plain[pairs.pixel]) / shapes.area
-    likely = mass >= np.where(in_company, LEAST_MASS_IN_COMPANY, LEAST_MASS)
+    likely = mass >= np.where(in_company, max(LEAST_IN_COMPANY * usual_mass, LEAST_MASS), LEAST_MASS)
     likely &= (coloured >= LEAST_COLOURED) | (~in_company & (blob_size < LARGEST_PLAIN_BLOB))
     chosen = _apart(shapes, np.where(likely, mass, 0))
     if not len(chosen):
