@@ -66,7 +66,7 @@ def check(
 
     settings, mistakes = load_site(site), []
     given = paths or palette_files(palette_folder(settings))
-    for path in (file for path in given for file in (palette_files(path) if path.is_dir() else [path])):
+    for path in (file for each in given for file in (palette_files(each) if each.is_dir() else [each])):
         try:
             print(f"{path.name}:", " ".join(warnings(tomlfile.read(Palette, path))) or "fine")
         except Problem as problem:

@@ -41,9 +41,14 @@ class Caretaker(threading.Thread):
 
     def stop(self) -> None:
         self._stopping.set()
-        self._note_learnt()
         if self.routines:
             self.routines.close()
+
+    def finish_routines(self, timeout: float) -> None:
+        if self.routines and self._recorder.flush(timeout / 10):
+            log.info("Making the pictures of the days that have ended. Ctrl-C leaves them for the next start.")
+            self.routines.tick(self._pipeline.today.style.date, self._pipeline.today.t)
+            self.routines.wait(timeout)
 
     def run(self) -> None:
         self._load_models()
@@ -60,7 +65,7 @@ class Caretaker(threading.Thread):
                 self.routines.site = site
                 self.routines.tick(today.style.date, today.t)
             if clock.steady() - self._noted > LEARNT_SECONDS:
-                self._note_learnt()
+                self.note_learnt()
             self.progress = clock.steady()
             self._stopping.wait(ROUND_SECONDS)
 
@@ -72,7 +77,7 @@ class Caretaker(threading.Thread):
             with suppress(Problem):
                 self._archive.clear(self._pipeline.today.style.date, self._pipeline.today.t)
 
-    def _note_learnt(self) -> None:
+    def note_learnt(self) -> None:
         self._noted = clock.steady()
         if (learnt := self._feed.learnt) is not None and learnt != self._learnt:
             self._learnt = dict(learnt)

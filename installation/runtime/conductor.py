@@ -4,6 +4,7 @@ import math
 import threading
 
 from installation import clock
+from installation.errors import Problem
 from installation.outputs.osc import Broadcast
 from installation.pipeline.feed import Beat, Feed
 from installation.pipeline.pipeline import Pipeline
@@ -23,7 +24,8 @@ class Conductor(threading.Thread):
         self.dropped = 0  # up to the last frame tracked
         self.now = start  # on the calendar
         self.progress = clock.steady()
-        self.failure: BaseException | None = None
+        self.played_out = False  # the source or the duration has ended
+        self.problem: Problem | None = None
         self._feed, self._pipeline, self._files = feed, pipeline, files
         self._origin, self._duration, self._stop_at_end = start, duration, stop_at_end
         self._shift = start - clock.unix()
@@ -39,7 +41,7 @@ class Conductor(threading.Thread):
 
     def run(self) -> None:
         try:
-            t = -math.inf
+            self.progress, t = clock.steady(), -math.inf
             while not self._stopping and t < self._duration and not (self._stop_at_end and self._feed.finished):
                 self._follow_settings()
                 if beat := self._feed.next():
@@ -47,8 +49,9 @@ class Conductor(threading.Thread):
                     self._play(beat)
                 self.progress = clock.steady()
             self._play(Beat(self._feed.finish()))
-        except BaseException as failure:
-            self.failure = failure
+            self.played_out = not self._stopping
+        except Problem as problem:
+            self.problem = problem
         finally:
             self._broadcast.close()
 

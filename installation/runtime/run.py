@@ -36,6 +36,7 @@ from installation.web.server import WebServer
 
 log = logging.getLogger(__name__)
 
+ROUTINES_WAIT = 30.0  # at the end of a run that crossed a reset; what is left is done after the next start
 SWITCH_SECONDS = 0.001  # Python's usual 5 ms would make the screen queue behind the tracker at every GL call
 
 
@@ -56,38 +57,35 @@ class Options:
 
 
 def run(options: Options) -> None:
-    with ExitStack() as stack:
+    reporting = options.screenshot or options.stats
+    with Watchdog(farewell=PATIENCE if reporting else None) as watchdog, ExitStack() as stack:
         wall, archive = _assemble(options, stack)
+        stack.callback(wall.save)
         server = stack.enter_context(WebServer(wall, archive.folder, options.site, options.port))
         wall.recorder.note(ADDRESS_NOTE, server.address)
-        watchdog = Watchdog(save=lambda: _save(wall))
-        if options.screenshot or options.stats:
-            watchdog.leaving_grace = PATIENCE
-        stack.enter_context(watchdog)
-        stack.callback(_save, wall)
-        stack.callback(watchdog.answered.set)
-        watchdog.parts = [Part("renderer", lambda: wall.display.progress)]
-        _show(wall)
+        first_day = wall.style.date
+        wall.show()
+
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # or each full collection would walk every imported module, and cost several frames
-        wall.caretaker.start()
-        wall.conductor.start()
-        watchdog.parts = [*wall.parts(), Part("web server", lambda: clock.steady() if server.alive else -math.inf)]
+        wall.start()
+        watchdog.save, watchdog.parts = wall.save, wall.parts()
         notify_systemd("READY=1")
         print(server.greeting, flush=True)
         if isinstance(wall.display.screen, Headless):
             print(f"There is no window. See the picture at {server.address}live.jpg", flush=True)
-
         while wall.conductor.is_alive() and not watchdog.stopping.is_set() and not wall.display.screen.closed:
-            _show(wall)
-            wall.feed.steer(wall.display.painter.pointer)
+            wall.show()
             wall.display.wait_for_next_frame()
 
-        watchdog.answered.set()
-        _save(wall)
-        if wall.conductor.failure:
-            raise wall.conductor.failure
+        ended = clock.steady()
+        watchdog.parts = [Part("shutdown", lambda: ended)]
+        wall.conductor.stop()
+        if wall.conductor.problem:
+            raise wall.conductor.problem
         _report(wall, options)
+        if wall.style.date != first_day and wall.conductor.played_out:
+            wall.caretaker.finish_routines(ROUTINES_WAIT)
 
 
 def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]:
@@ -144,16 +142,6 @@ def _start(options: Options, site: Site, feed: Feed) -> float:
     if options.start:
         return options.start.replace(tzinfo=options.start.tzinfo or site.calendar.zone).timestamp()
     return feed.origin or clock.unix()
-
-
-def _show(wall: RunningWall) -> None:
-    wall.display.show(wall.pipeline.today.take_changes(), wall.resting)
-
-
-def _save(wall: RunningWall) -> None:
-    wall.conductor.stop()
-    wall.caretaker.stop()
-    wall.recorder.close()
 
 
 def _report(wall: RunningWall, options: Options) -> None:

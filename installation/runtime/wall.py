@@ -1,6 +1,5 @@
-"""The running wall as others see it: the web page, the watchdog and `--stats`."""
+"""The wall's parts together, as the main loop, the web page, the watchdog and `--stats` see them."""
 
-import math
 import resource
 from dataclasses import dataclass, field
 from typing import Any
@@ -49,6 +48,21 @@ class RunningWall:
     def resting(self) -> bool:
         return not is_open(self.now(), self.site)
 
+    def start(self) -> None:
+        self.caretaker.start()
+        self.conductor.start()
+
+    def show(self) -> None:
+        self.display.show(self.pipeline.today.take_changes(), self.resting)
+        self.feed.steer(self.display.painter.pointer)
+
+    def save(self) -> None:
+        """Any thread may call this, and more than once."""
+        self.conductor.stop()
+        self.caretaker.note_learnt()
+        self.recorder.close()
+        self.caretaker.stop()
+
     def now(self) -> float:
         return self.conductor.now
 
@@ -66,7 +80,7 @@ class RunningWall:
             Part("camera's driver", lambda: self.feed.progress),
             Part("tracker", lambda: self.conductor.progress),
             Part("recorder", lambda: self.recorder.progress),
-            Part("watch on the settings", lambda: self.caretaker.progress if self.caretaker.is_alive() else -math.inf),
+            Part("watch on the settings", lambda: self.caretaker.progress),
             Part("renderer", self._display_progress),
         ]
 

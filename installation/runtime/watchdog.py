@@ -1,4 +1,4 @@
-"""The process never sits frozen: if a part stops making progress, it saves what it can and exits, to be restarted."""
+"""The process never sits frozen: if a part dies or hangs, it saves what it can and exits, to be started again."""
 
 import faulthandler
 import logging
@@ -16,7 +16,7 @@ from installation import clock
 log = logging.getLogger(__name__)
 
 PATIENCE = 60.0  # far above the longest honest pause, which is drawing a huge day on software GL
-LEAVING_GRACE = 1.0  # for the main thread to answer a signal, so that the process is gone within two seconds
+FAREWELL = 1.6  # from a signal to the end of the process, whatever the main thread is stuck in
 TICK = 0.25
 RESTART = 70  # exit status: EX_SOFTWARE
 
@@ -24,19 +24,18 @@ RESTART = 70  # exit status: EX_SOFTWARE
 @dataclass(frozen=True)
 class Part:
     name: str
-    progress: Callable[[], float]  # when it last moved on, by `clock.steady`; minus infinity once it is dead
+    progress: Callable[[], float]  # when it last moved on, by `clock.steady`
 
 
 class Watchdog:
-    """Made on the main thread. `stopping` is set by SIGTERM and Ctrl-C, even while that thread is stuck in a driver."""
+    """Entered on the main thread. SIGTERM and Ctrl-C set `stopping` and save, even while that thread is in a driver."""
 
-    def __init__(self, save: Callable[[], None]) -> None:
+    def __init__(self, farewell: float | None = None) -> None:
         self.parts: list[Part] = []
+        self.save: Callable[[], None] = lambda: None
         self.stopping = threading.Event()
-        self.answered = threading.Event()  # the main thread has left its loop, and will do the rest
-        self.leaving_grace = LEAVING_GRACE
-        self._save = save
-        self._closed = False
+        self._farewell = farewell or FAREWELL
+        self._closed = threading.Event()
         self._signals, self._wakeup = socket.socketpair()
         self._thread = threading.Thread(target=self._run, name="watchdog", daemon=True)
 
@@ -46,11 +45,12 @@ class Watchdog:
         signal.set_wakeup_fd(self._wakeup.fileno())
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: None)
+        threading.excepthook = self._on_death
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closed = True
+        self._closed.set()
         self._wakeup.send(b"\0")
         self._thread.join()
         faulthandler.cancel_dump_traceback_later()
@@ -59,31 +59,40 @@ class Watchdog:
         self._wakeup.close()
 
     def _run(self) -> None:
-        while not self._closed:
+        while not self._closed.is_set():
             # A driver that hangs while holding the GIL stops this thread too; this timer needs no GIL.
             faulthandler.dump_traceback_later(PATIENCE, exit=True)
             for part in self.parts:
-                if not self.answered.is_set() and clock.steady() - part.progress() > PATIENCE:
-                    log.error("The %s has stopped, so the wall exits to be started again.", part.name)
+                if clock.steady() - part.progress() > PATIENCE:
+                    log.error("The %s hangs, so the wall exits to be started again.", part.name)
                     faulthandler.dump_traceback()
-                    self._abandon(RESTART)
+                    self._abandon()
             notify_systemd("WATCHDOG=1")
             with suppress(TimeoutError):
                 if self._signals.recv(1) != b"\0":
                     self._stop()
 
     def _stop(self) -> None:
+        deadline = clock.steady() + self._farewell
         notify_systemd("STOPPING=1")
         self.stopping.set()
-        if not self.answered.wait(self.leaving_grace):
-            self._abandon(0)
+        self.save()
+        if not self._closed.wait(deadline - clock.steady()):
+            os._exit(0)
 
-    def _abandon(self, status: int) -> NoReturn:
-        self.stopping.set()
+    def _on_death(self, death: threading.ExceptHookArgs) -> None:
+        name = threading.current_thread().name
+        log.error("The %s thread has died, so the wall exits to be started again.", name, exc_info=death.exc_value)
+        self._abandon()
+
+    def _abandon(self) -> NoReturn:
         try:
-            self._save()
+            # Saving may wait for the very thread that has died, so another one does it.
+            saving = threading.Thread(target=self.save, daemon=True)
+            saving.start()
+            saving.join(FAREWELL)
         finally:
-            os._exit(status)
+            os._exit(RESTART)
 
 
 def notify_systemd(state: str) -> None:
