@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import OutputOption, SiteOption
+from installation.cli.options import OutputOption, SiteOption, check_not_input
 from installation.errors import Problem
 
 app = typer.Typer(help="Measure the camera's lens, and where the floor lies in its picture.", no_args_is_help=True)
@@ -24,6 +24,7 @@ def lens(
 ) -> None:
     """Measure the lens (Brown model) on photos of a chessboard, and write it as OpenCV YAML."""
     from installation.config import load_site
+    from installation.files import check_writable
     from installation.vision.calibration_lens import fit_lens
 
     match = re.fullmatch(r"(\d\d?) *[xX\u00d7] *(\d\d?)", board.strip())
@@ -33,6 +34,7 @@ def lens(
         raise Problem(f"--square is in metres, from 0.001 to 1, so 25 mm is 0.025; {square:g} is out of range.")
     if output.suffix.lower() not in (".yml", ".yaml"):
         raise Problem(f"Cannot write {output}: a lens file's name ends in .yml.")
+    check_writable(output)
     in_use = load_site(site).camera.lens
 
     fit = fit_lens(folder, (int(match[1]), int(match[2])), square)
@@ -46,7 +48,7 @@ def lens(
     if in_use and in_use.resolve() == output.resolve():
         print(f"Wrote {output}, which the site uses. Restart the wall.")
     else:
-        print(f'Wrote {output}. Put it beside the site file, and set lens = "{output.name}" there under [camera].')
+        print(f"Wrote {output}. Name it as the lens file in the console, or as camera.lens in the site file.")
 
 
 @app.command()
@@ -84,8 +86,7 @@ def floor(
     fit = fit_floor(settings)
 
     source = source or (None if is_demo(settings.camera.source) else settings.camera.source)
-    if any(output.resolve() == Path(path).resolve() for path in (source, settings.camera.empty_floor) if path):
-        raise Problem(f"{output} is a picture from the camera. Give the check picture another name.")
+    check_not_input(output, *filter(None, [source, settings.camera.empty_floor]))
     if source:
         save_image(PIL.Image.fromarray(check_picture(one_picture(source, settings), settings)[..., ::-1]), output)
     for number, (pixel, error) in enumerate(zip(settings.floor.image_points, fit.errors_cm, strict=True), 1):

@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -75,8 +74,7 @@ class Doctor:
                 yield Finding(subject, "FAIL", f"{error.filename}: {error.strerror}. Check the path and its owner.")
 
     def _gl(self) -> Findings:
-        with ThreadPoolExecutor(1) as other_thread:  # one that has drawn headless cannot open a window afterwards
-            renderer, drawn = other_thread.submit(_draw_a_line).result()
+        renderer, drawn = _draw_a_line()
         if not drawn:
             yield "FAIL", f"{renderer} leaves the picture blank. Update the graphics driver."
         elif renderer.startswith(SOFTWARE_RENDERERS):
