@@ -10,6 +10,7 @@ import tempfile
 import time
 import urllib.error
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def until(condition, timeout=120):
 class Wall:
     """Returns once the first picture is shown. `prelude` is Python to run first in that process, to inject a fault."""
 
-    def __init__(self, *arguments, prelude="", env=None, cwd=None):
+    def __init__(self, *arguments, prelude="", env=None, cwd=None, wait=True):
         program = f"{prelude}\nfrom installation.cli.main import main\nmain()"
         self._errors = tempfile.TemporaryFile("a+")  # noqa: SIM115
         began = time.monotonic()
@@ -44,6 +45,8 @@ class Wall:
             stderr=self._errors,
             text=True,
         )
+        if not wait:
+            return
         greeting = self.process.stdout.readline()
         self.startup_seconds = time.monotonic() - began
         if not greeting:
@@ -100,3 +103,23 @@ class Wall:
             "file descriptors": len(list((folder / "fd").iterdir())),
             "GL objects": self.health()["gl_objects"],
         }
+
+
+@contextmanager
+def virtual_screen(size):
+    """The name of a private X display of this size, given as WxH."""
+    number, reply = os.pipe()
+    arguments = ["Xvfb", "-displayfd", str(reply), "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(arguments, pass_fds=[reply], stderr=subprocess.DEVNULL) as server:
+        os.close(reply)
+        try:
+            with os.fdopen(number) as pipe:
+                yield f":{pipe.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+def table(header, rows):
+    print("", f"| {' | '.join(header)} |", "|---" * len(header) + "|", sep="\n")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from benchmarks.walls import virtual_screen
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -46,10 +48,5 @@ def command(tmp_path):
 @pytest.fixture(scope="session")
 def display():
     """The name of a private X display with a 1280x720 screen."""
-    number, reply = os.pipe()
-    arguments = ["Xvfb", "-displayfd", str(reply), "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(arguments, pass_fds=[reply], stderr=subprocess.DEVNULL) as server:
-        os.close(reply)
-        with os.fdopen(number) as pipe:
-            yield f":{pipe.readline().strip()}"
-        server.terminate()
+    with virtual_screen("1280x720") as name:
+        yield name

@@ -1,7 +1,8 @@
 """The `leave-a-trace` command."""
 
 import importlib
-import importlib.util
+import os
+import signal
 import sys
 
 import typer
@@ -22,8 +23,6 @@ def build() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in COMMANDS.split():
-        if importlib.util.find_spec(f"installation.cli.{name}") is None:
-            continue
         module = importlib.import_module(f"installation.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
@@ -33,6 +32,9 @@ def build() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(pool, "1")  # on arrays as small as ours, their threads only spin
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # like Ctrl-C, so that no draft is left behind
     try:
         build()(arguments, prog_name="leave-a-trace")
     except Problem as problem:
