@@ -1,4 +1,4 @@
-"""Every command and page on a small input, the real day and ten times that: python -m benchmarks.commands DATA_FOLDER"""
+"""Every command and page, on three sizes of input: python -m benchmarks.commands DATA_FOLDER"""
 
 import datetime as dt
 import os

@@ -1,4 +1,4 @@
-"""Kills, a year of days, and half an hour of faults: python -m benchmarks.endurance DATA_FOLDER [kills] [year] [live]"""
+"""Kills, a year, and half an hour of faults: python -m benchmarks.endurance DATA_FOLDER [kills] [year] [live]"""
 
 import datetime as dt
 import itertools
