@@ -8,24 +8,23 @@ from installation.camera.atrium.hall import CENTRE, as_pairs, inside
 from installation.camera.atrium.walks import Planner, Walk
 from installation.model import Track
 
-PARTIES_AN_HOUR = 150
+PARTIES_AN_HOUR = 170
 SAMPLING = 0.2
 # Shape, centre, metres across and seconds ago. They keep clear of each other and of the live demo's first heart.
 DRAWINGS = (
     ("flower", CENTRE + 7.2 + 1.0j, 3.6, 100),
     ("spiral", CENTRE - 7.4 - 1.0j, 3.4, 40),
-    ("star", CENTRE - 2.6 + 3.6j, 3.0, 400),
 )
 
 
 def earlier_tracks(hours: float, seed: int) -> list[Track]:
     """Tracks that end by time 0, numbered from 1 in the order in which they began."""
     random = Random(f"{seed} earlier")
-    planner = Planner(random)
+    planner = Planner(random, spread=0.35)  # paths that gather to a point fan out more gracefully
     span = hours * 3600
     # The hall grows busier towards now, to meet the live demo's pace.
     ago = [span * random.random() ** 1.4 for _ in range(round(hours * PARTIES_AN_HOUR))]
-    parties = [(planner.party(), seconds) for seconds in ago]
+    parties = [(planner.party(groups=0.04), seconds) for seconds in ago]
     parties += [([planner.drawing(shape, centre, across)], seconds) for shape, centre, across, seconds in DRAWINGS]
     walked = [
         _sampled(walk, start=-seconds - max(each.t[-1] for each in party))

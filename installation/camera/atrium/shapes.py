@@ -13,8 +13,9 @@ def _shapes() -> dict[str, Places]:
         return np.asarray(centre + radius * np.exp(1j * np.radians(start + (end - start) * along)))
 
     # Here y points up, as on paper.
+    half_heart = np.r_[arc(0.8 + 0.55j, 2.01, 246.5, 202.2), arc(-0.55, 0.55, 202.2, -8)]
     lines = {
-        "heart": np.r_[-1.45j, arc(-0.55, 0.55, 222, -12), arc(0.55, 0.55, 192, -42), -1.45j],
+        "heart": np.r_[half_heart, -half_heart[::-1].conj()],
         "star": np.exp(1j * np.radians(234 - 144 * np.arange(6))),
         "spiral": (1 - 0.85 * along) * np.exp(2.75j * turn),
         "flower": np.sin(2.5 * turn) * np.exp(0.5j * turn + 0.1j * np.pi),

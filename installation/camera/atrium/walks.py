@@ -33,19 +33,19 @@ class Walk:
 
 
 class Planner:
-    """Makes up walks. `spread` widens the doors, for a crowd that they could not let through."""
+    """Makes up walks. `spread` scales the width of the doors."""
 
     def __init__(self, random: Random, spread: float = 1.0) -> None:
         self._random, self._spread = random, spread
 
-    def party(self) -> list[Walk]:
+    def party(self, groups: float = GROUPS) -> list[Walk]:
         """The next people to arrive together."""
         kind = self._random.random()
         while True:
             if kind < TALKERS:
                 walks = self.talk(self._spot(2.5), self._random.uniform(6, 20), people=self._random.choice((2, 2, 3)))
             else:
-                walks = self.crossing(people=self._random.choice((2, 2, 2, 3)) if kind > 1 - GROUPS else 1)
+                walks = self.crossing(people=self._random.choice((2, 2, 2, 3)) if kind > 1 - groups else 1)
             if all(np.count_nonzero(np.diff(inside(walk.places))) == 2 for walk in walks):  # in once and out once
                 return walks
 
