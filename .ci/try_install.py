@@ -60,8 +60,8 @@ def check_wall(program, folder):
         try:
             address = re.search(r"http://[\d.:]+", wall.stdout.readline().decode())[0]
             for page in ("/", "/console"):
-                links = re.findall(r'"(/static/[^"]+)"', fetch(address + page).read().decode())
-                assert links and all(fetch(address + link).read() for link in links)
+                links = re.findall(r'static/[^"]+', fetch(address + page).read().decode())
+                assert links and all(fetch(f"{address}/{link}").read() for link in links)
             while not has_ink(io.BytesIO(fetch(f"{address}/live.jpg").read())):
                 time.sleep(0.5)
         finally:
