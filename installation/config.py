@@ -39,6 +39,8 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _source(source: str, info: ValidationInfo) -> str:
+    if not (source := source.strip()):
+        raise ValueError('it is empty; write for example "basler", "demo" or the name of a video')
     return str(_beside_file(Path(source), info)) if names_a_file(source) else source
 
 

@@ -52,7 +52,7 @@ def parse(kind: type[T], text: str, path: Path) -> T:
     try:
         return kind.model_validate(tomllib.loads(text), context=path.absolute().parent)
     except tomllib.TOMLDecodeError as error:
-        hint = "Text and colours go in straight quotes, and decimals take a point."
+        hint = "Text and colours go in straight quotes, decimals take a point, and a pasted space may need retyping."
         raise Problem(f"{path}: {error}. {hint}") from None
     except ValidationError as error:
         raise Problem(f"{path}: {_in_words(error.errors()[0])}") from None

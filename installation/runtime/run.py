@@ -69,7 +69,7 @@ def run(options: Options) -> None:
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # or each full collection would walk every imported module, and cost several frames
         wall.start()
-        watchdog.save, watchdog.parts = wall.save, wall.parts()
+        watchdog.save, watchdog.parts = wall.save, [*wall.parts(), Part("web server", lambda: server.progress)]
         notify_systemd("READY=1")
         print(server.greeting, flush=True)
         if isinstance(wall.display.screen, Headless):
