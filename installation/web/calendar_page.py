@@ -30,7 +30,9 @@ def calendar_page(request: Request, wall: Wall, archive: Archive) -> Response:
     styles = archive.styles(archive.dates(int(year)))
     if today.date.year == int(year):
         styles[today.date] = today
-    months = sorted({date.replace(day=1) for date in styles})
+    months = sorted(
+        {date.replace(day=1) for date in styles}, reverse=today.date.year == int(year)
+    )  # yesterday is near the top
     link = '<a href="${root}calendar/$year"$current>$year</a>'
     return page(
         "calendar",
@@ -65,7 +67,7 @@ def _day(style: DayStyle, today: dt.date, root: str) -> Html:
         background=style.background,
         ink=style.ink,
         stroke=style.date.toordinal() % STROKES,
-        width=f"{0.5 + style.width / 12:.1f}",
+        width=f"{min(0.5 + style.width / 14, 6):.1f}",
     )
 
 

@@ -83,16 +83,14 @@ def _apply(table: MutableMapping[str, Any], changes: Changes) -> None:
         elif isinstance(value, Mapping) and isinstance(old, MutableMapping):
             _apply(old, value)
         elif isinstance(value, Mapping):
-            table[key] = _without_removals(value)
+            # Deeper down, a new [heading] could swallow dotted keys that follow it.
+            new = tomlkit.table() if isinstance(table, tomlkit.TOMLDocument) else tomlkit.inline_table()
+            _apply(new, value)
+            table[key] = new
         elif isinstance(old, Array) and isinstance(value, list) and all(isinstance(each, str) for each in old):
             _recolour(old, value)
         elif old != value:
             table[key] = value
-
-
-def _without_removals(changes: Changes) -> Changes:
-    kept = {key: value for key, value in changes.items() if value is not None}
-    return {key: _without_removals(value) if isinstance(value, Mapping) else value for key, value in kept.items()}
 
 
 def _recolour(array: Array, colours: list[str]) -> None:

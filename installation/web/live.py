@@ -34,9 +34,11 @@ class LivePicture:
 
     def _take(self) -> bytes | None:
         picture = self._wall.live_picture()
-        if picture is None:
-            return None
-        encoded = io.BytesIO()
-        # Full colour resolution, or thin ink on a background of another hue turns grey.
-        Image.fromarray(picture).save(encoded, "JPEG", quality=85, subsampling=0)
-        return encoded.getvalue()
+        return None if picture is None else jpeg_of(Image.fromarray(picture))
+
+
+def jpeg_of(picture: Image.Image) -> bytes:
+    """In full colour resolution, or thin ink on a background of another hue turns grey."""
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=85, subsampling=0)
+    return encoded.getvalue()

@@ -9,6 +9,7 @@ from typing import Self
 
 import uvicorn
 
+from installation import clock
 from installation.archive.folder import Archive
 from installation.errors import Problem
 from installation.web.app import build_app
@@ -20,6 +21,18 @@ from installation.web.workshop import Workshop
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 0.4  # the wall has two seconds to leave, and saving comes first
+
+
+class _TickingServer(uvicorn.Server):
+    """uvicorn's own `callback_notify` goes by the system clock, and would fall silent when that is stepped back."""
+
+    def __init__(self, config: uvicorn.Config) -> None:
+        super().__init__(config)
+        self.ticked = clock.steady()
+
+    async def on_tick(self, counter: int) -> bool:
+        self.ticked = clock.steady()
+        return await super().on_tick(counter)
 
 
 class WebServer:
@@ -41,7 +54,7 @@ class WebServer:
             server_header=False,
             proxy_headers=False,
         )
-        self._server = uvicorn.Server(config)
+        self._server = _TickingServer(config)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), name="web", daemon=True)
         host, self.port = self._socket.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -53,8 +66,9 @@ class WebServer:
         return f"Web page: {self.address}\nConsole:  {self.address}console ({self.secret.whereabouts})"
 
     @property
-    def alive(self) -> bool:
-        return self._thread.is_alive()
+    def progress(self) -> float:
+        """When the server last turned, by `clock.steady`, for the watchdog."""
+        return self._server.ticked
 
     def __enter__(self) -> Self:
         self._thread.start()

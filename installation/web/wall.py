@@ -19,11 +19,8 @@ class Wall(Protocol):
     def style(self) -> DayStyle:
         """Today's date and colours, as the wall shows them."""
 
-    def now(self) -> float:
-        """Unix time on the installation's clock."""
-
     def health(self) -> dict[str, Any]:
-        """Figures ready for JSON: `well`, a list of `problems` that make it unwell, and the recent `faults`."""
+        """Figures ready for JSON: `well`, the `problems` that make it unwell, `notices`, and recent `faults`."""
 
     def live_picture(self) -> Image | None:
         """The wall as it is now, RGB and at most about 1280 pixels wide, or None if it has none within a second."""

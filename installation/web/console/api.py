@@ -12,6 +12,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from installation.archive.folder import Archive
+from installation.files import shipped
+from installation.scene.palettes import read_palettes
 from installation.tomlfile import Table
 from installation.web import asking
 from installation.web.console import week
@@ -72,16 +74,18 @@ class Console:
         return Route(f"/api{path}", endpoint, methods=[method])
 
     async def _week(self, _: Request, draft: week.WeekDraft) -> dict[str, Any]:
-        site = await run_in_threadpool(lambda: self._settings.with_changes(self._settings.allowed(draft.changes)))
-        palettes = {"draft": draft.palette} if draft.palette else await run_in_threadpool(self._palettes.readable)
-        today = self._wall.style.date
-        styles = await run_in_threadpool(week.week_styles, site, palettes, draft.date, self._archive, today)
-        answer = week.in_words(draft, site, palettes, styles)
+        def plan() -> week.Week:
+            site = self._settings.with_changes(self._settings.allowed(draft.changes))
+            palettes = self._palettes.readable() or read_palettes(shipped("palettes"))  # as the wall does
+            return week.plan_week(draft, site, palettes, self._archive, self._wall.style.date)
+
+        planned = await run_in_threadpool(plan)
         if draft.pictures:
-            answer["tracks"], pictures = await self._bench.do(week.draw_week, self._archive, site, styles)
-            for day, picture in zip(answer["days"], pictures, strict=True):
+            drawn = await self._bench.do(week.draw_week, self._archive, planned.site, planned.styles)
+            planned.words["tracks"], pictures = drawn
+            for day, picture in zip(planned.words["days"], pictures, strict=True):
                 day["picture"] = picture
-        return answer
+        return planned.words
 
     async def _tracks(self, request: Request) -> dict[str, Any]:
         date, search = asking.date_in_path(request), asking.query(request, Search)

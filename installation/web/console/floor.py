@@ -13,7 +13,7 @@ from installation.model import Floats, Image, Size
 from installation.tomlfile import Table
 from installation.vision.calibration import fit_floor, floor_from_distances
 from installation.vision.calibration_picture import check_picture
-from installation.vision.geometry import Projection, as_points, site_projection
+from installation.vision.geometry import Projection, as_points, clearance, site_projection
 from installation.web.console.settings import Settings
 from installation.web.editing import Changes
 from installation.web.wall import Stage, Wall
@@ -133,11 +133,9 @@ def _area_in_metres(pixels: list[Point], site: Site, size: Size) -> list[Point]:
     projection = site_projection(site, size)
     if projection is None:
         raise Problem("The area is measured on the floor, so mark the four floor points first.")
-    metres, seen = projection.to_floor(pixels), projection.footprint(size)
-    outline = (seen - seen[0]).astype(np.float32)
-    for number, corner in enumerate((metres - seen[0]).tolist(), 1):
-        if cv2.pointPolygonTest(outline, corner, True) < -HORIZON_MARGIN:
-            raise Problem(f"Point {number} of the area is off the floor or too far away. Move it nearer.")
+    metres = projection.to_floor(pixels)
+    for index in np.flatnonzero(clearance(projection.footprint(size), metres) < -HORIZON_MARGIN):
+        raise Problem(f"Point {index + 1} of the area is off the floor or too far away. Move it nearer.")
     if cv2.contourArea((metres - metres[0]).astype(np.float32)) < SMALLEST_AREA:
         raise Problem("The area covers less than a square metre. Click its corners in order round it.")
     return metres.round(2).tolist()

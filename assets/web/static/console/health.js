@@ -8,7 +8,7 @@ import { settings } from "./settings.js";
 const rounded = (digits, unit = "") => (value) => value.toLocaleString("en-GB", { maximumFractionDigits: digits }) + unit;
 
 const FIGURES = {
-  frame_age: ["Age of the last camera frame", rounded(2, " s")],
+  frame_age: ["Age of the last frame", rounded(2, " s")],
   camera_fps: ["Camera frames a second", rounded(1)],
   display_fps: ["Screen frames a second", rounded(1)],
   frames_dropped: ["Camera frames dropped", rounded(0)],
@@ -23,7 +23,7 @@ export function startHealth() {
   whileShown(find("#health-panel"), 1, async () => {
     const health = await request("GET", "health").then((response) => response.json()).catch(() => null);
     find("#verdict").textContent = health ? (health.well ? "All is well" : "The wall is unwell") : "The wall does not answer";
-    listTexts(find("#problems"), health?.problems ?? []);
+    listTexts(find("#problems"), [...(health?.problems ?? []), ...(health?.notices ?? [])]);
     find("#figures").replaceChildren(
       ...Object.entries(FIGURES).map(([key, [label, inWords]]) =>
         make("div", {}, make("dt", {}, label), make("dd", {}, health?.[key] == null ? "–" : inWords(health[key]))),

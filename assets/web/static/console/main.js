@@ -32,9 +32,9 @@ function showPanel() {
 }
 
 function startLines() {
-  const changes = settingsForm(find("#lines"), "The lines are saved.");
+  const changes = settingsForm(find("#line-settings"), "The lines are saved.");
   const week = new Week(find("#lines-panel"), () => ({ changes: changes() }));
-  find("#lines").addEventListener("input", () => week.renew());
+  find("#line-settings").addEventListener("input", () => week.renew());
 }
 
 async function enter() {

@@ -1,0 +1,171 @@
+"""The web page of a real `run`: answers with ten years of archive, and what a crowd of viewers costs the wall.
+
+python -m benchmarks.web DATA_FOLDER
+"""
+
+import asyncio
+import datetime as dt
+import os
+import socket
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from benchmarks.web_tools import Client, RunningWall, running_wall, starting_at, store_day, until
+from installation.anomaly.judge import find_drawings
+from installation.archive.folder import Archive
+from installation.archive.formats import read_tracks
+from installation.config import Site, load_site
+from installation.model import Day, Floor
+from installation.progress import progress
+from installation.runtime import site_folder
+from installation.runtime.meters import RECENT_SECONDS
+from installation.scene.styles import Stylist
+
+TODAY = dt.date(2037, 1, 8)
+# The routines would spend the run on the film of a later day, or on learning from a crowded one in the last weeks.
+LAST_DAY, REAL_DAY, CROWDED_DAY = (TODAY - dt.timedelta(days) for days in (2, 100, 101))
+VIEWERS, ROUNDS, REPEATS = 200, 3, 20
+WINDOW = RECENT_SECONDS + 2  # health's rates look back this far
+
+
+def fill_archive(archive: Archive, site: Site, data: Path) -> None:
+    """Ten years, of which two days are full: the rest only have to be there."""
+    real = read_tracks(data / "days/forum_01Jul.csv.gz")
+    floor, stylist = Floor.around(real), Stylist(site)
+    tenfold = [replace(track, id=track.id * 10 + k, t=track.t + 60 * k) for track in real for k in range(10)]
+    week = [stylist.style(LAST_DAY - dt.timedelta(days)) for days in range(28)]
+    for days in progress(range(3653), "Storing ten years"):
+        date = LAST_DAY - dt.timedelta(days)
+        tracks = {REAL_DAY: real, CROWDED_DAY: tenfold}.get(date, real[:1])
+        tracks = starting_at(tracks, dt.datetime.combine(date, dt.time(8), site.calendar.zone))
+        verdicts = find_drawings(tracks, floor, site.drawings) if len(tracks) > 1 else {}
+        store_day(archive, Day(replace(week[days % len(week)], date=date), floor, tracks, verdicts))
+
+
+def time_pages(client: Client) -> None:
+    pages = {
+        "Today": "/",
+        "Calendar, a whole year": f"/calendar/{TODAY.year - 1}",
+        "Calendar, ten years ago": f"/calendar/{TODAY.year - 10}",
+        "A day ten years ago": f"/day/{TODAY.year - 10}-06-01",
+        "The real day": f"/day/{REAL_DAY}",
+        "Ten times the real day": f"/day/{CROWDED_DAY}",
+        "Live picture": "/live.jpg",
+        "Health": "/health",
+        "Console": "/console",
+        "Console: settings": "/api/settings",
+        "Console: palettes": "/api/palettes",
+    }
+    print("| Page, while the 4K demo runs | First answer (ms) | Median (ms) | Slowest (ms) |\n|---|--:|--:|--:|")
+    for name, path in pages.items():
+        times = [_seconds(client, "GET", path) * 1000 for _ in range(REPEATS)]
+        print(f"| {name} | {times[0]:.0f} | {statistics.median(times):.0f} | {max(times):.0f} |")
+    made = {
+        "Console: the real day's drawings": ("GET", f"/api/days/{REAL_DAY}/tracks"),
+        "Console: a week on real tracks": ("POST", "/api/week", {"date": str(TODAY), "pictures": True}),
+        "The real day as CSV": ("GET", f"/day/{REAL_DAY}/tracks.csv"),
+        "The real day in 4K": ("GET", f"/day/{REAL_DAY}/picture.png"),
+    }
+    print("\n| Made in a child process | First answer (s) | Second (s) |\n|---|--:|--:|")
+    for name, request in made.items():
+        print(f"| {name} | {_seconds(client, *request):.2f} | {_seconds(client, *request):.2f} |")
+
+
+def _seconds(client: Client, method: str, path: str, body: object = None) -> float:
+    start = time.perf_counter()
+    answer = client.send(method, path, body)
+    assert answer.status == 200, (path, answer.text)
+    return time.perf_counter() - start
+
+
+@dataclass(frozen=True)
+class Spell:
+    fps: float
+    dropped: int
+    cores: float
+    pictures_a_second: float
+
+
+def measure(wall: RunningWall, viewers: int) -> Spell:
+    client = Client(wall.address)
+    with closing(client.connect()) as stalled:
+        if viewers:
+            stalled.connect()
+            stalled.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            stalled.request("GET", f"/day/{CROWDED_DAY}/tracks.csv")
+        before, cpu = client.get("/health").json, _cpu_seconds(wall.process.pid)
+        pictures = asyncio.run(_watch(wall.address, viewers))
+        cores, after = (_cpu_seconds(wall.process.pid) - cpu) / WINDOW, client.get("/health").json
+    return Spell(after["display_fps"], after["frames_dropped"] - before["frames_dropped"], cores, pictures / WINDOW)
+
+
+async def _watch(address: str, viewers: int) -> int:
+    """Each viewer asks once a second, as the page does. Returns how many pictures came."""
+    place, start = urlsplit(address), time.monotonic()
+
+    async def view(phase: float) -> int:
+        await asyncio.sleep(phase)
+        reader, writer = await asyncio.open_connection(place.hostname, place.port, limit=2**20)
+        pictures = 0
+        while time.monotonic() < start + WINDOW:
+            writer.write(b"GET /live.jpg HTTP/1.1\r\nHost: wall\r\n\r\n")
+            head = await reader.readuntil(b"\r\n\r\n")
+            await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+            pictures += head.startswith(b"HTTP/1.1 200")
+            await asyncio.sleep(min((start + phase - time.monotonic()) % 1, start + WINDOW - time.monotonic()))
+        writer.close()
+        return pictures
+
+    _, *counts = await asyncio.gather(asyncio.sleep(WINDOW), *(view(number / viewers) for number in range(viewers)))
+    return sum(counts)
+
+
+def _cpu_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _has_children(pid: int) -> bool:
+    return any(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+
+
+def time_crowd(wall: RunningWall) -> None:
+    _seconds(Client(wall.address), "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
+    spells = [(measure(wall, 0), measure(wall, VIEWERS)) for _ in range(ROUNDS)]
+    print("\n| Audience | Wall's frames a second | Camera frames dropped | Cores in use | Pictures sent a second |")
+    print("|---|--:|--:|--:|--:|")
+    rates = []
+    for name, rounds in zip(
+        ("Nobody", f"{VIEWERS} viewers, one stalled download"), zip(*spells, strict=True), strict=True
+    ):
+        fps, cores, sent = (
+            statistics.mean(getattr(each, key) for each in rounds) for key in ("fps", "cores", "pictures_a_second")
+        )
+        print(f"| {name} | {fps:.1f} | {sum(each.dropped for each in rounds)} | {cores:.2f} | {sent:.0f} |")
+        rates.append(fps)
+    print(f"\nThe viewers cost {1 - rates[1] / rates[0]:.1%} of the frame rate.")
+
+
+def main(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        site_folder.create(folder, "demo", "Europe/Berlin")
+        site_file, archive = folder / "site.toml", Archive(folder / "archive")
+        site_file.write_text(site_file.read_text().replace("# keep_pictures_days = 400", "keep_pictures_days = 1"))
+        fill_archive(archive, load_site(site_file), data)
+        with running_wall(folder, "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T10:00") as wall:
+            until(
+                lambda: archive.models_path.exists() and not _has_children(wall.process.pid)
+            )  # the morning's routines
+            time_pages(Client(wall.address, (folder / "secret.txt").read_text().strip()))
+            time_crowd(wall)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,123 @@
+"""The public page in a browser, served by the real wall."""
+
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from installation.outputs import film, publish
+from installation.scene import colour
+
+PHONE = {"width": 360, "height": 740}
+
+
+def download(page, link):
+    with page.expect_download() as downloading:
+        link.press("Enter")
+    return downloading.value.suggested_filename, downloading.value.path().read_bytes()
+
+
+def page_colour(page, name):
+    rgb = page.evaluate(f"getComputedStyle(document.documentElement).{name}")
+    return "#" + "".join(f"{int(part):02x}" for part in re.findall(r"\d+", rgb))
+
+
+def test_a_visitor_with_a_phone_watches_the_wall_and_takes_a_drawing_home(wall, page):
+    page.set_viewport_size(PHONE)
+    page.goto(wall.address)
+    expect(page.get_by_role("heading", level=1)).to_have_text("Thursday 13 May")
+    expect(page.locator(".lead")).to_have_text("28 traces and 1 drawing so far.")
+    assert page_colour(page, "backgroundColor") == wall.archive.heading(wall.today).style.background
+    assert colour.contrast(page_colour(page, "color"), page_colour(page, "backgroundColor")) >= 4.5
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+    live = page.locator("#live")
+    for _ in range(2):
+        expect(live).not_to_have_attribute("src", live.get_attribute("src"))
+    expect(live).to_have_js_property("naturalWidth", 320)
+
+    page.locator(".gallery img").scroll_into_view_if_needed()
+    expect(page.locator(".gallery img")).not_to_have_js_property("naturalWidth", 0)
+    name, png = download(page, page.get_by_role("link", name="PNG of the drawing at 09:59"))
+    assert name == "2027-05-13-drawing-1-0.png"
+    assert len(set(Image.open(io.BytesIO(png)).size)) == 1
+    _, svg = download(page, page.get_by_role("link", name="SVG of the drawing at 09:59"))
+    assert ElementTree.fromstring(svg).tag.endswith("svg")
+    _, still = download(page, page.get_by_role("link", name="Download in 4K"))
+    assert Image.open(io.BytesIO(still)).size == (3840, 2160)
+
+
+def test_the_calendar_leads_by_keyboard_to_a_past_day_with_its_counts_and_data(wall, page, tab_to):
+    style = wall.archive.heading(wall.tuesday).style
+    page.goto(wall.address)
+    tab_to(page.get_by_role("link", name="Calendar"))
+    page.keyboard.press("Enter")
+    tuesday = page.get_by_role("link", name="Tuesday 11 May")
+    expect(tuesday).to_have_attribute("style", f"background:{style.background};color:{style.ink}")
+    tab_to(tuesday)
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_alt_text("The wall at the end of the day")).to_have_js_property("naturalWidth", 1280)
+    assert page_colour(page, "backgroundColor") == style.background
+    hours = page.locator(".hours li").all_text_contents()
+    assert hours[:3] == ["08:00,25", "09:00,3", "10:00,0"]
+    _, table = download(page, page.get_by_role("link", name="Tracks as a table"))
+    assert len({row["track_id"] for row in csv.DictReader(io.StringIO(table.decode()))}) == 28
+    assert (
+        ElementTree.fromstring(download(page, page.get_by_role("link", name="Tracks as XML"))[1]).find(".//track")
+        is not None
+    )
+    assert download(page, page.get_by_role("link", name="PeTrack"))[1].startswith(b"# framerate")
+
+    page.get_by_role("link", name="Day after").press("Enter")
+    expect(page).to_have_url(wall.address)
+
+
+def test_the_time_lapse_plays_in_the_browser(served, page, monkeypatch):
+    whole_film = film.write_film
+    monkeypatch.setattr(film, "write_film", lambda *day_and_path: whole_film(*day_and_path, size=(160, 90), seconds=1))
+    for name in (publish.FILM, publish.THUMBNAIL, publish.drawing_name(1, 0, ".svg")):
+        publish.make(served.archive, served.site, served.tuesday, name)
+    page.goto(f"{served.address}day/{served.tuesday}")
+    page.locator("video").press("Space")
+    expect(page.locator("video")).to_have_js_property("ended", True)
+    expect(page.locator("video")).to_have_js_property("videoWidth", 160)
+
+
+def test_an_open_page_drops_a_withdrawn_drawing_and_notices_a_silent_wall(served, page):
+    publish.make(served.archive, served.site, served.today, publish.drawing_name(1, 0, ".svg"))
+    page.clock.install()
+    page.goto(served.address)
+    expect(page.locator(".gallery li")).to_have_count(1)
+    served.archive.withdraw(served.today, served.heart)
+    served.wall.picture = None
+    page.clock.fast_forward(10_000)
+    expect(page.locator(".gallery li")).to_have_count(0)
+    expect(page.locator(".lead")).to_have_text("27 traces so far.")
+    expect(page.locator("#state")).to_have_text("Waiting for the wall")
+
+
+def test_everything_works_in_a_folder_of_a_reverse_proxy(served, page):
+    elsewhere = []
+
+    def proxy(route):
+        path = route.request.url.removeprefix(served.address)
+        if not path.startswith("art/wall/"):
+            elsewhere.append(path)
+        headers = {**route.request.headers, "Host": "museum.example", "X-Forwarded-For": "192.0.2.1"}
+        answer = served.public.send(route.request.method, path.removeprefix("art/wall"), headers=headers)
+        route.fulfill(status=answer.status, headers=dict(answer.headers), body=answer.body)
+
+    page.route(f"{served.address}**", proxy)
+    page.goto(f"{served.address}art/wall/calendar/2027")
+    page.get_by_role("link", name="Console").click()
+    page.locator("[name=secret]").fill(served.secret)
+    page.get_by_role("button", name="Enter").click()
+    page.get_by_role("button", name="Clear the wall").click()
+    expect(page.get_by_role("button", name="Undo clearing")).to_be_visible()
+    page.unroute_all(behavior="ignoreErrors")
+    assert served.archive.moderation(served.today).clears
+    assert not elsewhere
