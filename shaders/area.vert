@@ -1,9 +1,7 @@
-// A plain area, given in pixels from the top left.
+// A plain area in pixels. It is always the whole canvas, so which way up does not matter.
 uniform vec2 canvas;
 in vec2 position;
-out vec2 uv;
 
 void main() {
-    uv = vec2(position.x, canvas.y - position.y) / canvas;
-    gl_Position = vec4(2.0 * uv - 1.0, 0.0, 1.0);
+    gl_Position = vec4(2.0 * position / canvas - 1.0, 0.0, 1.0);
 }

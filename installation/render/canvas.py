@@ -9,14 +9,18 @@ from PIL import ImageColor
 from installation.model import Image, Size
 from installation.render.density import Density
 from installation.render.edits import Edit, marks_for
-from installation.render.gl import Shader, Surface, Vertices, area_shader, whole
+from installation.render.gl import Shader, Surface, Vertices, whole
 from installation.render.look import FRESH, HIGHLIGHT, MEMORY, Look
 from installation.render.paths import batches
 from installation.render.screen import Screen
 from installation.render.tiles import Areas, Tiles
 
-BATCH_ROWS = 8000
+BATCH_ROWS = 12_000  # at two strokes an edit, a batch must fit the ranks of Density
 PIXELS_PER_QUAD = 400  # what setting up one small quad costs, in pixels toned
+
+# Rounds of the tiles in a half-life of fresh ink, which so fades by 3% or 0.3% before it is toned again.
+SOFTWARE_ROUNDS, GPU_ROUNDS = 24, 240
+CROWDED = 3  # past this many times the quiet pace of fading, ink is faint and never still, and the rounds stay put
 
 
 class Canvas:
@@ -26,9 +30,10 @@ class Canvas:
         self._screen, resources = screen, screen.resources
         self._ink = Density(resources, slice(MEMORY, FRESH + 1))
         self._light = Density(resources, slice(HIGHLIGHT, HIGHLIGHT + 1))
-        self._tone_ink = area_shader(resources, "tone.glsl", "ink.frag")
-        self._tone_lit = area_shader(resources, "tone.glsl", "lit.frag")
-        self._shrink = area_shader(resources, "tone.glsl", "shrink.frag")
+        self._tone_ink = Shader(resources, "tone.vert", ["tone.glsl", "ink.frag"])
+        self._tone_lit = Shader(resources, "tone.vert", ["tone.glsl", "lit.frag"])
+        self._shrink = Shader(resources, "tone.vert", ["tone.glsl", "shrink.frag"])
+        self._rounds_per_half_life = SOFTWARE_ROUNDS if screen.is_software else GPU_ROUNDS
         self._read_back = Surface(resources)
 
     def clear(self, look: Look, size: Size, t: float) -> None:
@@ -40,6 +45,9 @@ class Canvas:
         self._toned_at = t, self._clocks[FRESH]
         self._mark_clean()
         self._screen.damaged = True
+        # As in Density: have the driver compile these now, and not when the first drawing or viewer comes.
+        self._draw(self._tone_lit, self._screen.canvas, whole((0, 0)))
+        self._draw(self._shrink, self._read_back.framebuffer, whole((0, 0)))
 
     def age(self, t: float) -> None:
         """Let the ink fade until `t`."""
@@ -65,7 +73,8 @@ class Canvas:
             self._tiles.all_toned(self._gains)
             self._tone_all(self._screen.canvas)
         else:
-            faded = self._tiles.faded(self._gains, self._t - then, self._clocks[FRESH] - fresh_then)
+            half_lives = min(self._clocks[FRESH] - fresh_then, CROWDED * (self._t - then) / self.look.quiet_half_life)
+            faded = self._tiles.faded(self._gains, half_lives * self._rounds_per_half_life)
             if changed := bool(self._touched or len(faded.quads)):
                 self._tone(self._screen.canvas, Areas(*map(np.concatenate, zip(*self._touched, faded, strict=True))))
         self._mark_clean()

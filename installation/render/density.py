@@ -9,7 +9,7 @@ import numpy as np
 
 from installation.model import Floats, Size
 from installation.render.edits import Marks
-from installation.render.gl import Resources, Shader, Surface, Vertices, area_shader, whole
+from installation.render.gl import Resources, Shader, Surface, Vertices, whole
 from installation.render.paths import Indices
 from installation.render.quads import Quads
 
@@ -30,7 +30,11 @@ class Density:
         self._context = resources.context
         self._plain = Shader(resources, "stroke.vert", ["nib.glsl", "plain.frag"], LAYOUT)
         self._tangled = Shader(resources, "stroke.vert", ["nib.glsl", "tangled.frag"], LAYOUT | {"rank": "1f"})
-        self._scale = area_shader(resources, "scale.frag")
+        self._scale = Shader(resources, "area.vert", ["scale.frag"])
+        # Drivers compile a shader when it first draws, and that pause is best had before anyone is walking.
+        self.clear((1, 1), np.zeros(3), width_px=1)
+        self._multiply(np.ones(2))
+        self._draw(np.zeros((1, 4, RANK), np.float32), np.zeros((1, 4, RANK + 1), np.float32))
 
     def clear(self, size: Size, clocks: Floats, width_px: float) -> None:
         self.surface.sized(size).clear(depth=0.0)
@@ -44,29 +48,34 @@ class Density:
         """Move the origin up to `clocks` before new ink would overflow. Whole half-lives lose no precision."""
         if (clocks[self.layers] - self.origin).max() > MAX_HALF_LIVES:
             old, self.origin = self.origin, np.floor(clocks[self.layers])
-            self._blend(moderngl.ZERO, moderngl.SRC_COLOR)
-            factors = tuple(np.resize(2 ** (old - self.origin), 2))
-            self._scale.draw(self.surface.framebuffer, whole(self.surface.texture.size), factors=factors)
+            self._multiply(2 ** (old - self.origin))
 
     def lay(self, marks: Marks) -> None:
         """The marks of one stroke ink no pixel twice."""
         strengths = np.where(marks.stroke & 1, self._strength, -self._strength)
         amounts = np.exp2(marks.clocks[..., self.layers] - self.origin) * strengths[:, None, None]
         vertices, tangled = _vertices(marks.quads, amounts), marks.quads.tangled
+        self._draw(vertices[~tangled], self._contest(vertices[tangled], marks.stroke[tangled]))
+
+    def _draw(self, plain: Vertices, tangled: Vertices) -> None:
         self._blend(moderngl.ONE, moderngl.ONE)
-        self._plain.draw(self.surface.framebuffer, vertices[~tangled], reach=self.reach)
-        if tangled.any():
-            contest = self._contest(vertices[tangled], marks.stroke[tangled])
-            self._context.enable(moderngl.DEPTH_TEST)
-            self._context.depth_func = ">"
-            self._tangled.draw(self.surface.framebuffer, contest, reach=self.reach)
+        self._plain.draw(self.surface.framebuffer, plain, reach=self.reach)
+        self._context.enable(moderngl.DEPTH_TEST)
+        self._context.depth_func = ">"
+        self._tangled.draw(self.surface.framebuffer, tangled, reach=self.reach)
+
+    def _multiply(self, factors: Floats) -> None:
+        self._blend(moderngl.ZERO, moderngl.SRC_COLOR)
+        size = self.surface.texture.size
+        self._scale.draw(self.surface.framebuffer, whole(size), factors=tuple(np.resize(factors, 2)))
 
     def _contest(self, vertices: Vertices, stroke: Indices) -> Vertices:
         """Each stroke's quads twice: inkless to claim pixels, then newest first to ink them (see tangled.frag)."""
-        if (self._next_stroke + stroke[-1] + 1) * RANKS_PER_STROKE > RANKS:
+        strokes = int(stroke.max(initial=-1)) + 1
+        if (self._next_stroke + strokes) * RANKS_PER_STROKE > RANKS:
             self._clear_ranks()
         ranks = (self._next_stroke + stroke) * RANKS_PER_STROKE
-        self._next_stroke += int(stroke[-1]) + 1
+        self._next_stroke += strokes
         twice = np.empty((2, len(stroke), 4, RANK + 1), np.float32)
         twice[0, ..., :RANK], twice[0, ..., RANK] = vertices, ranks[:, None]
         twice[0, ..., AMOUNT] = 0

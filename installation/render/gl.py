@@ -1,6 +1,7 @@
 """OpenGL objects that are counted and released together, and a shader program that draws quads."""
 
 import ctypes
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import moderngl
@@ -12,6 +13,7 @@ from installation.files import shipped
 from installation.model import Size
 
 QUADS_PER_DRAW = 8192
+AREA = {"position": "2f"}
 
 Vertices = NDArray[np.float32]  # (quads, 4, floats for each vertex)
 GLObject = TypeVar("GLObject")
@@ -75,9 +77,11 @@ class Surface:
 
 
 class Shader:
-    """A program from `shaders/`. Its vertices begin with a position in pixels from the top left."""
+    """A program from `shaders/`. Its vertices begin with a position in pixels."""
 
-    def __init__(self, resources: Resources, vertex: str, fragment: list[str], layout: dict[str, str]) -> None:
+    def __init__(
+        self, resources: Resources, vertex: str, fragment: list[str], layout: Mapping[str, str] = AREA
+    ) -> None:
         context = resources.context
         self._program = resources.keep(context.program(_source([vertex]), _source(fragment)))
         self._buffer = resources.keep(context.buffer(reserve=4, dynamic=True))
@@ -86,6 +90,8 @@ class Shader:
         self._array = resources.keep(context.vertex_array(self._program, content, resources.quad_indices, 2))
 
     def draw(self, target: moderngl.Framebuffer, vertices: Vertices, **uniforms: Any) -> None:
+        if not len(vertices):
+            return
         target.use()
         for name, value in {"canvas": target.viewport[2:], **uniforms}.items():
             if self._uniforms.get(name) != value:
@@ -97,11 +103,6 @@ class Shader:
             self._buffer.orphan(batch.nbytes)
             self._buffer.write(batch)
             self._array.render(moderngl.TRIANGLES, vertices=6 * len(batch))
-
-
-def area_shader(resources: Resources, *fragment: str) -> Shader:
-    """A shader for plain areas, whose vertices are only positions."""
-    return Shader(resources, "area.vert", list(fragment), {"position": "2f"})
 
 
 def rectangles(boxes: NDArray[Any]) -> Vertices:

@@ -20,11 +20,11 @@ WIDTHS = (4, 18, 48)
 MEMORY_HALF_LIVES = (7200, 4200, 3000)
 MEMORY_STRENGTHS = (1.3, 0.7, 0.45)  # of one line on an empty wall
 MEMORY_CAPS = (0.9, 0.84, 0.8)  # the busiest route stays below full ink, so that a newcomer shows on it
-FRESH_STRENGTHS = (1.1, 0.9, 0.72)
+FRESH_STRENGTHS = (1.05, 0.82, 0.64)
 
-MEAN_MEMORY = 0.36  # however busy the day, exposure holds the memory's mean over the floor to this
+MEANS = (0.36, 0.3)  # however busy the floor, exposure holds the mean of memory and of fresh ink on it below these
 FRESH_HALF_LIFE = 60.0  # on a quiet floor
-CROWDED_FRESH_HALF_LIFE = 15.0  # at the shortest: visitors must still see what they are drawing
+BUSY_FRESH_HALF_LIFE = 20.0  # from here on it shortens more slowly: visitors must still see what they are drawing
 FRESH_SHARE = 0.14  # fresh ink ages one more half-life when Sunday's lines have covered this much of the floor
 HIGHLIGHT_HALF_LIFE = 900.0
 HIGHLIGHT_STRENGTH = 1.15  # over 1, so that a drawing holds its full colour for three minutes
@@ -62,9 +62,8 @@ class Look:
         self.highlight_width_px = max(style.width + HIGHLIGHT_RIM, THINNEST_HIGHLIGHT) * view.zoom
         self.memory_cap = by_width(MEMORY_CAPS)
         self._memory_half_life = by_width(MEMORY_HALF_LIVES) * style.fade
-        self._memory_strength = by_width(MEMORY_STRENGTHS)
-        self._fresh_strength = by_width(FRESH_STRENGTHS)
-        self._fresh_pace = 1 / (style.fade * slow_fresh)
+        self._alone = by_width(MEMORY_STRENGTHS), by_width(FRESH_STRENGTHS)
+        self.quiet_half_life = FRESH_HALF_LIFE * style.fade * slow_fresh  # of fresh ink
         self._cover = view.scale * self.ink_width_px / view.floor_area_px  # the share of the floor that a metre inks
         self._traffic = traffic
         self._read_traffic()
@@ -76,25 +75,36 @@ class Look:
 
     def clocks(self, t: Floats) -> Floats:
         """Each layer's clock at these times, as columns."""
-        fresh = (t / FRESH_HALF_LIFE + np.interp(t, self._knots, self._crowding)) * self._fresh_pace
+        fresh = (t + FRESH_HALF_LIFE * np.interp(t, self._knots, self._crowding)) / self.quiet_half_life
         return np.column_stack([t / self._memory_half_life, fresh, t / (HIGHLIGHT_HALF_LIFE * self.style.fade)])
 
     def strengths(self, t: float) -> Floats:
-        """What ink laid at `t` is worth at `t`, in each layer."""
-        # Interpolating logarithms keeps the sum finite over any span of time.
-        layers = 2 ** (np.interp(t, self._knots, self._log_cover) - max(t, self._knots[0]) / self._memory_half_life)
-        memory = 1 / math.hypot(1 / self._memory_strength, layers / MEAN_MEMORY)
-        return np.array([memory, self._fresh_strength, HIGHLIGHT_STRENGTH])
+        """What ink laid at `t` is worth at `t`, in each layer. The more of it covers the floor, the fainter it is."""
+        clocks = self.clocks(np.array([max(t, self._knots[0])]))[0]
+        strengths = [
+            1 / math.hypot(1 / alone, 2 ** (np.interp(t, self._knots, log_cover) - clock) / mean)
+            for alone, mean, log_cover, clock in zip(self._alone, MEANS, self._log_covers, clocks, strict=False)
+        ]
+        return np.array([*strengths, HIGHLIGHT_STRENGTH])
 
     def _read_traffic(self) -> None:
         self._traffic.earliest_news = math.inf
         bins, metres = np.array(sorted(self._traffic.metres.items()) or [(0, 0)], dtype=float).T
         starts, cover = bins * TRAFFIC_BIN, metres * self._cover
-        # Thin lines hide each other less, but not in proportion: the eye counts lines as well as their area.
-        crowding = cover * math.sqrt(WIDTHS[-1] / self.style.width) / FRESH_SHARE
-        crowding = np.minimum(crowding, TRAFFIC_BIN / CROWDED_FRESH_HALF_LIFE - TRAFFIC_BIN / FRESH_HALF_LIFE)
-        log_cover = np.log2(np.append(0, cover) + 1e-9) + np.append(starts[0], starts) / self._memory_half_life
         # Each total climbs through its bin and then holds until the next bin that has traffic.
         self._knots = np.column_stack([starts, starts + TRAFFIC_BIN]).ravel()
-        self._crowding = np.repeat(np.cumsum(np.append(0, crowding)), 2)[1:-1]
-        self._log_cover = np.repeat(np.logaddexp2.accumulate(log_cover), 2)[1:-1]
+
+        # Thin lines hide each other less, but not in proportion: the eye counts lines as well as their area.
+        crowding = cover * math.sqrt(WIDTHS[-1] / self.style.width) / FRESH_SHARE
+        busy = TRAFFIC_BIN / BUSY_FRESH_HALF_LIFE - TRAFFIC_BIN / FRESH_HALF_LIFE
+        crowding = np.minimum(crowding, np.sqrt(crowding * busy))
+        self._crowding = _at_knots(np.cumsum(np.append(0, crowding)))
+
+        # Cover fades like the ink that it measures. As a logarithm its total stays finite over any span of time.
+        clocks = self.clocks(np.append(starts[0], starts + TRAFFIC_BIN / 2))
+        log_covers = np.log2(np.append(0, cover) + 1e-9)[:, None] + clocks[:, [MEMORY, FRESH]]
+        self._log_covers = [_at_knots(np.logaddexp2.accumulate(layer)) for layer in log_covers.T]
+
+
+def _at_knots(totals: Floats) -> Floats:
+    return totals.repeat(2)[1:-1]

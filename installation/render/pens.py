@@ -26,7 +26,7 @@ class Pen:
     sighting: tuple[float, Visitor] | None = None
     ended: bool = False
     stirred: bool = True
-    # The nib glides from the end of the wet part.
+    # The nib is the last point of the wet part, which glides on between sightings.
     seen: float = -math.inf
     foot: complex = 0j
     velocity: complex = 0j
@@ -71,7 +71,7 @@ class Pen:
             return
         was = self.nib(t) if self.seen > -math.inf else None
         self.seen, visitor = self.sighting
-        self.foot, self.velocity, self.slip = complex(*self.wet[-1, :2]), complex(*visitor.velocity), 0j
+        self.foot, self.velocity, self.slip = complex(*self.wet[-1, :2].tolist()), complex(*visitor.velocity), 0j
         if was is not None and abs(slip := was - self.nib(t)) < LONGEST_SLIP:
             self.slip, self.slipped_at = slip, t
 
@@ -81,10 +81,11 @@ class Pen:
         return self.foot + self.velocity * (t - self.seen) + slip
 
     def path(self, t: float) -> Floats:
-        if self.seen == -math.inf or t <= self.seen:
-            return np.concatenate([self.dry, self.wet])
-        nib = self.nib(t)
-        return np.concatenate([self.dry, self.wet, [[nib.real, nib.imag, min(t, self.seen + LONGEST_GLIDE), 0]]])
+        path = np.concatenate([self.dry, self.wet])
+        if self.seen > -math.inf:
+            nib = self.nib(t)
+            path[-1, :START] = nib.real, nib.imag, max(path[-1, T], min(t, self.seen + LONGEST_GLIDE))
+        return path
 
 
 class Pens:

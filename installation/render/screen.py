@@ -8,6 +8,7 @@ from installation.errors import Problem
 from installation.model import Size
 from installation.render.gl import Resources, Surface
 
+SOFTWARE_RENDERERS = ("llvmpipe", "softpipe")
 INSTALL_GL = "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libgl1-mesa-dri"
 
 
@@ -17,6 +18,7 @@ class Screen:
     def __init__(self, context: moderngl.Context, size: Size) -> None:
         self.resources = Resources(context)
         self.renderer: str = context.info["GL_RENDERER"]
+        self.is_software = self.renderer.startswith(SOFTWARE_RENDERERS)
         self.size = size
         self.closed = False
         self.damaged = True  # the canvas must be painted all over

@@ -16,6 +16,7 @@ from installation.render.paths import Flags, Indices, Points, batches, points_of
 REACH = 6.0  # seconds: the filter, three legs, the search for a corner and its shape (see gait.py), rounded up
 END_FIT_TICKS = 8  # a line ends where a straight fit to this many ticks puts the walker
 
+NIB_TICKS = 3  # the last segment is short, because a gliding pen draws it again in every frame
 STANDING_TICKS = 8 * RATE  # one point this often, so that someone who only creeps still draws
 
 BATCH_TICKS = 30_000
@@ -61,7 +62,7 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     standing = is_standing(calm, *bounds)
     keep = np.where(standing, ticks % STANDING_TICKS == 0, _needed(curve, ticks, *bounds, tolerance))
     keep[1:] |= standing[1:] != standing[:-1]
-    keep[first] = keep[last] = True
+    keep[first] = keep[last] = keep[np.maximum(last - NIB_TICKS, first)] = True
     xy = np.round(curve[keep], 6)  # or rounding noise would make an unchanged point look new
     rows = np.column_stack([xy.real, xy.imag, times[keep], within[keep] == 0])
     return split(rows, np.bincount(owner[first_point][line[keep]]))

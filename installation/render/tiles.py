@@ -14,8 +14,6 @@ from installation.render.look import HIGHLIGHT
 from installation.render.paths import Flags, Indices, ragged
 
 TILE = 64
-ROUNDS_PER_HALF_LIFE = 24  # of fresh ink, which so fades by under 3% before the cursor is back
-MOST_ROUNDS_A_SECOND = 2
 LEVEL = 1 / 255  # less than this is toned as nothing
 # In half-lives, for each layer: how far its strokes together may exceed the newest, and where its tone saturates.
 PILE_UP = np.array([12, 0, 2])
@@ -59,10 +57,9 @@ class Tiles:
     def all_toned(self, gains: Floats) -> None:
         self._toned[:] = gains
 
-    def faded(self, gains: Floats, seconds: float, half_lives: float) -> Areas:
-        """Roll on as far as this much time and fading call for, and return the tiles that must now be toned."""
-        rounds = min(half_lives * ROUNDS_PER_HALF_LIFE, seconds * MOST_ROUNDS_A_SECOND, 1)
-        start, self._cursor = self._cursor, self._cursor + max(rounds, 0) * self._count
+    def faded(self, gains: Floats, rounds: float) -> Areas:
+        """Roll on by a share of one round, and return the tiles that must now be toned."""
+        start, self._cursor = self._cursor, self._cursor + min(max(rounds, 0), 1) * self._count
         tiles = np.arange(int(start), int(self._cursor)) % self._count
         self._cursor %= self._count
         toned = self._toned[tiles]

@@ -11,12 +11,11 @@ import moderngl
 
 from installation.errors import Problem
 from installation.model import Size
-from installation.render.gl import area_shader, whole
-from installation.render.screen import INSTALL_GL, Screen
+from installation.render.gl import Shader, whole
+from installation.render.screen import INSTALL_GL, SOFTWARE_RENDERERS, Screen
 
 log = logging.getLogger(__name__)
 
-SOFTWARE_RENDERERS = ("llvmpipe", "softpipe")
 WINDOWED_SHARE = 0.75  # of the monitor's width, for a window that is given no size
 
 glfw.ERROR_REPORTING = "ignore"  # its failures are told once, as a Problem
@@ -44,7 +43,7 @@ class Window(Screen):
         glfw.swap_interval(1 if self._double_buffered else 0)
         super().__init__(_current_context(), glfw.get_framebuffer_size(self.handle))
         self._glass = self.resources.context.screen
-        self._copy = area_shader(self.resources, "copy.frag")
+        self._copy = Shader(self.resources, "area.vert", ["copy.frag"])
         glfw.set_window_refresh_callback(self.handle, self._on_exposed)
         glfw.set_input_mode(self.handle, glfw.STICKY_KEYS, True)
         if fullscreen:

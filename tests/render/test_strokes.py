@@ -4,17 +4,17 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
 from benchmarks.render_tools import SkiaWall
 from installation.model import Floor, Track
+from installation.render.paths import points_of
 from installation.render.smoothing import smooth
-from installation.render.view import curve_tolerance
+from installation.render.view import View, curve_tolerance
 from tests.render.walks import (
     BACKGROUND,
     HIGHLIGHT,
@@ -63,19 +63,27 @@ def test_different_tracks_add_up(painter):
     assert at(pixels, 8, 4.5)[0] > at(pixels, 5, 4.5)[0] + 30
 
 
+@settings(max_examples=25)
 @given(corners=corners, width=st.sampled_from([24, 48, 120]), speed=st.sampled_from([0.4, 1.3, 3]))
-def test_a_stroke_covers_what_skia_covers(shared_wall, corners, width, speed):
+def test_a_stroke_covers_what_skia_and_geometry_say(shared_wall, corners, width, speed):
     """Round joints and caps, antialiased edges, and no seam or double ink anywhere."""
+    screen, painter = shared_wall
+    screen.size = SIZE
     scene = scene_of(walk(np.array(corners) / 2, speed=speed, noise=0.03), width=width, fade=LASTING)
-    ours = drawn(shared_wall[1], scene)[..., 0]
+    ours = drawn(painter, scene)[..., 0]
+    ours = ours / ours.max()
     (path,) = smooth(scene.tracks, curve_tolerance(scene))
-    line = replace(scene, tracks=[Track(1, path[:, 2], path[:, :2])])
-    theirs = SkiaWall(line, SIZE, alpha=1).pixels()[..., 0] / 255
-    difference = abs(ours / ours.max() - theirs)
-    assert difference[theirs > 0].mean() < 0.1
-    assert difference.max() < 0.55  # where two edges meet in one pixel, Skia adds their cover and we take the larger
-    inside = cv2.erode(theirs, np.ones((3, 3))) == 1
-    assert (ours[inside] < ours.max() - 1).sum() <= 2 + inside.sum() / 500
+    skia = SkiaWall(replace(scene, tracks=[Track(1, path[:, 2], path[:, :2])]), SIZE, alpha=1).pixels()[..., 0] / 255
+    assert abs(ours - skia)[skia > 0].mean() < 0.08
+
+    rows, columns = (ours + skia).nonzero()
+    pixels, points = (columns + 0.5 + 1j * (rows + 0.5))[:, None], points_of(View(scene, SIZE).to_canvas(path[:, :2]))
+    offsets, segments = pixels - points[:-1], np.diff(points) + 1e-9
+    distances = abs(offsets - np.clip((offsets / segments).real, 0, 1) * segments).min(axis=1)
+    exact = np.clip(width / 12 + 0.5 - distances, 0, 1)
+    error = abs(ours[rows, columns] - exact)
+    assert error[exact % 1 == 0].max() < 0.01
+    assert error.max() < 0.16  # at the edge, half the cover gives a little more than half the opacity
 
 
 @pytest.mark.parametrize("size", [(960, 540), (1920, 1080), (540, 960)])
