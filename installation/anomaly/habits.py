@@ -1,45 +1,57 @@
 """What everybody does here: a slalom round the day's stands is nobody's drawing.
 
 The summed normality array cannot say so, since straight walks in all directions add up to any figure. So each recent
-track that turned keeps an array of its own, and is a witness for a stretch only if it alone covers all of it.
+track that turned keeps an array of its own, and is a witness for a stretch only if it alone covers that stretch.
 """
 
 from bisect import bisect, insort
 from collections.abc import Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
-from installation.anomaly.normality import Grid
+from installation.anomaly.normality import RepeatingGrid
 from installation.anomaly.pen import Mark
 from installation.model import Floats
 
 RECENT_TRACKS = 200
 WITNESSES = 20  # more than a party of friends who copy each other
+CELL = 1.4  # metres; about as far apart as people pass the same stand
 PACE = 1.5  # m/s; every mark is entered at this speed, so that only place and heading count
-TRODDEN = 0.25  # metres of the witness's walk near a mark, on the same heading
-COVERED = 0.85  # the share of a stretch's marks that a witness must have trodden
+ONE_PASS = 2.0  # what walking once through a place adds to it; a scribble that passes more often is scaled down
+TRODDEN = 0.1  # the least reading at which a witness has passed a mark on the same heading
+COVERED = 0.85  # the share of a stretch's marks that a witness must have passed
 SETTLING_SECONDS = 5.0  # by then the tracker has ended a track, so the wall and `analyse` hear the same witnesses
 LONGEST_DELAY = 120.0  # seconds by which a piece of track may arrive late
 
 _ended = itemgetter(0)
 
 
+class Witness(NamedTuple):
+    array: Floats
+    box: tuple[float, float, float, float]  # left, top, right, bottom: tells the repeating grid's tiles apart
+
+    def was_near(self, mark: Mark) -> bool:
+        left, top, right, bottom = self.box
+        return left <= mark.x <= right and top <= mark.y <= bottom
+
+
 class Habits:
-    def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-        self._tracks: list[tuple[float, Floats | None]] = []  # by the time of their last point
+    def __init__(self) -> None:
+        self._grid = RepeatingGrid((0, 0), (CELL, CELL))
+        self._tracks: list[tuple[float, Witness | None]] = []  # by the time of their last point
 
     def add(self, ended: float, marks: Sequence[Mark]) -> None:
         """Note a track that has ended, with no marks if it hardly turned."""
-        array = self._grid.kernels(_steps(marks), np.array([mark.length for mark in marks])) if marks else None
-        insort(self._tracks, (ended, array), key=_ended)
+        insort(self._tracks, (ended, self._witness(marks) if marks else None), key=_ended)
         del self._tracks[: max(bisect(self._tracks, ended - LONGEST_DELAY, key=_ended) - RECENT_TRACKS, 0)]
 
     def excuse(self, stretch: Sequence[Mark]) -> bool:
         """Whether many recent visitors walked this stretch too, in either direction."""
         last = bisect(self._tracks, stretch[-1].t - SETTLING_SECONDS, key=_ended)
-        arrays = [array for _, array in self._tracks[max(last - RECENT_TRACKS, 0) : last] if array is not None]
+        recent = self._tracks[max(last - RECENT_TRACKS, 0) : last]
+        arrays = [witness.array for _, witness in recent if witness and witness.was_near(stretch[-1])]
         if len(arrays) < WITNESSES:
             return False
         place, velocity = self._grid.neighbours(_steps(stretch))
@@ -47,7 +59,14 @@ class Habits:
         at_marks = place[:, near] @ np.array([array[near] for array in arrays])
         both_ways = np.stack([velocity, velocity[:, ::-1]], axis=2)
         trodden = at_marks.transpose(1, 0, 2) @ both_ways >= TRODDEN
-        return np.count_nonzero(trodden.mean(axis=0).max(axis=1) >= COVERED) >= WITNESSES
+        return bool(np.count_nonzero(trodden.mean(axis=0).max(axis=1) >= COVERED) >= WITNESSES)
+
+    def _witness(self, marks: Sequence[Mark]) -> Witness:
+        steps = _steps(marks)
+        array = self._grid.kernels(steps, np.array([mark.length for mark in marks]))
+        array /= np.maximum(array.sum(axis=1, keepdims=True) / ONE_PASS, 1)
+        low, high = steps[:, :2].min(axis=0) - 2 * CELL, steps[:, :2].max(axis=0) + 2 * CELL
+        return Witness(array, (*low.tolist(), *high.tolist()))
 
 
 def _steps(marks: Sequence[Mark]) -> Floats:

@@ -28,8 +28,8 @@ class Judge:
     def __init__(self, floor: Floor, settings: DrawingSettings, models: Models | None = None) -> None:
         self.settings = settings
         self.models = models
-        self._grid = Grid(floor)
-        self._habits = Habits(self._grid)
+        self._grid = Grid.over(floor)
+        self._habits = Habits()
         self._array = NormalityArray()
         self._threshold = Threshold()
         self._walks: dict[int, Walk] = {}
@@ -127,7 +127,7 @@ def judge_with_models(
 
 def find_drawings(tracks: Sequence[Track], floor: Floor, settings: DrawingSettings) -> dict[int, Verdict]:
     """The drawings of `judge_all` in half its time, without the measures and without `atypical`."""
-    habits, needed = Habits(Grid(floor)), score_needed(settings.keenness)
+    habits, needed = Habits(), score_needed(settings.keenness)
     sketches: dict[int, Sketch] = {}
     verdicts = {}
     for piece, last in _in_order(tracks):

@@ -3,6 +3,7 @@
 from collections import deque
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from installation.model import Floats, Floor
 
@@ -17,6 +18,7 @@ PLACES, VELOCITIES = CELLS[0] * CELLS[1], CELLS[2] * CELLS[3]
 # The four axes laid end to end, so that one operation gives the weights along all of them.
 _AXIS = np.repeat(np.arange(4), CELLS)
 _NODE = np.concatenate([np.arange(cells) for cells in CELLS])
+_LAST = np.array(CELLS) - 1.0
 _SIGMA = np.repeat(SIGMAS, CELLS)
 _X, _VX = np.divmod(np.arange(PLACES), CELLS[1]), np.divmod(np.arange(VELOCITIES), CELLS[3])
 _FIRST = np.concatenate([_X[0], _VX[0] + CELLS[0] + CELLS[1]])
@@ -26,12 +28,15 @@ _SECOND = np.concatenate([_X[1] + CELLS[0], _VX[1] + CELLS[0] + CELLS[1] + CELLS
 class Grid:
     """Lays the array over a floor. Steps are rows of x, y, vx, vy; an array has the shape (PLACES, VELOCITIES)."""
 
-    def __init__(self, floor: Floor) -> None:
-        outline, last = np.array(floor.outline), np.array(CELLS) - 1.0
-        cell = np.maximum(np.ptp(outline, axis=0) / last[:2], SMALLEST_CELL)
-        self._cell = np.append(cell, 2 * TOP_SPEED / last[2:])
-        self._low = np.append((outline.min(axis=0) + outline.max(axis=0)) / 2, [0, 0]) - self._cell * last / 2
-        self._last = last
+    def __init__(self, corner: ArrayLike, cell: ArrayLike) -> None:
+        self._low = np.append(corner, [-TOP_SPEED, -TOP_SPEED])
+        self._cell = np.append(cell, 2 * TOP_SPEED / _LAST[2:])
+
+    @staticmethod
+    def over(floor: Floor) -> "Grid":
+        low, high = np.min(floor.outline, axis=0), np.max(floor.outline, axis=0)
+        cell = np.maximum((high - low) / _LAST[:2], SMALLEST_CELL)
+        return Grid((low + high - cell * _LAST[:2]) / 2, cell)
 
     def kernels(self, steps: Floats, weights: Floats) -> Floats:
         """Equation 1: the array that holds just these steps."""
@@ -43,7 +48,17 @@ class Grid:
         return _paired(np.maximum(1 - np.abs(self._offsets(steps)), 0))
 
     def _offsets(self, steps: Floats) -> Floats:
-        return np.minimum(np.maximum((steps - self._low) / self._cell, 0), self._last)[:, _AXIS] - _NODE
+        return np.minimum(np.maximum((steps - self._low) / self._cell, 0), _LAST)[:, _AXIS] - _NODE
+
+
+class RepeatingGrid(Grid):
+    """Tiles any floor with one array, so that the cells stay small in a large hall."""
+
+    def _offsets(self, steps: Floats) -> Floats:
+        offsets = ((steps - self._low) / self._cell)[:, _AXIS] - _NODE
+        places = offsets[:, : CELLS[0] + CELLS[1]]
+        places -= CELLS[0] * np.round(places / CELLS[0])
+        return offsets
 
 
 def _paired(along_axes: Floats) -> tuple[Floats, Floats]:
