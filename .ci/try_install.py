@@ -78,9 +78,9 @@ def main(scratch):
     # It gets only what the package declares, so a dependency that the tests happen to bring is missed here.
     run(sys.executable, "-m", "venv", "--without-pip", environment)
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
-    for name, origin in {"wheel": wheel.as_uri(), "git URL": f"git+{ROOT.as_uri()}"}.items():
+    for name, origin in {"wheel": f"{wheel}[basler]", "git URL": f"git+{ROOT.as_uri()}"}.items():
         pins = ROOT / "requirements/run.txt"
-        run(*pip, "install", "--no-compile", "--constraint", pins, f"leave-a-trace[basler] @ {origin}", cwd=scratch)
+        run(*pip, "install", "--no-compile", "--constraint", pins, origin, cwd=scratch)
         check_data_folders(environment)
         check_wall(environment / "bin/leave-a-trace", scratch / f"site from {name}")
         run(*pip, "uninstall", "--yes", "leave-a-trace", cwd=scratch)
