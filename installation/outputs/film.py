@@ -24,8 +24,9 @@ SECONDS = 30.0
 FPS = 30
 HELD_FRAMES = FPS  # the film rests on the finished picture
 FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
+LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
-X264 = {"preset": "superfast", "crf": "23"}
+X264 = {"preset": "veryfast", "crf": "23"}  # any faster, and the file is twice the size
 
 
 def check_film_name(path: Path) -> None:
@@ -49,7 +50,8 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
         codec.thread_type = "FRAME"
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
         codec.color_primaries = codec.color_trc = BT709
-        painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * (times[1] - times[0]) / FRESH_HALF_LIFE))
+        frame_seconds = float(np.median(np.diff(times[:-HELD_FRAMES])))
+        painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * frame_seconds / FRESH_HALF_LIFE))
         for picture in progress(_replay(day, display, painter, times), "Filming", len(times)):
             frame = to_yuv.reformat(
                 av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "rgba"),
@@ -62,10 +64,11 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
 
 
 def _frame_times(day: Day, seconds: float) -> Floats:
-    start = min((track.t[0] for track in day.published), default=0.0)
-    end = max((track.t[-1] for track in day.published), default=0.0)
-    moving = max(min(round(seconds * FPS) - HELD_FRAMES, math.ceil((end - start) * FPS)), 2)
-    return np.append(np.linspace(start, end, moving), np.full(HELD_FRAMES, end))
+    """Evenly from the first point to the last, except that the night passes quickly."""
+    moments = np.unique([track.t[index] for track in day.published for index in (0, -1)] or [0.0])
+    lived = np.append(0, np.minimum(np.diff(moments), LONGEST_LULL).cumsum())
+    moving = max(min(round(seconds * FPS) - HELD_FRAMES, math.ceil(lived[-1] * FPS)), 2)
+    return np.append(np.interp(np.linspace(0, lived[-1], moving), lived, moments), np.full(HELD_FRAMES, moments[-1]))
 
 
 def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:
@@ -75,10 +78,10 @@ def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats)
     before = -math.inf
     for t in times.tolist():
         if before == -math.inf or any(before < wipe <= t for wipe in day.moderation.clears):
-            walking = frozenset(tracks[index].id for index in np.flatnonzero(ends > t))
+            walking = frozenset(tracks[index].id for index in np.flatnonzero(ends > t).tolist())
             painter.show(replace(compose(day, display, t, walking), highlights=unwiped.highlights), t)
         else:
-            present = [tracks[index] for index in np.flatnonzero((starts <= t) & (ends > before))]
+            present = [tracks[index] for index in np.flatnonzero((starts <= t) & (ends > before)).tolist()]
             pieces = (track.between(math.nextafter(before, math.inf), t) for track in present)
             ended = tuple(track.id for track in present if track.t[-1] <= t)
             painter.advance(Step(t, settled=tuple(piece for piece in pieces if piece), ended=ended))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -16,7 +17,7 @@ from installation.render.painter import Painter, end_of
 from installation.render.screen import Headless
 
 # Dither compresses badly whatever the effort, and thin coloured lines need their full chroma.
-ENCODINGS = {
+ENCODINGS: dict[str, dict[str, Any]] = {
     ".png": {"compress_level": 2},
     ".jpg": {"quality": 92, "subsampling": 0},
     ".jpeg": {"quality": 92, "subsampling": 0},

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import moderngl
 import numpy as np
-from PIL import ImageColor
 
 from installation.model import Image, Size
 from installation.render.density import Density
@@ -141,5 +140,6 @@ class Canvas:
         )
 
 
-def _rgb(colour: str) -> tuple[float, ...]:
-    return tuple(level / 255 for level in ImageColor.getrgb(colour))
+def _rgb(colour: str) -> tuple[float, float, float]:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return red / 255, green / 255, blue / 255

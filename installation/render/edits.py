@@ -52,7 +52,8 @@ def marks_for(edits: Sequence[Edit], reach: float) -> Marks | None:
         chosen = changed | (near & (newer < allowed[stroke >> 1]))
 
     (ends,) = chosen.nonzero()
-    quads = cover(rows, ends, stroke[ends], reach)
+    joints = np.convolve(chosen, np.ones(4, bool))[2:-1]  # a segment's two rows, and one more on either side
+    quads = cover(rows[joints], joints.cumsum()[ends] - 1, stroke[ends], reach)
     needed = _needed(quads, stroke[ends], changed[ends])
     ends = ends[needed]
     return Marks(quads.only(needed), rows[ends[:, None] - (1, 0), CLOCKS], stroke[ends], changed[ends])

@@ -14,6 +14,11 @@ LONGEST_GLIDE = 0.25  # seconds that a pen moves on by itself when the next came
 SLIP_SECONDS = 0.07  # a pen that a camera frame finds astray slides over to the visitor, and does not hop
 LONGEST_SLIP = 0.5  # metres; beyond that the tracker has corrected itself, and nobody walked the way between
 
+# A standing visitor's pen rests, and does not tremble with the camera's jitter. That also makes a reception cheap.
+RESTING_SPEED = 0.2
+RESTING_METRES = 0.07
+RESTING_SECONDS = 2.0  # after which it takes fresh ink
+
 
 @dataclass
 class Pen:
@@ -26,12 +31,20 @@ class Pen:
     sighting: tuple[float, Visitor] | None = None
     ended: bool = False
     stirred: bool = True
+    rests_until: float = -math.inf
     # The nib is the last point of the wet part, which glides on between sightings.
     seen: float = -math.inf
     foot: complex = 0j
     velocity: complex = 0j
     slip: complex = 0j
     slipped_at: float = -math.inf
+
+    @property
+    def rests(self) -> bool:
+        if self.ended or not self.sighting:
+            return False
+        t, visitor = self.sighting
+        return t < self.rests_until and abs(complex(*visitor.xy) - self.foot) < RESTING_METRES
 
     def window(self) -> Track | None:
         """All the points, settled or not, that shape the wet part."""
@@ -72,6 +85,10 @@ class Pen:
         was = self.nib(t) if self.seen > -math.inf else None
         self.seen, visitor = self.sighting
         self.foot, self.velocity, self.slip = complex(*self.wet[-1, :2].tolist()), complex(*visitor.velocity), 0j
+        if abs(self.velocity) < RESTING_SPEED:
+            self.rests_until, self.seen = self.seen + RESTING_SECONDS, -math.inf
+            return
+        self.rests_until = -math.inf
         if was is not None and abs(slip := was - self.nib(t)) < LONGEST_SLIP:
             self.slip, self.slipped_at = slip, t
 
@@ -111,7 +128,7 @@ class Pens:
 
     def move(self, t: float) -> tuple[dict[int, Floats], list[int]]:
         """The paths that have changed by `t`, and the ids of those that have ended and are now forgotten."""
-        stirred = {track_id: pen for track_id, pen in self._pens.items() if pen.stirred}
+        stirred = {track_id: pen for track_id, pen in self._pens.items() if pen.stirred and not pen.rests}
         windows = [window for pen in stirred.values() if (window := pen.window())]
         smoothed = dict(zip((window.id for window in windows), smooth(windows, self._tolerance), strict=True))
         dried = [pen.reshape(smoothed.get(track_id, NO_PATH)) for track_id, pen in stirred.items()]

@@ -38,7 +38,7 @@ def cover(rows: Floats, ends: Indices, stroke: Indices, reach: float) -> Quads:
     points = points_of(rows)
     steps = np.zeros(len(rows) + 1, complex)  # steps[i] leads to row i, unless a line starts there
     steps[1:-1] = (points[1:] - points[:-1]) * (1 - rows[1:, START])
-    lengths = abs(steps)
+    lengths: Floats = np.abs(steps)
     directions = np.divide(steps, lengths, out=np.ones_like(steps), where=lengths > 0)
     room = lengths / (2 * reach)
     turns = directions[1:] * directions[:-1].conj()

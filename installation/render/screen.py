@@ -42,7 +42,7 @@ class Screen:
 
     def activate(self) -> None:
         """Direct this thread's GL calls here."""
-        self.resources.context.__enter__()
+        self.resources.context.__enter__()  # type: ignore[no-untyped-call]
 
     def poll(self) -> None:
         """Take in what the user did: this updates `closed`, `drag` and `size`."""
@@ -59,7 +59,7 @@ class Screen:
 
     def _deactivate(self) -> None:
         """A thread cannot open a window while a headless context is active on it."""
-        self.resources.context.__exit__(None, None, None)
+        self.resources.context.__exit__(None, None, None)  # type: ignore[no-untyped-call]
 
 
 class Headless(Screen):

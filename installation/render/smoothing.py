@@ -17,7 +17,8 @@ REACH = 6.0  # seconds: the filter, three legs, the search for a corner and its 
 END_FIT_TICKS = 8  # a line ends where a straight fit to this many ticks puts the walker
 
 NIB_TICKS = 3  # the last segment is short, because a gliding pen draws it again in every frame
-STANDING_TICKS = 8 * RATE  # one point this often, so that someone who only creeps still draws
+CREEP_TICKS = 4 * RATE  # someone who seems to stand gets a point this often, if they have crept so far:
+CREEP_METRES = 0.08
 
 BATCH_TICKS = 30_000
 
@@ -60,7 +61,8 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     curve[first], curve[last], times[first], times[last] = head, tail, t_first, t_last
 
     standing = is_standing(calm, *bounds)
-    keep = np.where(standing, ticks % STANDING_TICKS == 0, _needed(curve, ticks, *bounds, tolerance))
+    keep = _needed(curve, ticks, *bounds, tolerance) & ~standing
+    keep[_creeping(calm, ticks, *bounds)] = True
     keep[1:] |= standing[1:] != standing[:-1]
     keep[first] = keep[last] = keep[np.maximum(last - NIB_TICKS, first)] = True
     xy = np.round(curve[keep], 6)  # or rounding noise would make an unchanged point look new
@@ -78,6 +80,12 @@ def _resampled(places: Floats, points: Points, begin: Floats, end: Floats, count
     samples = np.interp(np.clip(2 * np.clip(wanted, low, high) - wanted, low, high), places, points)
     pivots = np.where(wanted < low, np.repeat(head, counts), np.repeat(tail, counts))
     return np.where((wanted < low) | (wanted > high), 2 * pivots - samples, samples)
+
+
+def _creeping(calm: Points, ticks: Indices, first: Indices, last: Indices) -> Indices:
+    (due,) = (ticks % CREEP_TICKS == 0).nonzero()
+    before, after = np.maximum(due - CREEP_TICKS // 2, first[due]), np.minimum(due + CREEP_TICKS // 2, last[due])
+    return due[abs(calm[after] - calm[before]) > CREEP_METRES]
 
 
 def _needed(curve: Points, ticks: Indices, first: Indices, last: Indices, tolerance: float) -> Flags:

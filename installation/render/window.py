@@ -82,7 +82,7 @@ class Window(Screen):
         glfw.destroy_window(self.handle)
 
     def _deactivate(self) -> None:
-        glfw.make_context_current(None)
+        glfw.make_context_current(None)  # type: ignore[arg-type]
 
     def _on_exposed(self, _: Any) -> None:
         self.damaged = True
@@ -103,7 +103,7 @@ def _current_context() -> moderngl.Context:
     return moderngl.get_context()
 
 
-def _address_of(function: str) -> int:
+def _address_of(function: str) -> Any:
     return glfw.get_proc_address(function) or 0
 
 
@@ -118,7 +118,7 @@ def _needs_two_buffers() -> bool:
 
 def _open(size: Size | None, fullscreen: bool, monitor: Any, double_buffered: bool) -> Any:
     full = tuple(glfw.get_video_mode(monitor).size) if monitor else (1920, 1080)
-    hints = {glfw.DOUBLEBUFFER: double_buffered, glfw.AUTO_ICONIFY: False}
+    hints: dict[int, int] = {glfw.DOUBLEBUFFER: double_buffered, glfw.AUTO_ICONIFY: False}
     if fullscreen:
         return _create((full[0], full[1]), monitor, hints)
     width = round(full[0] * WINDOWED_SHARE)

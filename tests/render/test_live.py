@@ -128,7 +128,8 @@ def nibs(track, frames_per_step=4):
         pens.take(step)
         for frame in range(frames_per_step):
             t = step.t + 0.03 + frame / 60
-            yield t, points_of(pens.move(t)[0][1])[-1]
+            if paths := pens.move(t)[0]:
+                yield t, points_of(paths[1])[-1]
 
 
 def test_the_pen_stays_at_the_feet_and_glides():
@@ -137,6 +138,20 @@ def test_the_pen_stays_at_the_feet_and_glides():
     astray = abs(pen - np.interp(times, track.t, points_of(track.xy)))
     assert np.median(astray) < 0.05 and astray.max() < 0.3
     assert np.percentile(abs(np.diff(pen)), [2, 98]) == pytest.approx(1.3 / 60, rel=0.5)
+
+
+def test_the_pen_of_someone_who_stands_rests_and_then_walks_on():
+    standing = then_stand(walk([(1, 1), (3, 1)]), 20, noise=0.01)
+    track, pens, moves = (
+        Track.joined([standing, walk([(3, 1), (3, 5)], start=standing.t[-1] + 0.1)]),
+        Pens(Traffic(), 0.002),
+        [],
+    )
+    for step in steps_of([track], track.t.tolist()):
+        pens.take(step)
+        moves.append(bool(pens.move(step.t + 0.01)[0]))
+    assert 5 < sum(moves[60 : len(standing.t)]) < 20
+    assert all(moves[len(standing.t) + 2 :])
 
 
 def test_a_pen_stops_when_the_camera_does(painter, screen):

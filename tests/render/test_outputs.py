@@ -96,7 +96,7 @@ def test_a_film_is_h264_for_browsers_and_ends_on_the_wall(painter, tmp_path):
     assert content.index(b"moov") < content.index(b"mdat")
     assert len(frames) == 2 * FPS
     assert tuple(frames[0][5, 5]) == pytest.approx((0x20, 0x40, 0x60), abs=3)
-    assert abs(frames[-1] - drawn(painter, scene)).mean() < 3
+    assert abs(frames[-1] - drawn(painter, scene)).mean() < 4
 
 
 def test_a_film_honours_withdrawals_and_wipes(tmp_path):
@@ -106,6 +106,13 @@ def test_a_film_honours_withdrawals_and_wipes(tmp_path):
     frames = frames_of(tmp_path / "day.mp4")
     assert max(at(frame, 4, 2)[0] for frame in frames) < 10
     assert at(frames[12], 4, 6)[0] > 100 and at(frames[-1], 4, 6)[0] < 10 and at(frames[-1], 12, 6)[0] > 100
+
+
+def test_a_film_hurries_through_the_night(tmp_path):
+    guard = walk([(1, 1), (2, 1)], start=MORNING - 40_000)
+    day = Day(scene_of().style, FLOOR, [guard, *passers_by(40, 7200)])
+    write_film(day, DisplaySettings(), tmp_path / "day.mp4", (160, 90), seconds=2)
+    assert frames_of(tmp_path / "day.mp4")[FPS // 3][20:].max() > 40
 
 
 def test_a_film_of_nobody_is_short(tmp_path):
