@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from installation.errors import Problem
 from installation.model import Floats, Track
 from installation.render.gait import RATE, WOBBLE_TICKS, calmed, corners_of, is_standing
 from installation.render.gaps import line_starts
@@ -21,6 +22,7 @@ CREEP_TICKS = 4 * RATE  # someone who seems to stand gets a point this often, if
 CREEP_METRES = 0.08
 
 BATCH_TICKS = 30_000
+LONGEST_TRACK_HOURS = 48
 
 _END_STEPS = np.linspace(0, 1, END_FIT_TICKS + 1)
 _END_WEIGHTS = np.linalg.pinv(np.vander(_END_STEPS, 2))[1]
@@ -49,6 +51,9 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
 
     # All lines share one axis of samples, with room between them for the filters.
     padded = counts + 2 * WOBBLE_TICKS
+    if padded.sum() > LONGEST_TRACK_HOURS * 3600 * RATE:
+        longest = tracks[np.bincount(owner[first_point], padded).argmax()]
+        raise Problem(f"Track {longest.id} lasts over {LONGEST_TRACK_HOURS} hours. Check that its times are seconds.")
     shift = np.cumsum(padded) - padded + WOBBLE_TICKS - first_tick
     places = t * RATE + shift[np.cumsum(starts) - 1]
     samples = _resampled(places, measured, t_first * RATE + shift, t_last * RATE + shift, padded)

@@ -21,7 +21,7 @@ class View:
         outline = np.array(scene.floor.outline) @ axes.T
         low, high = outline.min(axis=0), outline.max(axis=0)
         self.scale = float(min((np.array(size) - 2 * MARGIN * min(size)) / (high - low)))  # pixels a metre
-        self.floor_area_px = float(np.prod((high - low) * self.scale))
+        self.floor_area_px = max(float(np.prod((high - low) * self.scale)), 1.0)
         self._matrix = self.scale * axes.T
         self._offset = np.array(size) / 2 - self.scale * (low + high) / 2
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from ctypes import addressof
 from types import SimpleNamespace
 from typing import Any
 
@@ -39,6 +40,9 @@ class Window(Screen):
         if not has_display():
             raise Problem("There is no display to open a window on. Start from a desktop, or add --headless.")
         self._double_buffered = _needs_two_buffers() if double_buffered is None else double_buffered
+        if monitor >= (connected := len(glfw.get_monitors())):
+            log.warning("Monitor %d is not connected (they count from 0, and there are %d).", monitor, connected)
+        self._fills = monitor if fullscreen else None
         self.handle = _open(size, fullscreen, _monitor(monitor), self._double_buffered)
         glfw.swap_interval(1 if self._double_buffered else 0)
         super().__init__(_current_context(), glfw.get_framebuffer_size(self.handle))
@@ -59,6 +63,7 @@ class Window(Screen):
 
     def poll(self) -> None:
         glfw.poll_events()
+        self._fill_monitor()
         self.closed |= bool(glfw.window_should_close(self.handle) or glfw.get_key(self.handle, glfw.KEY_ESCAPE))
         pixels, points = glfw.get_framebuffer_size(self.handle), glfw.get_window_size(self.handle)
         self.drag = None
@@ -81,6 +86,13 @@ class Window(Screen):
         super().close()
         glfw.destroy_window(self.handle)
 
+    def _fill_monitor(self) -> None:
+        """When a screen is switched off, glfw makes its window an ordinary one, and does not undo that."""
+        wanted = None if self._fills is None else _monitor(self._fills)
+        current = glfw.get_window_monitor(self.handle)
+        if wanted and not (current and addressof(current.contents) == addressof(wanted.contents)):
+            glfw.set_window_monitor(self.handle, wanted, 0, 0, *_size_of(wanted), glfw.DONT_CARE)
+
     def _deactivate(self) -> None:
         glfw.make_context_current(None)  # type: ignore[arg-type]
 
@@ -91,10 +103,12 @@ class Window(Screen):
 def _monitor(number: int) -> Any:
     """The monitor with this number, or the first one. None while every screen is switched off."""
     monitors = glfw.get_monitors()
-    if number < len(monitors):
-        return monitors[number]
-    log.warning("Monitor %d is not connected (they count from 0, and there are %d).", number, len(monitors))
-    return monitors[0] if monitors else None
+    return monitors[number if number < len(monitors) else 0] if monitors else None
+
+
+def _size_of(monitor: Any) -> Size:
+    mode = monitor and glfw.get_video_mode(monitor)
+    return (mode.size.width, mode.size.height) if mode else (1920, 1080)
 
 
 def _current_context() -> moderngl.Context:
@@ -117,10 +131,10 @@ def _needs_two_buffers() -> bool:
 
 
 def _open(size: Size | None, fullscreen: bool, monitor: Any, double_buffered: bool) -> Any:
-    full = tuple(glfw.get_video_mode(monitor).size) if monitor else (1920, 1080)
+    full = _size_of(monitor)
     hints: dict[int, int] = {glfw.DOUBLEBUFFER: double_buffered, glfw.AUTO_ICONIFY: False}
     if fullscreen:
-        return _create((full[0], full[1]), monitor, hints)
+        return _create(full, monitor, hints)
     width = round(full[0] * WINDOWED_SHARE)
     return _create(size or (width, width * 9 // 16), None, hints)
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from installation.errors import Problem
 from installation.model import Track
 from installation.render.paths import START, T, points_of, stretches
 from installation.render.smoothing import smooth
@@ -83,6 +84,11 @@ def test_an_evenly_sparse_track_is_one_line(track):
     path = path_of(track)
     assert path[:, START].sum() == 1
     assert max(distance(path, *xy) for xy in track.xy) < 0.1
+
+
+def test_a_track_of_many_days_is_refused_at_once():
+    with pytest.raises(Problem, match="Track 1 lasts over 48 hours"):
+        path_of(Track(1, np.arange(100_000) * 20.0, np.zeros((100_000, 2))))
 
 
 def test_tracks_smoothed_together_do_not_touch_each_other():

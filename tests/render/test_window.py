@@ -83,6 +83,9 @@ def fill_a_monitor_that_is_missing():
         run_until(window, painter, lambda: shows_the_picture(window, painter))
         assert window.size == (1280, 720)
         assert glfw.get_input_mode(window.handle, glfw.CURSOR) == glfw.CURSOR_HIDDEN
+        glfw.set_window_monitor(window.handle, None, 0, 0, 300, 200, 0)  # as glfw does when a screen is switched off
+        run_until(window, painter, lambda: glfw.get_window_monitor(window.handle) and window.size == (1280, 720))
+        run_until(window, painter, lambda: shows_the_picture(window, painter))
     assert "Monitor 3" in warnings[0].getMessage()
 
 
@@ -91,7 +94,7 @@ def test_a_window_paints_resizes_drags_and_closes(display, double_buffered):
     on_display(display, paint_resize_drag_and_escape, double_buffered)
 
 
-def test_full_screen_falls_back_to_the_first_monitor_and_hides_the_cursor(display):
+def test_full_screen_falls_back_to_the_first_monitor_hides_the_cursor_and_returns(display):
     on_display(display, fill_a_monitor_that_is_missing)
 
 
