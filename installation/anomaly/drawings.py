@@ -3,83 +3,36 @@
 Everything is counted by the metre, not by the second, so slow walkers and slow cameras get the same verdict.
 """
 
-import math
 from collections import deque
 
 import numpy as np
 
 from installation.anomaly.figure import judge_figure
+from installation.anomaly.growth import THINNEST_TURNING, Growth
 from installation.anomaly.habits import Habits
 from installation.anomaly.pen import Mark, Pen
-from installation.model import Drawing, Floats, Track, Verdict
+from installation.model import Drawing, Track, Verdict
 
 # Turning and scores are in radians.
-ENOUGH = 2.8  # the score of a drawing at the usual keenness: more than a U-turn, less than three quarters of a circle
+ENOUGH = 2.75  # the score of a drawing at the usual keenness: more than a U-turn, less than three quarters of a circle
 KEENNESS_RANGE = 3.0  # the shyest setting asks this many times as much as the keenest
-TOLL = 0.08  # for each metre; a circle 10 m across turns by 0.2
+TOLL = 0.07  # for each metre; a circle 10 m across turns by 0.2
 SHARPEST = 2.7  # for each metre, so that spinning on a heel is worth less than walking round
 PAUSE_SECONDS = 3.0  # the slowest walker makes a mark in this time
-PAUSE_TOLL = 0.1  # for each further second: corners with long halts between them are errands
+PAUSE_TOLL = 0.12  # for each further second: corners with long halts between them are errands
 PROPOSAL = 1.5  # less turning than this is not worth measuring
 MOST = 8.0  # more turning than this makes up for no flaw
 HOPELESS_TURNING, HOPELESS_MERIT = 5.0, 0.25  # pacing or milling, which the way out must not turn into a figure
 LONGEST_RUN = 200  # marks
-
-# Where a drawing begins and ends.
-THINNEST_TURNING = 0.3  # of the stretch's own turning for each metre; what turns less is the way in or out
-DEEPEST_DEBT = 3.0
-AWAY, AWAY_SHARE = 3.5, 0.7  # the drawing is over this far outside its box, in metres or as a share of its size
-CLOSED = 0.6  # metres from its start, at which a figure is closed even without a last corner
-END_DELAY = 0.2  # seconds; the pen's smoothing, which the mark before last does not yet make up for
+LONGEST_WAY_IN = 60  # marks
 
 
 def score_needed(keenness: float) -> float:
     return ENOUGH * KEENNESS_RANGE ** (0.5 - keenness)
 
 
-class Growth:
-    """Decides how far a drawing goes on."""
-
-    def __init__(self, xy: Floats, turning: float, length: float, merit: float) -> None:
-        self._start = xy[0].tolist()
-        (self._left, self._top), (self._right, self._bottom) = xy.min(axis=0).tolist(), xy.max(axis=0).tolist()
-        self._merit = merit
-        self._turning, self._length = turning, length
-        self._turning_since = self._length_since = 0.0
-        self._from_start = 0.0
-        self.over = False
-
-    @property
-    def size(self) -> float:
-        return max(self._right - self._left, self._bottom - self._top)
-
-    @property
-    def score(self) -> float:
-        return self._merit * (self._turning - TOLL * self._length)
-
-    def __str__(self) -> str:
-        return f"{self.size:.1f} m across, turning {math.degrees(self._turning):.0f} degrees in {self._length:.0f} m"
-
-    def takes(self, mark: Mark, turn: float) -> bool:
-        """Whether the drawing now reaches this mark."""
-        self._turning_since += turn
-        self._length_since += mark.length
-        credit = self._turning_since - THINNEST_TURNING * self._turning / self._length * self._length_since
-        outside = max(self._left - mark.x, mark.x - self._right, self._top - mark.y, mark.y - self._bottom)
-        before, self._from_start = self._from_start, math.dist(self._start, (mark.x, mark.y))
-        self.over = credit < -DEEPEST_DEBT or outside > max(AWAY, AWAY_SHARE * self.size)
-        if self.over or not (credit > 0 or self._from_start < min(CLOSED, before)):
-            return False
-        self._turning += max(self._turning_since, 0)
-        self._length += self._length_since
-        self._turning_since = self._length_since = 0.0
-        self._left, self._right = min(self._left, mark.x), max(self._right, mark.x)
-        self._top, self._bottom = min(self._top, mark.y), max(self._bottom, mark.y)
-        return True
-
-
 class Sketch:
-    """One track's drawings so far. A drawing's start never changes, and its end only moves on."""
+    """One track's drawings so far. A drawing only grows: its start moves back once at most, and its end moves on."""
 
     def __init__(self, first: Track, habits: Habits) -> None:
         self.pen = Pen(first)
@@ -92,8 +45,9 @@ class Sketch:
         self._flaw = ""
         self._excused = False
         self._growth: Growth | None = None
-        self._last = self._before_last = self._now  # the times of marks: a turn shows a mark or two after it is walked
-        self._run: deque[tuple[Mark, float, float]] = deque(maxlen=LONGEST_RUN)  # with its turn and the time before
+        self._merit = 0.0  # of the latest drawing's figure
+        self._trail: deque[Mark] = deque(maxlen=LONGEST_WAY_IN + LONGEST_RUN)
+        self._run: deque[float] = deque(maxlen=LONGEST_RUN)  # how much each of the trail's last marks turns
         self._turning = 0.0  # of the run, less tolls
 
     def follow(self, piece: Track, needed: float) -> bool:
@@ -101,9 +55,9 @@ class Sketch:
         self._now = float(piece.t[-1])
         latest = self._drawings[-1:]
         for mark in self.pen.follow(piece):
+            self._trail.append(mark)
             if mark.turn or self._run or self._growth:
                 self._weigh(mark, needed)
-            self._before_last, self._last = self._last, mark.t
         return latest != self._drawings[-1:]
 
     def finish(self) -> None:
@@ -123,17 +77,17 @@ class Sketch:
         return f"Turns, but {self._flaw}." if self._flaw else "Does not turn enough for a figure."
 
     def _weigh(self, mark: Mark, needed: float) -> None:
-        turn = min(mark.turn, SHARPEST * mark.length) - PAUSE_TOLL * max(mark.t - self._last - PAUSE_SECONDS, 0)
+        pause = max(mark.t - self._trail[-2].t - PAUSE_SECONDS, 0)
+        turn = min(mark.turn, SHARPEST * mark.length) - PAUSE_TOLL * pause
         gain = turn - TOLL * mark.length
         self._turning = min(self._turning + gain, MOST)
         if self._turning > 0:
-            self._run.append((mark, turn, self._last))
+            self._run.append(turn)
         else:
             self._forget_run()
         if self._growth and not self._growth.over:
-            if self._growth.takes(mark, turn):
-                drawing = self._drawings.pop()
-                self._draw(drawing.t_start, max(drawing.score, self._growth.score))
+            if self._growth.follow(mark, turn):
+                self._draw(self._growth, self._drawings.pop().score)
         elif gain > 0 and self._turning >= PROPOSAL:
             self._turned = True
             self._propose(needed)
@@ -141,28 +95,31 @@ class Sketch:
             self._score = max(self._score, min(self._turning, PROPOSAL) * HOPELESS_MERIT)
 
     def _propose(self, needed: float) -> None:
-        rows = np.array([(mark.x, mark.y, mark.heading, mark.length, turn) for mark, turn, _ in self._run])
-        lengths, turnings = rows[::-1, 3:].cumsum(axis=0)[::-1].T  # from each mark to the newest
+        trail = list(self._trail)
+        run = np.array([(*mark[1:5], turn) for mark, turn in zip(trail[-len(self._run) :], self._run, strict=True)])
+        lengths, turnings = run[::-1, 3:].cumsum(axis=0)[::-1].T  # from each mark to the newest
         first = int((turnings - THINNEST_TURNING * turnings[0] / lengths[0] * lengths).argmax())
-        xy, turning, length = rows[first:, :2], float(turnings[first]), float(lengths[first])
-        merit, flaw = judge_figure(xy, rows[first:, 2])
-        evidence = min(turning - TOLL * length, MOST)
-        score = merit * evidence
-        if score < needed:
-            self._score = max(self._score, score)
+        merit, flaw = judge_figure(run[first:, :2], run[first:, 2])
+        evidence = min(float(turnings[first] - TOLL * lengths[first]), MOST)
+        way_in, stretch = trail[: first - len(run)], trail[first - len(run) :]
+        if merit * evidence < needed:
+            self._score = max(self._score, merit * evidence)
             if evidence >= needed:
                 self._flaw = flaw
             if evidence >= HOPELESS_TURNING and merit < HOPELESS_MERIT:
                 self._forget_run()
-        elif self._habits.excuse([mark for mark, _, _ in self._run][first:]):
+        elif self._habits.excuse(stretch):
             self._excused = True
             self._forget_run()
         else:
-            self._growth = Growth(xy, turning, length, merit)
-            self._draw(self._run[first][2], score)
+            if self._drawings:
+                way_in = [mark for mark in way_in if mark.t > self._drawings[-1].t_end]
+            self._growth, self._merit = Growth(way_in, stretch, float(turnings[first])), merit
+            self._draw(self._growth, merit * evidence)
 
-    def _draw(self, start: float, score: float) -> None:
-        self._drawings.append(Drawing(start, max(self._before_last - END_DELAY, start), score))
+    def _draw(self, growth: Growth, score: float) -> None:
+        score = max(score, self._merit * (growth.turning - TOLL * growth.length))
+        self._drawings.append(Drawing(*growth.span, score))
         self._score = max(self._score, score)
         self._forget_run()
 

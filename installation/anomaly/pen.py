@@ -8,11 +8,11 @@ import numpy as np
 
 from installation.model import Floats, Track
 
-TOP_SPEED = 4.0  # m/s; a point further off than this allows is the tracker's slip, and pulls no harder
+TOP_SPEED = 3.0  # m/s; a point further off than this allows is the tracker's slip, and pulls no harder
 SMOOTHING = 0.15  # seconds, applied twice: damps the sway of a stride
 LEASH = 0.2  # the pen trails the visitor by this much, so shifting on the spot leaves it lying
 SPACING = 0.25  # between marks
-SLACK = 0.42  # radians by which the heading may swing either way before it counts as turning
+SLACK = 0.38  # radians by which the heading may swing either way before it counts as turning
 MARKS_KEPT = 1000  # the latest 250 m or more, so that a cleaning machine's day costs no more than a walk
 
 

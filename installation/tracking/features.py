@@ -12,6 +12,7 @@ import numpy as np
 from installation.config import Site
 from installation.model import Floats, Frame, Image, Track
 from installation.tracking.tracker import Tracker
+from installation.vision.geometry import clearance
 from installation.vision.picture import as_bytes, as_grey, shrink
 
 SHORTEST_SECONDS = 1.2  # the paper's 30 frames
@@ -122,11 +123,10 @@ def feature_tracks(frames: Iterable[Frame], site: Site, min_spread: float = MIN_
     if people.floor is None:
         return []
     outline = np.array(people.floor.outline)
-    around_origin = (outline - outline[0]).astype(np.float32)
     tracks: list[Track] = []
     for path in sorted(corners.finish(), key=lambda path: path[0, 0]):
         xy = people.standing_at(path[:, 1:])
-        on_floor = cv2.pointPolygonTest(around_origin, (xy.mean(axis=0) - outline[0]).tolist(), False) >= 0
+        on_floor = clearance(outline, xy.mean(axis=0, keepdims=True))[0] >= 0
         if on_floor and xy.var(axis=0, ddof=1).sum() >= min_spread**2:
             tracks.append(Track(len(tracks) + 1, path[:, 0].copy(), xy))
     return tracks
