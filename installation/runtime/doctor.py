@@ -22,7 +22,7 @@ from installation.errors import Problem
 from installation.model import Floor, Frame, Image, Scene, Track
 from installation.render.painter import Painter
 from installation.render.screen import Headless
-from installation.render.window import SOFTWARE_RENDERERS, Window, has_display
+from installation.render.window import Window, has_display
 from installation.runtime import status
 from installation.scene import styles
 from installation.scene.days import date_of
@@ -74,14 +74,20 @@ class Doctor:
                 yield Finding(subject, "FAIL", f"{error.filename}: {error.strerror}. Check the path and its owner.")
 
     def _gl(self) -> Findings:
-        renderer, drawn = _draw_a_line()
-        if not drawn:
-            yield "FAIL", f"{renderer} leaves the picture blank. Update the graphics driver."
-        elif renderer.startswith(SOFTWARE_RENDERERS):
+        line = Track(1, np.arange(11.0), np.linspace((0, 0), (10, 5), 11))
+        style = styles.Stylist(Site()).style(dt.date(2000, 1, 2))
+        with Headless(TRIAL_SIZE) as screen:
+            painter = Painter(screen)
+            painter.show(Scene(style, Floor.around([line]), [line]), 10)
+            painter.paint(10)
+            picture = np.asarray(painter.picture())
+        if np.ptp(picture, axis=(0, 1)).max() <= DITHER_LEVELS:
+            yield "FAIL", f"{screen.renderer} leaves the picture blank. Update the graphics driver."
+        elif screen.is_software:
             advice = "To use a graphics card, install its driver and add this user to the groups video and render."
-            yield "note", f"{renderer} draws on the processor, which works. {advice}"
+            yield "note", f"{screen.renderer} draws on the processor, which works. {advice}"
         else:
-            yield "ok", f"{renderer} draws."
+            yield "ok", f"{screen.renderer} draws."
 
     def _display(self) -> Findings:
         if not has_display():
@@ -172,17 +178,6 @@ class Doctor:
         if (latest := next(self._archive.dates_before(), dt.date.min)) > date_of(now, calendar):
             advice = "If the clock is behind, run `timedatectl set-ntp true` and renew its battery."
             yield "note", f"The archive holds {latest}, which is in the future. {advice}"
-
-
-def _draw_a_line() -> tuple[str, bool]:
-    """The name of the renderer, and whether the line shows."""
-    line = Track(1, np.arange(11.0), np.linspace((0, 0), (10, 5), 11))
-    style = styles.Stylist(Site()).style(dt.date(2000, 1, 2))
-    with Headless(TRIAL_SIZE) as screen:
-        painter = Painter(screen)
-        painter.show(Scene(style, Floor.around([line]), [line]), 10)
-        painter.paint(10)
-        return screen.renderer, bool(np.ptp(np.asarray(painter.picture()), axis=(0, 1)).max() > DITHER_LEVELS)
 
 
 def _is_locked(archive: Archive) -> bool:
