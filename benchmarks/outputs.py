@@ -6,6 +6,7 @@ import time
 
 from pythontuio import Cursor, TuioServer
 
+from benchmarks.walls import table
 from installation.config import OutputSettings
 from installation.model import Floor, Step, Visitor
 from installation.outputs.osc import Broadcast
@@ -63,16 +64,14 @@ def receiving(measure, *arguments, **options):
         return measure(*arguments, receiver, **options)
 
 
-def main():
-    print("| People | On the tracker's thread, ms | TUIO, ms | Augmenta, ms | python-tuio, ms | TUIO is faster by |")
-    print("|---|---|---|---|---|---|")
-    for people in (20, 100, 500):
-        steps = walk(people)
-        calling, tuio = receiving(ours, "tuio", steps, datagrams=math.ceil(people / CURSORS_PER_BUNDLE))
-        _, augmenta = receiving(ours, "augmenta", steps, datagrams=math.ceil((people + 1) / OBJECTS_PER_BUNDLE))
-        _, theirs = receiving(peer, steps)
-        print(f"| {people} | {calling:.2f} | {tuio:.2f} | {augmenta:.2f} | {theirs:.2f} | {theirs / tuio:.1f}x |")
+def row(people):
+    steps = walk(people)
+    calling, tuio = receiving(ours, "tuio", steps, datagrams=math.ceil(people / CURSORS_PER_BUNDLE))
+    _, augmenta = receiving(ours, "augmenta", steps, datagrams=math.ceil((people + 1) / OBJECTS_PER_BUNDLE))
+    _, theirs = receiving(peer, steps)
+    return people, *(f"{ms:.2f}" for ms in (calling, tuio, augmenta, theirs)), f"{theirs / tuio:.1f}x"
 
 
 if __name__ == "__main__":
-    main()
+    header = ["People", "On the tracker's thread, ms", "TUIO, ms", "Augmenta, ms", "python-tuio, ms", "TUIO is faster"]
+    table(header, map(row, (20, 100, 500)))
