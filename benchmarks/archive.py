@@ -4,8 +4,10 @@ python -m benchmarks.archive DATA_FOLDER
 """
 
 import datetime as dt
+import resource
 import shutil
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import time
@@ -69,8 +71,26 @@ def file_rows(label: str, tracks: list[Track], folder: Path, with_xml: bool = Tr
             ("Read XML", lambda: read_tracks(xml), "pandas", lambda: pandas.read_xml(theirs, parser="etree")),
         ]
     for job, ours, peer, peers in jobs:
-        own, other = cpu_ms(ours), cpu_ms(peers)
-        yield f"| {job} | {label} | {own:.1f} | {peer} | {other:.1f} | {other / own:.1f} |"
+        yield row(job, label, cpu_ms(ours), peer, cpu_ms(peers))
+
+
+def new_process_row(path: Path) -> str:
+    """What a command or a script really waits for: imports included."""
+
+    def cpu(script: str) -> float:
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run(
+            [sys.executable, "-c", f"import sys, pathlib; {script}(pathlib.Path(sys.argv[1]))", path], check=True
+        )
+        return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1000
+
+    scripts = "from installation.archive import formats; formats.read_tracks", "import pandas; pandas.read_csv"
+    own, other = (min(cpu(script) for _ in range(3)) for script in scripts)
+    return row("Read CSV.gz in a new process", "the real day", own, "pandas, the bare table", other)
+
+
+def row(job: str, label: str, own: float, peer: str, other: float) -> str:
+    return f"| {job} | {label} | {own:.1f} | {peer} | {other:.1f} | {other / own:.1f} |"
 
 
 def as_if_live(tracks: list[Track]) -> list[Track]:
@@ -148,6 +168,7 @@ def main(data: Path) -> None:
         print(*file_rows("pets09's truth", read_tracks(data / "footage/pets09/truth.csv"), folder), sep="\n")
         print(*file_rows("the real day", day, folder), sep="\n")
         print(*file_rows("ten times the day", tenfold(day), folder, with_xml=False), sep="\n")
+        print(new_process_row(data / "days/forum_01Jul.csv.gz"))
 
         real, crowded = Archive(folder / "real"), Archive(folder / "crowded")
         largest = record(real, as_if_live(day), COMMIT_SECONDS)

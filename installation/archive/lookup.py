@@ -26,7 +26,7 @@ def open_tracks(argument: str, site: Site, data: Path | None) -> list[Track]:
 
 
 def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None = None, judged: bool = True) -> Day:
-    """`date` asks for that day's style. A file's tracks get verdicts only if `judged`; a stored day has its own."""
+    """`date` asks for that day's style. If `judged`, a file's tracks get the verdicts that highlights need."""
     if stored := _stored_day(argument, site, data):
         return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, date))
     tracks = read_tracks(Path(argument), site.calendar.zone)
@@ -35,11 +35,12 @@ def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None 
     day = Day(
         _style(site, date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)), floor, tracks
     )
-    if not judged:
+    if not judged or site.display.highlight == "off":
         return day
-    from installation.anomaly.judge import judge_all  # slow to import, like all that is imported late here
+    from installation.anomaly.judge import find_drawings, judge_all  # slow to import, like all that is imported late
 
-    return replace(day, verdicts=judge_all(tracks, floor, site.drawings))
+    judge = find_drawings if site.display.highlight == "drawings" else judge_all
+    return replace(day, verdicts=judge(tracks, floor, site.drawings))
 
 
 def _stored_day(argument: str, site: Site, data: Path | None) -> Day | None:

@@ -54,7 +54,7 @@ def find_layout(head: list[str]) -> Layout:
     """The layout that the first header among a file's first lines describes."""
     nearest: tuple[int, list[str]] = (0, [])
     for number, line in enumerate(head, 1):
-        for delimiter in DELIMITERS:
+        for delimiter in DELIMITERS if re.search("[A-Za-z]", line) else ():
             header = _split(line.lstrip("#"), delimiter)
             names = [_name_and_unit(cell)[0] for cell in header]
             found = [next((name for name in choices if name in names), None) for choices in NAMES]

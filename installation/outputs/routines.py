@@ -59,12 +59,14 @@ class Routines:
         idle = threading.Event()
         self._waiters.append(idle)
         self._wake.set()
-        return idle.wait(timeout)
+        return not self._closing and idle.wait(timeout) and not self._closing
 
     def close(self) -> None:
         """Work in hand is dropped, and done again after the next start."""
         self._closing = True
         self._wake.set()
+        for idle in self._waiters.copy():
+            idle.set()
         self._worker.close()
         self._thread.join(0.5)
 

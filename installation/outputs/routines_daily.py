@@ -79,19 +79,23 @@ def _close(archive: Archive, date: dt.date) -> None:
 def _tidy(archive: Archive, site: Site, today: dt.date) -> None:
     retention.expire_pictures(archive, today, site.archive.keep_pictures_days)
     archive.styles(archive.dates_before(today))  # so that no visitor waits for the calendar's index
-    for bench in (archive.folder / publish.WORKBENCH).glob("*"):
+    for left in [*archive.folder.glob(f"{publish.WORKBENCH}/*"), *archive.folder.glob(".draft-*")]:  # by a kill
         with suppress(FileNotFoundError):
-            if abs(clock.unix() - bench.stat().st_mtime) > ABANDONED_SECONDS:
-                shutil.rmtree(bench)
+            if abs(clock.unix() - left.stat().st_mtime) > ABANDONED_SECONDS:
+                shutil.rmtree(left) if left.is_dir() else left.unlink()
 
 
 def _learn(archive: Archive, dates: list[dt.date]) -> None:
-    from installation.anomaly.models import Models  # only this chore needs SciPy
+    from installation.anomaly.models import Models  # slow to import, and no other chore needs it
 
     def tracks() -> Iterator[Track]:
         for date in dates:
             with suppress(Problem):  # closing that day reports it
                 yield from archive.read(date).published
 
-    Models.learn(islice(tracks(), LEARNING_TRACKS)).save(archive.models_path)
+    models, sound = Models.learn(islice(tracks(), LEARNING_TRACKS)), False
+    with suppress(Problem, OSError):
+        sound = not Models.load(archive.models_path).caveat
+    if not (models.caveat and sound):  # a new site's first days, or a long closure, must not undo good models
+        models.save(archive.models_path)
     archive.write_note("models", str(dates[0]))

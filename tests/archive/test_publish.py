@@ -116,7 +116,7 @@ def test_moderation_and_export_on_the_command_line(monday, command, tmp_path):
     command("clear", *data)
     command("export", MONDAY, *data, "-o", "day.xml")
     assert ids_in(tmp_path / "day.xml") == [1, 2]
-    assert "input" in command("export", "day.xml", "-o", tmp_path / "day.xml", succeeds=False).stderr
+    assert "being read" in command("export", "day.xml", "-o", tmp_path / "day.xml", succeeds=False).stderr
     command("withdraw", MONDAY, 3, "--undo", *data)
     assert monday.moderation(MONDAY) == Moderation(clears=(sample()[2].t[-1],))
 

@@ -237,3 +237,28 @@ def test_a_damaged_day_does_not_keep_the_others_from_the_backup(archive, tmp_pat
     with pytest.raises(Problem, match="damaged-1"):
         back_up(archive, tmp_path / "backup", [MONDAY, after(1)], [])
     same(Archive(tmp_path / "backup").read(after(1)).tracks, sample(after(1)))
+
+
+def test_empty_days_do_not_replace_models_that_had_enough_tracks(archive, recorder, monkeypatch):
+    recorder.show(style(), FLOOR)
+    assert recorder.flush(60)
+    learn = due(archive, Site(), after(1))[routines_daily.LEARNING]
+    for enough, kept in (3, 3), (4, 0):
+        monkeypatch.setattr("installation.anomaly.models.TRACKS_FOR_RAREST", enough)
+        Models.learn(walk(number, 0, 120) for number in range(3)).save(archive.models_path)
+        learn()
+        assert Models.load(archive.models_path).tracks == kept
+
+
+def test_what_a_kill_left_half_made_is_tidied_away(monday):
+    old, busy = (monday.folder / publish.WORKBENCH / name for name in ("old", "busy"))
+    old.mkdir(parents=True), busy.mkdir(), (draft := monday.folder / ".draft-1-current.json").touch()
+    os.utime(old, (0, 0)), os.utime(draft, (0, 0))
+    due(monday, Site(), MONDAY)["Tidying the archive"]()
+    assert [old.exists(), draft.exists(), busy.exists()] == [False, False, True]
+
+
+def test_nobody_waits_for_closed_routines(archive):
+    running = routines.Routines(archive, Site())
+    running.close(), running.close()
+    assert not running.wait(10_000)
