@@ -5,6 +5,7 @@ python -m benchmarks.web DATA_FOLDER
 
 import asyncio
 import datetime as dt
+import io
 import os
 import socket
 import statistics
@@ -15,6 +16,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import numpy as np
+from PIL import Image, ImageColor
 
 from benchmarks.web_tools import Client, RunningWall, running_wall, starting_at, store_day, until
 from installation.anomaly.judge import find_drawings
@@ -35,17 +39,17 @@ WINDOW = RECENT_SECONDS + 2  # health's rates look back this far
 
 
 def fill_archive(archive: Archive, site: Site, data: Path) -> None:
-    """Ten years, of which two days are full: the rest only have to be there."""
+    """Ten years, of which three days are full, today among them: the rest only have to be there."""
     real = read_tracks(data / "days/forum_01Jul.csv.gz")
     floor, stylist = Floor.around(real), Stylist(site)
     tenfold = [replace(track, id=track.id * 10 + k, t=track.t + 60 * k) for track in real for k in range(10)]
-    week = [stylist.style(LAST_DAY - dt.timedelta(days)) for days in range(28)]
-    for days in progress(range(3653), "Storing ten years"):
+    weeks = [stylist.style(LAST_DAY - dt.timedelta(days)) for days in range(28)]
+    for days in progress([(LAST_DAY - TODAY).days, *range(3653)], "Storing ten years"):
         date = LAST_DAY - dt.timedelta(days)
-        tracks = {REAL_DAY: real, CROWDED_DAY: tenfold}.get(date, real[:1])
+        tracks = {TODAY: real, REAL_DAY: real, CROWDED_DAY: tenfold}.get(date, real[:1])
         tracks = starting_at(tracks, dt.datetime.combine(date, dt.time(8), site.calendar.zone))
         verdicts = find_drawings(tracks, floor, site.drawings) if len(tracks) > 1 else {}
-        store_day(archive, Day(replace(week[days % len(week)], date=date), floor, tracks, verdicts))
+        store_day(archive, Day(replace(weeks[days % len(weeks)], date=date), floor, tracks, verdicts))
 
 
 def time_pages(client: Client) -> None:
@@ -137,6 +141,7 @@ def _has_children(pid: int) -> bool:
 
 def time_crowd(wall: RunningWall) -> None:
     _seconds(Client(wall.address), "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
+    until(lambda: not _has_children(wall.process.pid))
     spells = [(measure(wall, 0), measure(wall, VIEWERS)) for _ in range(ROUNDS)]
     print("\n| Audience | Wall's frames a second | Camera frames dropped | Cores in use | Pictures sent a second |")
     print("|---|--:|--:|--:|--:|")
@@ -152,6 +157,21 @@ def time_crowd(wall: RunningWall) -> None:
     print(f"\nThe viewers cost {1 - rates[1] / rates[0]:.1%} of the frame rate.")
 
 
+def time_withdrawal(console: Client, archive: Archive) -> None:
+    """Until the highlight has left the live picture, which itself lags the wall by up to a second."""
+    highlight = ImageColor.getrgb(archive.overview(TODAY).style.highlight)
+
+    def lit() -> np.ndarray:
+        return np.abs(np.array(Image.open(io.BytesIO(console.get("/live.jpg").body)), int) - highlight).max(axis=2) < 40
+
+    until(lambda: lit().sum() > 500)
+    before, drawings, start = lit(), archive.overview(TODAY).drawings, time.perf_counter()
+    for track_id in {sketch.track_id for sketch in drawings}:
+        _seconds(console, "PUT", f"/api/days/{TODAY}/withdrawn/{track_id}")
+    until(lambda: lit()[before].mean() < 0.1)
+    print(f"Withdrawing all {len(drawings)} drawings of a full day shows after {time.perf_counter() - start:.1f} s.")
+
+
 def main(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -159,12 +179,14 @@ def main(data: Path) -> None:
         site_file, archive = folder / "site.toml", Archive(folder / "archive")
         site_file.write_text(site_file.read_text().replace("# keep_pictures_days = 400", "keep_pictures_days = 1"))
         fill_archive(archive, load_site(site_file), data)
-        with running_wall(folder, "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T10:00") as wall:
+        with running_wall(folder, "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T18:05") as wall:
             until(
                 lambda: archive.models_path.exists() and not _has_children(wall.process.pid)
             )  # the morning's routines
-            time_pages(Client(wall.address, (folder / "secret.txt").read_text().strip()))
+            console = Client(wall.address, (folder / "secret.txt").read_text().strip())
+            time_pages(console)
             time_crowd(wall)
+            time_withdrawal(console, archive)
 
 
 if __name__ == "__main__":

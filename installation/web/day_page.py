@@ -64,6 +64,8 @@ class DayPages:
             return RedirectResponse("../")
         overview, files = self._archive.overview(date), f"{date}/"
         kept = [name for name in DOWNLOADS if not overview.expired or self._still_there(date, name)]
+        if not overview.arrivals and not overview.expired:
+            kept.remove(publish.FILM)
         picture = Html("")
         if not overview.expired or self._still_there(date, publish.THUMBNAIL):
             image = '<img src="$file" alt="The wall at the end of the day" width="1280" height="720">'
@@ -79,7 +81,7 @@ class DayPages:
             summary=_summary(overview, "")
             or ("The tracks are no longer kept." if overview.expired else "Nobody came."),
             onward=self._neighbours(date),
-            film=fill(template("film"), files=files) if publish.FILM in kept and overview.arrivals else "",
+            film=fill(template("film"), files=files) if publish.FILM in kept else "",
             **self._parts(request, overview, files, kept),
         )
 

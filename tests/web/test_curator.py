@@ -1,6 +1,7 @@
 """A curator's work in a browser, and what the real wall then shows."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -202,7 +203,7 @@ def test_lines_are_set_by_keyboard_and_a_hand_edit_is_not_overwritten(restored, 
     expect(panel.get_by_role("slider", name="Monday")).to_have_value("7")
 
 
-def test_no_panel_is_wider_than_a_phone(served, page, enter):
+def test_every_panel_fits_a_phone_and_names_its_controls(served, page, enter):
     page.route("**/api/week", lambda route: route.abort())
     page.set_viewport_size({"width": 360, "height": 740})
     enter(served, "health")
@@ -210,3 +211,4 @@ def test_no_panel_is_wider_than_a_phone(served, page, enter):
         link.click()
         expect(link).to_have_attribute("aria-current", "page")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, link.text_content()
+        assert not re.findall(r"- (?:button|checkbox|combobox|radio|slider|textbox)(?! \")", page.aria_snapshot())

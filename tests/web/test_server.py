@@ -1,6 +1,7 @@
 """Ports, the secret, and viewers in numbers."""
 
 import datetime as dt
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from installation import clock
 from installation.archive.writer import Writer
 from installation.config import Site
 from installation.errors import Problem
-from installation.model import Drawing, Verdict
+from installation.model import Day, Drawing, Verdict
 from installation.outputs import publish
 from installation.web import connections
 from installation.web.server import WebServer
@@ -108,6 +109,17 @@ def test_a_long_gallery_comes_in_pages(served):
     assert 'href="?page=2#drawings"' in first
     assert 'href="2027-05-11" rel="next"' in first
     assert 'href="../calendar/2026" aria-current' in served.public.get("/calendar/2026").text
+
+
+def test_a_day_on_which_nobody_came_has_all_that_its_page_offers(served):
+    day = served.archive.read(served.today)
+    store_day(served.archive, Day(replace(day.style, date=dt.date(2027, 5, 1)), None))
+    text = served.public.get("/day/2027-05-01").text
+    assert "Nobody came" in text
+    offered = set(re.findall(r'"2027-05-01/(\w+\.\w+)"', text))
+    assert "film.mp4" not in offered and len(offered) == 6
+    for name in offered - {"picture.png"}:  # the same as the small one, but slow
+        assert served.public.get(f"/day/2027-05-01/{name}").status == 200, name
 
 
 def test_an_expired_day_offers_nothing_that_is_gone_and_a_damaged_one_names_no_path(served):

@@ -19,10 +19,7 @@ export async function saveSettings(changes) {
 export function settingsForm(form, confirmation) {
   const touched = new Set();
   const show = (field, value) => {
-    const output = find("output", field.closest("label"));
-    if (!output) return;
-    output.value = value + field.dataset.unit;
-    field.ariaValueText = output.value;
+    find(".reading", field.closest("label")).textContent = field.ariaValueText = value + field.dataset.unit;
   };
   function fill() {
     for (const field of form.querySelectorAll("[name*='.']")) {
@@ -30,7 +27,7 @@ export function settingsForm(form, confirmation) {
       const value = settings.values[table][key];
       if (field.type === "checkbox") field.checked = value;
       else field.value = "logarithmic" in field.dataset ? Math.log10(value) : (value ?? "");
-      show(field, value);
+      if (field.type === "range") show(field, value);
     }
     touched.clear();
   }
