@@ -43,7 +43,7 @@ class Crowd:
             self.walkers += follow(self.walkers, sight, self._before, t, elapsed)
             self._record(t, sight, floor)
             self._repair(t)
-            self._confirm(t)
+            self._confirm(t, sight)
         self._before = sight.grey if sight else None
         return self._step(t, {walker for walker in self.walkers if self._has_gone(walker, t, elapsed)})
 
@@ -56,9 +56,9 @@ class Crowd:
         if not self.walkers:
             return
         outline, places = as_points(floor.outline), as_points([walker.body.state[:2] for walker in self.walkers])
-        self._shapes = sight.perspective.silhouettes(places)
+        shapes = sight.perspective.silhouettes(places)
         inside = clearance(outline, places)
-        centre, reach = self._shapes.centre, np.linalg.norm(self._shapes.axes, axis=2)
+        centre, reach = shapes.centre, np.linalg.norm(shapes.axes, axis=2)
         in_picture = (np.minimum(centre, sight.foreground.size - centre) / reach).min(axis=1)
         for walker, metres, bodies in zip(self.walkers, inside.tolist(), in_picture.tolist(), strict=True):
             place = walker.body.place
@@ -77,11 +77,10 @@ class Crowd:
             self._drop(used)
         repairs.undo_swaps(self.walkers, t, self._frame_times)
 
-    def _confirm(self, t: float) -> None:
+    def _confirm(self, t: float, sight: Sight) -> None:
         for walker in self.walkers:
             if walker.id is None and _persists(walker, t):
-                walked = abs(walker.body.place - walker.path.place_at(t - REPAIR_WITHIN))
-                if min(walked, max(walked / 2.5, 1.5 * np.hypot(*walker.body.flowed))) >= PROOF_METRES:
+                if _has_walked(walker, t, sight):
                     nearby = [
                         at for at, place in self._vanished if abs(place - walker.path.places[0]) < 1.5 + 1.5 * (t - at)
                     ]
@@ -96,7 +95,7 @@ class Crowd:
             return t - body.distinct > max(FORGET_UNPROVEN, 1.5 * elapsed) or rested > LONGEST_UNPROVEN
         hidden = t - body.distinct > min(LONGEST_HIDDEN, max(walker.known_for, 1.0)) and body.seen == t
         left = walker.outside and t - body.seen > FORGET_UNPROVEN
-        return left or hidden or t - walker.path.t[-1] > REPAIR_WITHIN or rested > LONGEST_STAND
+        return left or hidden or body.doubled > 0.6 or t - walker.path.t[-1] > REPAIR_WITHIN or rested > LONGEST_STAND
 
     def _drop(self, walker: Walker) -> None:
         self.walkers.remove(walker)
@@ -133,6 +132,20 @@ class Crowd:
 def _persists(walker: Walker, t: float) -> bool:
     times = walker.path.t
     return len(times) >= PROOF_POINTS and times[-1] == walker.body.distinct == t and t - times[0] >= PROOF_SECONDS
+
+
+def _has_walked(walker: Walker, t: float, sight: Sight) -> bool:
+    """Whether it has gone somewhere, on the floor and in the picture, and optical flow agrees."""
+    body = walker.body
+    walked = body.place - walker.path.place_at(t - REPAIR_WITHIN)
+    if abs(walked) < PROOF_METRES or body.doubled > 0.2:
+        return False
+    stride = sight.perspective.silhouettes(body.state[None, :2]).stride[0]
+    pixels = stride @ [walked.real, walked.imag]
+    length = np.linalg.norm(pixels)
+    return bool(
+        min(length, 1.5 * (stride @ body.flowed) @ pixels / length) >= 0.7 * np.linalg.norm(stride, 2) * PROOF_METRES
+    )
 
 
 def _settles_until(walker: Walker, t: float) -> float:

@@ -8,6 +8,7 @@ from installation.tracking import motion
 from installation.tracking.walker import Body, Walker
 from installation.vision import people
 from installation.vision.flow import flow
+from installation.vision.foreground import Flags
 from installation.vision.people import Sightings
 from installation.vision.perspective import Silhouettes
 from installation.vision.watch import Sight
@@ -17,13 +18,14 @@ SEEN = 0.2  # share of its usual mass
 DISTINCT = 0.3  # the same, of mass that nobody else would explain
 OWN = 0.15
 CLEAR = 0.6
-SMALLEST_MASS = 0.04
+SMALLEST_MASS = 0.02
 ERROR = 0.12  # body units, of a clear sighting
 SLACK = 1.5
 FLOW_TRUST = 0.5  # the flow's share in where the fit starts
 FLOW_MEMORY = 3.0
 GATE = 14.0  # squared standard deviations
 LOOK_WEIGHT = 20.0  # the same, for having no colour in common
+ONE_BODY = (2.1, 2.7)  # body units across and along, of the largest single person
 JUMP = 0.9  # body units
 SKIPPED = 0.5  # seconds that a camera is taken to have skipped
 ELBOW_ROOM = 0.36  # metres; two bodies closer than this are on one person
@@ -118,12 +120,11 @@ def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: 
     _store(walkers, state, covariance)
     pixels = expected.centre + (expected.stride @ (state - predicted)[:, :2, None])[..., 0]
 
-    floor = predicted[:, :2] + surprise
-    crowding = np.abs(np.subtract.outer(*[floor.view(complex).ravel()] * 2)) < ELBOW_ROOM
-    doubled = (crowding & (found.sure_mass[:, None] < found.sure_mass)).any(axis=1)
-    distinct = (
-        (clarity >= DISTINCT) & (found.own_mass >= OWN * np.maximum(usual_mass, np.median(usual_mass))) & ~doubled
+    distinct = (clarity >= DISTINCT) & (found.own_mass >= OWN * np.maximum(usual_mass, np.median(usual_mass)))
+    doubles = _doubles(
+        found, predicted[:, :2] + surprise, np.array([walker.born for walker in walkers]), np.median(usual_mass)
     )
+    distinct &= ~doubles
     alone = np.minimum(found.sure_mass, found.own_mass) > 0.8 * found.mass
     for k, (walker, body) in enumerate(zip(walkers, bodies, strict=True)):
         body.pixel = pixels[k]
@@ -131,6 +132,7 @@ def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: 
         if not seen[k]:
             continue
         body.seen = t
+        body.doubled += (doubles[k] - body.doubled) * min(elapsed / min(0.3 + walker.known_for, LASTING_LOOK), 1)
         if distinct[k]:
             body.distinct = t
             body.look = body.look + (found.looks[k] - body.look) * min(clarity[k] * elapsed / RECENT_LOOK, 1)
@@ -142,6 +144,19 @@ def _take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: 
             rate = elapsed / min(walker.known_for + elapsed, USUAL_SIZE) * clarity[k] ** 2
             body.mass += rate * (min(found.mass[k], 1.5) - body.mass)
             body.spread = body.spread + rate * (np.minimum(found.spread[k], 0.55) - body.spread)
+
+
+def _doubles(found: Sightings, places: Floats, born: Floats, usual_mass: float) -> Flags:
+    """Those that sit on somebody else's person: too close to be another, or a mere part, as legs are to a head."""
+    one, other = np.nonzero(found.shapes.apart(found.shapes) < 2)
+    offset = found.shapes.to_body[one] @ (found.shapes.centre[other] - found.shapes.centre[one])[..., None]
+    extent = np.abs(offset[..., 0]) + np.sqrt(3) * (found.spread[one] + found.spread[other])
+    part = (extent < ONE_BODY).all(axis=1) & (found.mass[one] + found.mass[other] < 1.25 * max(usual_mass, 0.5))
+    close = np.linalg.norm(places[one] - places[other], axis=1) < ELBOW_ROOM
+    lesser = found.sure_mass[one] * np.where(born[one] < born[other], 2, 1) < found.sure_mass[other] * np.where(
+        born[other] < born[one], 2, 1
+    )
+    return np.bincount(one, (part | close) & lesser, len(places)) > 0
 
 
 def _note_meetings(walkers: list[Walker], shapes: Silhouettes, t: float) -> None:

@@ -21,6 +21,7 @@ class Body:
     distinct: float  # when it was last more than a part of someone else
     pixel: Floats  # the centre of its silhouette
     flowed: Floats = field(default_factory=lambda: np.zeros(2))  # metres lately moved, by optical flow alone
+    doubled: float = 0.0  # the share of late that it has sat on somebody else's person
     clear_for: float = 0.0  # seconds of clear view since it was last hidden
 
     @property

@@ -20,7 +20,10 @@ LIGHT_MEMORY = 60.0
 MIXTURE_MEMORY = 60.0
 RESTLESS_MEMORY = 10.0
 STILL_FOR_FLOOR = 2.0  # whatever lies still this long, and is nobody, becomes floor
+STILL_FOR_SUN = 120.0  # a bright patch that lasts this long may as well be a lamp or a carpet
 YOUNG = 15.0  # for this long, a picture taken from a live frame is searched for the people who were in it
+NEWBORN = 1.2  # and for this long, without waiting to see whether a white coat is passing over a dark mat
+FAINTEST_OUTLINE = 3.0  # grey levels
 GHOST_EDGES = 0.6  # a still blob whose outline is this much fainter in the frame than in the floor's picture is a ghost
 
 
@@ -38,38 +41,38 @@ class Background:
         self.steadier = Steadier()
         self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
         self._mixture.setNMixtures(3)
-        self._people = np.zeros_like(watched)
+        self._people = self._changed = np.zeros_like(watched)
         self._still = np.zeros(watched.shape, np.float32)  # seconds
         self._restless = np.zeros(watched.shape, np.float32)  # grey levels
         self._learnt_at: float | None = None
         self._surveyed_at, self._age = -np.inf, 0.0 if live else np.inf
         self._refresh()
         self._earlier = self.picture = self.floor
-        self.steadier.choose_landmarks(as_grey(self.floor), ~self.sun)
+        self.steadier.choose_landmarks(self._grey_floor, ~self.sun)
 
-    def compare(self, picture: Image, grey: Image) -> Image:
+    def compare(self, picture: Image, grey: Image, scale_known: bool) -> Image:
         """The mask of what differs from the floor. `self.picture` becomes the picture in the floor's light."""
-        sun = light.sun_patches(grey, self._person_pixels)
-        even = self._light.compensate(picture, self._floor, self._people | sun)
+        saturated = light.sun_patches(grey, self._person_pixels)
+        even = self._light.compensate(picture, self._floor, self._people | self._changed | self.sun | saturated)
         self.picture = self.steadier.align(even, as_grey(even))
-        self.sun = self._near_sun = sun
-        if cv2.countNonZero(sun):
-            self.sun = self.steadier.shifted(sun)
-            self._near_sun = cv2.dilate(self.sun, square(self._person_pixels))
+        self.relief = cv2.addWeighted(as_grey(self.picture), 1, self._grey_floor, -1, 128)
         self._difference = strongest_channel(cv2.absdiff(self.picture, self.floor))
         sample = self._difference[::7, ::7][self.watched[::7, ::7] > 0]
         self._noise = NOISE_MARGIN * float(np.minimum(sample, np.median(sample) * 2 + 1).mean()) if sample.size else 0
         excess = cv2.subtract(self._difference, self._tolerance)
         changed = cv2.threshold(excess, self._noise, 255, cv2.THRESH_BINARY)[1]
-        self._changed = changed & self._inner(~self.sun)
-        return self._changed
+        self.sun = self._near_sun = self._saturated = self.steadier.shifted(saturated)
+        if scale_known:  # or a large person in light clothes would be taken for sun
+            self.sun = self.sun | light.bright_patches(
+                changed & cv2.inRange(self.relief, 129, 255), self._person_pixels
+            )
+        if cv2.countNonZero(self.sun):
+            self._near_sun = cv2.dilate(self.sun, square(self._person_pixels))
+        self._changed = changed & self._inner(~self._saturated)
+        return self._changed & ~self.sun
 
     def foreground(self) -> Foreground:
-        return Foreground.of(self._changed, self.picture, self.floor, self._near_sun, self._noise)
-
-    def people_only(self) -> Image:
-        """A grey picture of the difference from the floor, whose own texture would hold optical flow back."""
-        return cv2.addWeighted(as_grey(self.picture), 1, as_grey(self.floor), -1, 128)
+        return Foreground.of(self._changed, self.picture, self.floor, self.relief, self._near_sun, self._noise)
 
     def due(self, t: float) -> bool:
         return self._learnt_at is None or t - self._learnt_at >= LEARN_EVERY
@@ -82,21 +85,24 @@ class Background:
         moving = cv2.compare(motion, cv2.addWeighted(self._difference, 0.25, motion, 0, self._noise + 2), cv2.CMP_GT)
         self._earlier = self.picture
         self._still = cv2.copyTo(self._still + np.float32(elapsed), self._changed & ~moving)
-        free = ~(people | self.sun)
+        free = ~(people | self._near_sun)
         self._learn_restlessness(elapsed, people, moving)
-        quiet = free & ~cv2.dilate(self._changed, square(3)) & ~self._near_sun
+        quiet = free & ~cv2.dilate(self._changed, square(3))
         cv2.accumulateWeighted(self.picture, self._floor, elapsed / FLOOR_MEMORY, quiet)
-        settled = cv2.inRange(self._still, np.array(STILL_FOR_FLOOR), np.array(np.inf)) & free
-        adopted = cv2.dilate(settled, square(3)) & free | self._ghosts()
+        adopted = cv2.dilate(self._still_for(STILL_FOR_FLOOR), square(3)) & free
+        adopted |= self._still_for(STILL_FOR_SUN) & self._near_sun & ~people | self._ghosts()
         self._age += elapsed
         if self._age < YOUNG and cv2.countNonZero(self._changed):
-            adopted |= self._uncovered()
+            adopted |= self._uncovered() & (self._still_for(0.5) if self._age > NEWBORN else 255)
         cv2.accumulateWeighted(self.picture, self._floor, 1, adopted)
         if t - self._surveyed_at >= SURVEY_EVERY:
             self._surveyed_at = t
             self._light.fold_into(self._floor, SURVEY_EVERY / LIGHT_MEMORY)
-            self.steadier.choose_landmarks(as_grey(self.floor), ~(self._near_sun | people | self._changed))
+            self.steadier.choose_landmarks(self._grey_floor, ~(self._near_sun | people | self._changed))
         self._refresh()
+
+    def _still_for(self, seconds: float) -> Image:
+        return cv2.threshold(self._still, seconds, 255, cv2.THRESH_BINARY)[1].astype(np.uint8)
 
     def _learn_restlessness(self, elapsed: float, people: Image, moving: Image) -> None:
         """Banners, leaves and screens have several looks. MOG2 learns them, and their pixels are given more slack."""
@@ -109,17 +115,19 @@ class Background:
 
     def _ghosts(self) -> Image:
         """Where the floor's picture still shows someone who has left: the outline is there, and not in the frame."""
-        still = cv2.threshold(self._still, 0, 255, cv2.THRESH_BINARY)[1].astype(np.uint8)
+        still = self._still_for(0)
         if not cv2.countNonZero(still):
             return still
         grown = cv2.dilate(still, square(3))
         count, blobs = cv2.connectedComponents(grown)
-        outline = np.flatnonzero((grown & ~self._changed) > 0)
+        outline = np.flatnonzero((grown & ~(self._changed | self._saturated)) > 0)
         blob = blobs.ravel()[outline]
         in_frame, in_floor = (
             np.bincount(blob, edges.ravel()[outline], count) for edges in (_edges(self.picture), self._floor_edges)
         )
-        ghost = np.where(in_frame < GHOST_EDGES * in_floor, 255, 0).astype(np.uint8)
+        ghost = np.where(
+            in_frame + FAINTEST_OUTLINE * np.bincount(blob, minlength=count) < GHOST_EDGES * in_floor, 255, 0
+        ).astype(np.uint8)
         return ghost.take(blobs) & (still | ~self._changed)
 
     def _uncovered(self) -> Image:
@@ -132,8 +140,9 @@ class Background:
 
     def _refresh(self) -> None:
         self.floor = cv2.convertScaleAbs(self._floor)
+        self._grey_floor = as_grey(self.floor)
         self._floor_edges = _edges(self.floor)
-        slack = cv2.addWeighted(as_grey(self.floor), FAINTEST, self._floor_edges, EDGE_SLACK, 0)
+        slack = cv2.addWeighted(self._grey_floor, FAINTEST, self._floor_edges, EDGE_SLACK, 0)
         self._tolerance = cv2.max(slack, cv2.convertScaleAbs(self._restless))
 
     def _inner(self, mask: Image) -> Image:

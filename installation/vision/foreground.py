@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from installation.model import Floats, Image, Size
 from installation.vision import looks
-from installation.vision.picture import size_of
+from installation.vision.picture import size_of, square
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -16,6 +16,7 @@ Flags = NDArray[np.bool_]
 SMALLEST_BLOB = 4  # pixels
 DEEPEST_SHADOW = 0.5  # indoors, shade takes at most this share of the light
 TINT = 0.06  # light and shade keep the floor's hue, to within this share of its brightness
+SHARP_EDGE = 24.0  # grey levels within three pixels
 RATIO_FLOOR = 12.0  # added to both sides of a ratio, which is otherwise all noise on a dark floor
 
 
@@ -33,7 +34,7 @@ class Foreground:
     blob: Indices
 
     @staticmethod
-    def of(changed: Image, picture: Image, floor: Image, near_sun: Image, noise: float) -> "Foreground":
+    def of(changed: Image, picture: Image, floor: Image, relief: Image, near_sun: Image, noise: float) -> "Foreground":
         _, blobs = cv2.connectedComponents(changed)
         index = np.flatnonzero(changed > 0)
         blob = blobs.ravel()[index].astype(np.intp)
@@ -47,6 +48,10 @@ class Foreground:
         tint = np.sqrt(((now - light * then) ** 2).sum(axis=0)) / (TINT * np.sqrt(brightness) + noise / 2)
         depth = np.where(light < 1, (1 - light) / DEEPEST_SHADOW, (light - 1) / (DEEPEST_SHADOW / 2))
         weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1).astype(float)
+        # Shade is soft, so a sharp edge speaks for a body however pale it is.
+        edge = cv2.morphologyEx(relief, cv2.MORPH_GRADIENT, square(3)).ravel()[index]
+        sharpness = (np.minimum(edge, 1.5 * np.abs(relief.ravel()[index] - 128.0)) - noise / 2) / SHARP_EDGE
+        weight = np.maximum(weight, np.clip(sharpness, 0, 1) ** 2)
         plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)
         sunlit = (near_sun.ravel()[index] > 0) & (light > 1) & (tint < 2)
         kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & ~sunlit

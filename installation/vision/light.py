@@ -35,6 +35,14 @@ def sun_patches(grey: Image, person_pixels: float) -> Image:
     return saturated & cv2.dilate(cores, square(2 * side))
 
 
+def bright_patches(lighter: Image, person_pixels: float) -> Image:
+    """The parts of a mask of lighter pixels that are wider than anybody, and unbroken: sun that does not saturate."""
+    if cv2.countNonZero(lighter) < 2 * person_pixels**2:
+        return np.zeros_like(lighter)
+    cores = cv2.erode(lighter, square(1.6 * person_pixels))
+    return lighter & cv2.dilate(cores, square(5 * person_pixels))
+
+
 def level_of(picture: Image) -> float:
     """How bright a picture is, as a multiple of FLOOR_LEVEL."""
     return max(float(np.percentile(picture[::8, ::8, 1], 75)), BLACK) / FLOOR_LEVEL

@@ -20,10 +20,11 @@ LOOK_POWER = 0.8
 RAREST_COLOUR = 0.002
 EXPLAINED = 1.3
 
-LEAST_MASS = 0.1  # a head, which is all that shows of a white coat on a white floor
+HEAD = 0.08  # of a person's width squared; it is all that shows of a white coat on a white floor
 LEAST_IN_COMPANY = 0.35  # of the usual mass: more than a bag or a swinging leg
 LEAST_COLOURED = 0.06  # mass that is neither light nor shade
 LARGEST_PLAIN_BLOB = 2.5  # silhouettes; a larger patch of mere light or shade is not grey clothing
+SLIVER = 2.0  # times as long as wide; only something of a person's girth may be longer
 MOST_SEEDS = 600
 
 
@@ -131,8 +132,10 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
     in_company = pairs.for_person(weight * taken) > total / 2
     blob_size = pairs.for_person(weight * np.bincount(foreground.blob)[blob]) / total / shapes.area
     coloured = pairs.for_person(weight * ~rest.plain[pairs.pixel]) / shapes.area
-    likely = mass >= np.where(in_company, max(LEAST_IN_COMPANY * usual_mass, LEAST_MASS), LEAST_MASS)
+    head = HEAD * np.maximum(shapes.width**2 / shapes.area, 0.75)
+    likely = mass >= np.where(in_company, np.maximum(LEAST_IN_COMPANY * usual_mass, head), head)
     likely &= (coloured >= LEAST_COLOURED) | (~in_company & (blob_size < LARGEST_PLAIN_BLOB))
+    likely &= ~_slivers(pairs, rest, weight, shapes.width)
     chosen = _apart(shapes, np.where(likely, mass, 0))
     if not len(chosen):
         return None
@@ -140,11 +143,21 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
     return fit(rest, shapes[chosen], alike)[0]
 
 
+def _slivers(pairs: _Pairs, foreground: Foreground, weight: Floats, width: Floats) -> Flags:
+    """Which sightings are thin lines, as a fluttering tape is, or the edge of something that has shifted."""
+    x, y, total = foreground.x[pairs.pixel], foreground.y[pairs.pixel], pairs.for_person(weight) + 1e-9
+    mean_x, mean_y, xx, xy, yy = (pairs.for_person(weight * term) / total for term in (x, y, x * x, x * y, y * y))
+    xx, xy, yy = xx - mean_x**2, xy - mean_x * mean_y, yy - mean_y**2
+    half_sum, half_difference = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
+    thin, long = half_sum - half_difference, half_sum + half_difference
+    return thin < np.clip(long / SLIVER**2, (width / 20) ** 2, (width / 9) ** 2)
+
+
 def _seeds(foreground: Foreground, person_pixels: float) -> Floats:
     """The middle of the foreground in each person-sized cell that holds enough of it."""
     cell = (foreground.y // person_pixels * foreground.size[0] + foreground.x // person_pixels).astype(np.intp)
     mass = np.bincount(cell, foreground.weight)
-    full = np.flatnonzero(mass > LEAST_MASS * person_pixels**2 / 4)
+    full = np.flatnonzero(mass > HEAD * person_pixels**2 / 3)
     full = full[np.argsort(-mass[full])[:MOST_SEEDS]]
     sums = [np.bincount(cell, foreground.weight * along)[full] for along in (foreground.x, foreground.y)]
     return np.column_stack(sums) / mass[full, None]

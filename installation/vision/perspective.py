@@ -10,8 +10,8 @@ from installation.vision.geometry import Projection, transform
 
 # A person is an upright ellipsoid, a little fuller than a body so that it holds the arms and a stride.
 STATURE = 1.75
-HALF_HEIGHT = 0.9
-RADIUS = 0.27
+HALF_HEIGHT = 0.92
+RADIUS = 0.28
 
 NUDGE = 0.01  # metres, for derivatives
 FOCAL_LENGTH = 1.2  # in picture widths: an ordinary lens, assumed where nothing is calibrated

@@ -6,7 +6,7 @@ import numpy as np
 from installation.model import Image, Size
 
 PERSON_PIXELS = 10  # across; enough to tell shirt from trousers, and every pixel more only costs time
-MOST_PIXELS = 330_000  # bounds the time for a frame, however small the people are
+MOST_PIXELS = 200_000  # bounds the time for a frame, however small the people are
 
 
 def size_of(image: Image) -> Size:
@@ -16,7 +16,7 @@ def size_of(image: Image) -> Size:
 def working_scale(image_size: Size, person_pixels: float) -> float:
     """The scale at which a person is about PERSON_PIXELS wide. A near power of two is preferred, as the cheapest."""
     halvings = np.log2(max(1, person_pixels / PERSON_PIXELS, np.sqrt(image_size[0] * image_size[1] / MOST_PIXELS)))
-    return float(0.5 ** (round(halvings) if abs(halvings - round(halvings)) < 0.35 else halvings))
+    return float(0.5 ** (np.floor(halvings + 0.15) if (halvings + 0.15) % 1 < 0.7 else halvings))
 
 
 def shrink(image: Image, scale: float) -> Image:

@@ -90,7 +90,7 @@ class Watch:
             return None
         if self.background is None:
             self.background, self._steady_from = self._new_background(picture), frame.t + STEADY_FOR
-        changed = cv2.countNonZero(self.background.compare(picture, grey))
+        changed = cv2.countNonZero(self.background.compare(picture, grey, self.perspective is not None))
         moved = not self.background.steadier.in_place
         if moved and frame.t < self._steady_from:  # the first landmarks were people, who have walked off
             moved, self._steady_from = False, frame.t + STEADY_FOR
@@ -99,7 +99,7 @@ class Watch:
             return None
         self._upset_since = None
         foreground = self.background.foreground()
-        self.stirring = foreground.weight.sum() > 0.05 * self._person_pixels**2
+        self.stirring = foreground.weight.sum() > 0.04 * self._person_pixels**2
         survey = self._survey
         if survey and survey.wants_more and self.stirring and survey.observe(frame.t, foreground.image(), self.scale):
             scale = self.scale
@@ -109,7 +109,7 @@ class Watch:
         if self.perspective is None:
             self.learn(frame.t, None)
             return None
-        return Sight(foreground, self.background.people_only(), self.perspective, self._person_pixels)
+        return Sight(foreground, self.background.relief, self.perspective, self._person_pixels)
 
     def learn(self, t: float, people: Silhouettes | None) -> None:
         """Let the floor's picture take in the last frame, except where there are `people`."""
@@ -175,9 +175,6 @@ class Watch:
         if image is None:
             raise Problem(f"Cannot read the picture {path}. Check camera.empty_floor in the site file.")
         if size_of(image) != self.image_size:
-            raise Problem(
-                "The picture {} is {}x{}, but the camera gives {}x{}. Take it again, or remove camera.empty_floor.".format(
-                    path, *size_of(image), *self.image_size
-                )
-            )
+            sizes = "is {}x{}, but the camera gives {}x{}".format(*size_of(image), *self.image_size)
+            raise Problem(f"The picture {path} {sizes}. Take it again, or remove camera.empty_floor.")
         return as_colour(shrink(image, self.scale))
