@@ -79,22 +79,21 @@ class Crowd:
 
     def _confirm(self, t: float, sight: Sight) -> None:
         for walker in self.walkers:
-            if walker.id is None and _persists(walker, t):
-                if _has_walked(walker, t, sight):
-                    nearby = [
-                        at for at, place in self._vanished if abs(place - walker.path.places[0]) < 1.5 + 1.5 * (t - at)
-                    ]
-                    if not walker.walked_in:
-                        repairs.inherit(walker, self.walkers, max(nearby, default=-np.inf))
-                    self._last_id += 1
-                    walker.id, walker.born = self._last_id, walker.path.t[0]
+            if walker.id is None and _persists(walker, t) and _has_walked(walker, t, sight):
+                if not walker.walked_in:
+                    # If someone was lost near here, the stretch before that has been drawn already.
+                    first = walker.path.places[0]
+                    lost = [at for at, place in self._vanished if abs(place - first) < 1.5 * (1 + t - at)]
+                    repairs.inherit(walker, self.walkers, not_before=max(lost, default=-np.inf))
+                self._last_id += 1
+                walker.id, walker.born = self._last_id, walker.path.t[0]
 
     def _has_gone(self, walker: Walker, t: float, elapsed: float) -> bool:
         body, rested = walker.body, t - walker.rested[0]
         if walker.id is None:
             return t - body.distinct > max(FORGET_UNPROVEN, 1.5 * elapsed) or rested > LONGEST_UNPROVEN
         hidden = t - body.distinct > min(LONGEST_HIDDEN, max(walker.known_for, 1.0)) and body.seen == t
-        left = walker.outside and t - body.seen > FORGET_UNPROVEN
+        left = walker.outside and t - body.distinct > FORGET_UNPROVEN
         return left or hidden or body.doubled > 0.6 or t - walker.path.t[-1] > REPAIR_WITHIN or rested > LONGEST_STAND
 
     def _drop(self, walker: Walker) -> None:

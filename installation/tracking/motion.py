@@ -18,8 +18,8 @@ def start(xy: Floats, error: Floats) -> tuple[Floats, Floats]:
 
 
 def predict(state: Floats, covariance: Floats, elapsed: float) -> tuple[Floats, Floats]:
-    step = np.kron([[1, elapsed], [0, np.exp(-elapsed / SLOWING)]], np.eye(2))
-    noise = AGILITY * np.kron([[elapsed**3 / 3, elapsed**2 / 2], [elapsed**2 / 2, elapsed]], np.eye(2))
+    step = _both_ways(1, elapsed, 0, np.exp(-elapsed / SLOWING))
+    noise = AGILITY * _both_ways(elapsed**3 / 3, elapsed**2 / 2, elapsed**2 / 2, elapsed)
     return state @ step.T, step @ covariance @ step.T + noise
 
 
@@ -37,3 +37,8 @@ def correct(state: Floats, covariance: Floats, surprise: Floats, error: Floats) 
 def unlikeliness(surprise: Floats, covariance: Floats) -> Floats:
     """Squared Mahalanobis distances."""
     return (surprise * np.linalg.solve(covariance, surprise[..., None])[..., 0]).sum(axis=-1)
+
+
+def _both_ways(a: float, b: float, c: float, d: float) -> Floats:
+    """A matrix over position and speed, for x and for y."""
+    return np.array([[a, 0, b, 0], [0, a, 0, b], [c, 0, d, 0], [0, c, 0, d]])

@@ -71,7 +71,7 @@ class Tracker:
         if self._wrong_size:
             self._glimpse = Glimpse(frame.image)
             return self._crowd.disperse(frame.t)
-        if self._crowd.walkers and (self._relearning or not 0 < gap <= LONGEST_GAP):
+        if self._crowd.walkers and (self._relearning or watch.background is None or not 0 < gap <= LONGEST_GAP):
             return self._crowd.disperse(frame.t)
         if self._relearning:
             self._relearning = False

@@ -12,7 +12,7 @@ from installation.vision.watch import Sight
 
 # Distances are in body units, in which a silhouette has radius 1. Mass is the share of a silhouette that is filled.
 REACH = 2.5  # no pixel farther from where a person is expected can be theirs
-ROUNDS = 4
+ROUNDS, CONVERGED = 4, 0.04
 FALL_OFF = 2.0  # a claim on a pixel at distance r is exp(-FALL_OFF * r * r)
 NOBODY = 0.015  # the claim of nobody, which equals a person's at 1.45
 SHADE = 0.1  # the same on a pixel that may be shade, at 1.07
@@ -83,14 +83,17 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
     colour = foreground.colour[pairs.pixel]
     nobody = np.where(foreground.plain, SHADE, NOBODY)[pairs.pixel]
     offset = np.zeros((len(expected), 2))
+    liking = (known_looks[pairs.person, looks.bins(colour, pairs.along)] + RAREST_COLOUR) ** LOOK_POWER
     for _ in range(ROUNDS):
         across, along = pairs.around(offset)
         nearness = np.exp(-FALL_OFF * (across * across + along * along))
-        claim = nearness * (known_looks[pairs.person, looks.bins(colour, along)] + RAREST_COLOUR) ** LOOK_POWER
+        claim = nearness * liking
         all_near = pairs.for_pixel(nearness)[pairs.pixel]
         share = claim / pairs.for_pixel(claim)[pairs.pixel]
         weight = pairs.weight * share * all_near / (all_near + nobody)
-        offset = pairs.middle(weight)
+        offset, before = pairs.middle(weight), offset
+        if np.abs(offset - before).max() < CONVERGED:
+            break
     across, along = pairs.around(offset)
     covers = across * across + along * along < EXPLAINED**2
     sure = pairs.for_person(weight * np.maximum(2 * share - 1, 0) ** 2)
@@ -112,10 +115,11 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
 def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | None:
     """The people who would explain the rest of the foreground, if there are any."""
     foreground, perspective = sight.foreground, sight.perspective
-    rest = foreground[~explained]
-    seeds = _seeds(rest, sight.person_pixels)
+    taken = np.bincount(foreground.blob, explained)[foreground.blob] > 0
+    seeds = _seeds(foreground, ~explained & ~(taken & foreground.plain), sight.person_pixels)
     if not len(seeds):
         return None
+    rest = foreground[~explained]
     shapes = perspective.silhouettes(perspective.standing_at(seeds))
     pairs = _Pairs(rest, shapes, 1.8)
     offset = np.zeros((len(shapes), 2))
@@ -128,8 +132,7 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
     mass = total / shapes.area
 
     blob = rest.blob[pairs.pixel]
-    taken = np.bincount(foreground.blob, explained)[blob] > 0
-    in_company = pairs.for_person(weight * taken) > total / 2
+    in_company = pairs.for_person(weight * taken[~explained][pairs.pixel]) > total / 2
     blob_size = pairs.for_person(weight * np.bincount(foreground.blob)[blob]) / total / shapes.area
     coloured = pairs.for_person(weight * ~rest.plain[pairs.pixel]) / shapes.area
     head = HEAD * np.maximum(shapes.width**2 / shapes.area, 0.75)
@@ -153,13 +156,14 @@ def _slivers(pairs: _Pairs, foreground: Foreground, weight: Floats, width: Float
     return thin < np.clip(long / SLIVER**2, (width / 20) ** 2, (width / 9) ** 2)
 
 
-def _seeds(foreground: Foreground, person_pixels: float) -> Floats:
-    """The middle of the foreground in each person-sized cell that holds enough of it."""
-    cell = (foreground.y // person_pixels * foreground.size[0] + foreground.x // person_pixels).astype(np.intp)
-    mass = np.bincount(cell, foreground.weight)
-    full = np.flatnonzero(mass > HEAD * person_pixels**2 / 3)
+def _seeds(foreground: Foreground, usable: Flags, person_pixels: float) -> Floats:
+    """The middle of the usable foreground in each person-sized cell that holds enough of it."""
+    x, y, weight = foreground.x[usable], foreground.y[usable], foreground.weight[usable]
+    cell = (y // person_pixels * foreground.size[0] + x // person_pixels).astype(np.intp)
+    mass = np.bincount(cell, weight)
+    full = np.flatnonzero(mass > HEAD * person_pixels**2 / 2)
     full = full[np.argsort(-mass[full])[:MOST_SEEDS]]
-    sums = [np.bincount(cell, foreground.weight * along)[full] for along in (foreground.x, foreground.y)]
+    sums = [np.bincount(cell, weight * along)[full] for along in (x, y)]
     return np.column_stack(sums) / mass[full, None]
 
 

@@ -16,7 +16,7 @@ def size_of(image: Image) -> Size:
 def working_scale(image_size: Size, person_pixels: float) -> float:
     """The scale at which a person is about PERSON_PIXELS wide. A near power of two is preferred, as the cheapest."""
     halvings = np.log2(max(1, person_pixels / PERSON_PIXELS, np.sqrt(image_size[0] * image_size[1] / MOST_PIXELS)))
-    return float(0.5 ** (np.floor(halvings + 0.15) if (halvings + 0.15) % 1 < 0.7 else halvings))
+    return float(0.5 ** (np.floor(halvings + 0.15) if (halvings + 0.15) % 1 < 0.55 else halvings))
 
 
 def shrink(image: Image, scale: float) -> Image:

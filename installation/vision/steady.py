@@ -11,6 +11,7 @@ FEWEST_LANDMARKS = 30
 FAINTEST_EDGE = 3.0  # grey levels per pixel
 PLAIN_EDGE = 30.0  # grey levels from side to side
 SEARCH = 3  # pixels each way from the last shift
+GOOD_FIT = 0.25  # mean error in the landmarks' contrast, below which no search is needed
 SLIGHTEST_SHIFT = 0.15  # pixels; less is not worth the blur of resampling
 FARTHEST_SHIFT = 0.02  # of the picture's width; beyond it the calibration no longer holds
 FEWEST_IN_PLACE = 0.4  # share of the landmarks; crowds and changed light hide fewer than the rest
@@ -48,16 +49,18 @@ class Steadier:
         if len(self._points) < FEWEST_LANDMARKS:
             self.in_place = True
             return self.shifted(picture)
-        shifts = np.vstack([self.shift, self.shift.round() + _STEPS])
         say = np.minimum(self._contrast, PLAIN_EDGE) ** 2  # faint edges are partly noise
-        misfit = np.minimum(np.abs(self._contrast_in(grey, shifts) / self._contrast - 1), 1) @ say
-        misfit[0] *= 0.8  # stay unless there is a clear reason to move
-        shift = shifts[misfit.argmin()]
+        shift = self.shift
+        (misfit,) = self._misfits(grey, shift[None], say)
+        if misfit > GOOD_FIT:
+            misfits = self._misfits(grey, shift.round() + _STEPS, say)
+            if misfits.min() < 0.8 * misfit:  # stay unless there is a clear reason to move
+                shift = shift.round() + _STEPS[misfits.argmin()]
         for _ in range(2):
             error = _sample(grey, self._points[None] + shift)[0] - self._level
             weighted = self._slope.T * say / (self._contrast**2 + 25 * error**2)
             shift = shift - np.linalg.solve(weighted @ self._slope + 50 * np.eye(2), weighted @ error)
-        kept = np.average(self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast, weights=say)
+        kept = (self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast) @ say / say.sum()
         self.in_place = bool(kept >= FEWEST_IN_PLACE and np.abs(shift).max() <= FARTHEST_SHIFT * grey.shape[1])
         if self.in_place:
             self.shift = shift
@@ -68,6 +71,9 @@ class Steadier:
             return image
         back = np.column_stack([np.eye(2), -self.shift])
         return cv2.warpAffine(image, back, size_of(image), borderMode=cv2.BORDER_REPLICATE)
+
+    def _misfits(self, grey: Image, shifts: Floats, say: Floats) -> Floats:
+        return np.minimum(np.abs(self._contrast_in(grey, shifts) / self._contrast - 1), 1) @ say / say.sum()
 
     def _contrast_in(self, grey: Image, shifts: Floats) -> Floats:
         points = self._points + shifts[:, None]

@@ -16,7 +16,7 @@ from installation.vision.picture import square
 
 SMALLEST_WALKER = 14  # pixels
 SAMPLE_EVERY = 0.1
-FIRST_FIT, ENOUGH = 6, 600  # samples; the view is fitted again each time they grow by half
+FIRST_FIT, ENOUGH = 5, 600  # samples; the view is fitted again each time they grow by half
 FITTED_AT_ONCE = 150  # bounds the time for one frame
 MISFIT = 0.15  # of a silhouette's size; blobs much further off, such as couples, hardly count
 STEEPEST_TILT = 1.25  # radians from straight down
@@ -74,7 +74,7 @@ class Survey:
             self._sampled_at = t
             for blob in self._blobs:
                 blob.samples.append(blob.latest)
-                if blob.frames >= 4 and np.linalg.norm(blob.latest[:2] - blob.start) > 0.8 * np.sqrt(blob.area):
+                if blob.frames >= 4 and np.linalg.norm(blob.latest[:2] - blob.start) > 0.6 * np.sqrt(blob.area):
                     self._samples += blob.samples
                     blob.samples.clear()
         if len(self._samples) < self._fit_at:
