@@ -68,9 +68,9 @@ def least_cpu_ms(work: Callable[[], Any], repeats: int = 3) -> float:
     return min(once() for _ in range(repeats))
 
 
-def whole_day_ms(screen: Screen, scene: Scene) -> float:
+def whole_day_ms(screen: Screen, scene: Scene, repeats: int = 3) -> float:
     painter, end = Painter(screen), end_of(scene, np.inf)
-    return least_cpu_ms(lambda: (painter.show(scene, end), painter.paint(end), screen.present()))
+    return least_cpu_ms(lambda: (painter.show(scene, end), painter.paint(end), screen.present()), repeats)
 
 
 def frames(screen: Screen, scene: Scene, walkers: int) -> tuple[float, float]:
@@ -144,7 +144,7 @@ def command_seconds(name: str, file: Path, output: str, width: float) -> str:
 def column(file: Path, width: float, display: str) -> dict[str, str]:
     day, tenfold = real_day(file, width), real_day(file, width, times=10)
     skia_ms = least_cpu_ms(SkiaWall(day, UHD, alpha=0.3).repaint)
-    day_ms, tenfold_ms = (headless(whole_day_ms, scene) for scene in (day, tenfold))
+    day_ms, tenfold_ms = headless(whole_day_ms, day), headless(whole_day_ms, tenfold, 1)
     frame_ms, late_ms, idle_ms = (headless(frames, *case)[0] for case in ((day, 20), (tenfold, 20), (day, 0)))
     crowd_ms, megabytes = in_own_process(crowded, file, width)
     return {

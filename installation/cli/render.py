@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +19,7 @@ from installation.cli.options import (
 from installation.errors import Problem
 
 if TYPE_CHECKING:
-    from installation.config import CalendarSettings
+    from installation.config import CalendarSettings, Site
     from installation.model import Day
 
 DateOption = Annotated[str | None, typer.Option(metavar="D", help="Use this day's colours and width.")]
@@ -39,17 +40,25 @@ def render(
     data: DataOption = None,
 ) -> None:
     """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
-    from installation.archive.lookup import open_day
-    from installation.config import load_site
     from installation.outputs.picture import check_picture_name, save_picture
     from installation.scene.compose import compose
 
     check_picture_name(output)
-    check_not_input(output, tracks)
-    canvas, settings = parse_size(size), load_site(site)
-    day = open_day(tracks, settings, data, parse_date(date) if date else None, settings.display.highlight != "off")
+    canvas = parse_size(size)
+    day, settings = day_to_draw(tracks, output, date, site, data)
     t = _moment(at, day, settings.calendar) if at else math.inf
     save_picture(compose(day, settings.display, t), t, canvas, output)
+
+
+def day_to_draw(
+    tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None
+) -> tuple["Day", "Site"]:
+    from installation.archive.lookup import open_day
+    from installation.config import load_site
+
+    check_not_input(output, tracks)
+    settings = load_site(site)
+    return open_day(tracks, settings, data, parse_date(date) if date else None), settings
 
 
 def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:

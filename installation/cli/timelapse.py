@@ -9,11 +9,9 @@ from installation.cli.options import (
     OutputOption,
     SiteOption,
     TracksArgument,
-    check_not_input,
-    parse_date,
     parse_size,
 )
-from installation.cli.render import DateOption, SizeOption
+from installation.cli.render import DateOption, SizeOption, day_to_draw
 
 SecondsOption = Annotated[int, typer.Option(min=2, max=3600, metavar="N", help="The film's length at most.")]
 
@@ -28,12 +26,9 @@ def timelapse(
     data: DataOption = None,
 ) -> None:
     """Make a film of a day, as .mp4."""
-    from installation.archive.lookup import open_day
-    from installation.config import load_site
     from installation.outputs.film import check_film_name, write_film
 
     check_film_name(output)
-    check_not_input(output, tracks)
-    canvas, settings = parse_size(size), load_site(site)
-    day = open_day(tracks, settings, data, parse_date(date) if date else None, settings.display.highlight != "off")
+    canvas = parse_size(size)
+    day, settings = day_to_draw(tracks, output, date, site, data)
     write_film(day, settings.display, output, canvas, seconds)

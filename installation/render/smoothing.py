@@ -52,7 +52,7 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     # All lines share one axis of samples, with room between them for the filters.
     padded = counts + 2 * WOBBLE_TICKS
     if padded.sum() > LONGEST_TRACK_HOURS * 3600 * RATE:
-        longest = tracks[np.bincount(owner[first_point], padded).argmax()]
+        longest = tracks[int(np.bincount(owner[first_point], padded).argmax())]
         raise Problem(f"Track {longest.id} lasts over {LONGEST_TRACK_HOURS} hours. Check that its times are seconds.")
     shift = np.cumsum(padded) - padded + WOBBLE_TICKS - first_tick
     places = t * RATE + shift[np.cumsum(starts) - 1]
