@@ -59,7 +59,7 @@ def save_image(image: Image.Image, path: Path) -> None:
 
 
 def save_drawing(scene: Scene, track_id: int, span: Span, path: Path) -> None:
-    """One visitor's drawing by itself, filling a square. It is not rotated: that only makes up for how a screen hangs."""
+    """One visitor's drawing by itself, filling a square. Rotation is left out: it only suits how a screen hangs."""
     track = next((track for track in scene.tracks if track.id == track_id), None)
     drawn = track and track.between(*span)
     if not drawn:
