@@ -19,6 +19,7 @@ import numpy as np
 import pandas
 import pedpy
 
+from benchmarks import walls
 from installation.anomaly.judge import judge_all
 from installation.archive.folder import Archive
 from installation.archive.formats import read_tracks, write_tracks
@@ -54,7 +55,7 @@ def pandas_tracks(table: pandas.DataFrame) -> list[np.ndarray]:
     return np.split(rows, np.flatnonzero(np.diff(rows[:, 0])) + 1)
 
 
-def file_rows(label: str, tracks: list[Track], folder: Path, with_xml: bool = True) -> Iterator[str]:
+def file_rows(label: str, tracks: list[Track], folder: Path, with_xml: bool = True) -> Iterator[list[str]]:
     csv, xml, text, theirs = (folder / name for name in ("a.csv", "a.xml", "a.txt", "b"))
     table = pandas.DataFrame(points_of(tracks), columns=COLUMNS).astype({"track_id": int})
     write_tracks(tracks, text)
@@ -74,7 +75,7 @@ def file_rows(label: str, tracks: list[Track], folder: Path, with_xml: bool = Tr
         yield row(job, label, cpu_ms(ours), peer, cpu_ms(peers))
 
 
-def new_process_row(path: Path) -> str:
+def new_process_row(path: Path) -> list[str]:
     """What a command or a script really waits for: imports included."""
 
     def cpu(script: str) -> float:
@@ -89,8 +90,8 @@ def new_process_row(path: Path) -> str:
     return row("Read CSV.gz in a new process", "the real day", own, "pandas, the bare table", other)
 
 
-def row(job: str, label: str, own: float, peer: str, other: float) -> str:
-    return f"| {job} | {label} | {own:.1f} | {peer} | {other:.1f} | {other / own:.1f} |"
+def row(job: str, label: str, own: float, peer: str, other: float) -> list[str]:
+    return [job, label, f"{own:.1f}", peer, f"{other:.1f}", f"{other / own:.1f}"]
 
 
 def as_if_live(tracks: list[Track]) -> list[Track]:
@@ -164,24 +165,26 @@ def main(data: Path) -> None:
     day = read_tracks(data / "days/forum_01Jul.csv.gz")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print("| Job | Input | CPU ms | Peer | Peer's CPU ms | Peer / ours |\n|---|---|---|---|---|---|")
-        print(*file_rows("pets09's truth", read_tracks(data / "footage/pets09/truth.csv"), folder), sep="\n")
-        print(*file_rows("the real day", day, folder), sep="\n")
-        print(*file_rows("ten times the day", tenfold(day), folder, with_xml=False), sep="\n")
-        print(new_process_row(data / "days/forum_01Jul.csv.gz"))
+        rows = [
+            *file_rows("pets09's truth", read_tracks(data / "footage/pets09/truth.csv"), folder),
+            *file_rows("the real day", day, folder),
+            *file_rows("ten times the day", tenfold(day), folder, with_xml=False),
+            new_process_row(data / "days/forum_01Jul.csv.gz"),
+        ]
+        walls.table(["Job", "Input", "CPU ms", "Peer", "Peer's CPU ms", "Peer / ours"], rows)
 
         real, crowded = Archive(folder / "real"), Archive(folder / "crowded")
         largest = record(real, as_if_live(day), COMMIT_SECONDS)
-        print(f"\n| The real day, committed every {COMMIT_SECONDS} s | MB |\n|---|---|")
-        print(f"| Closed | {size_of(real) / 1e6:.2f} |\n| At most while live, with its log | {largest / 1e6:.2f} |")
+        sizes = {"Closed": size_of(real), "At most while live, with its log": largest}
+        rows = [[state, f"{size / 1e6:.2f}"] for state, size in sizes.items()]
+        walls.table([f"The real day, committed every {COMMIT_SECONDS} s", "MB"], rows)
 
         record(crowded, as_if_live(tenfold(day)), 60)
         columns = [look_ups(real), look_ups(crowded)]
         add_ten_years(real, folder)
         columns.append(look_ups(real))
-        print("\n| CPU ms | The real day alone | Ten times the day | The real day after ten years |\n|---|---|---|---|")
-        for job in columns[0]:
-            print(f"| {job} | {' | '.join(f'{column[job]:.2f}' for column in columns)} |")
+        rows = [[job, *(f"{column[job]:.2f}" for column in columns)] for job in columns[0]]
+        walls.table(["CPU ms", "The real day alone", "Ten times the day", "The real day after ten years"], rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Small days for the archive's tests."""
 
 import datetime as dt
-import time
 
 import numpy as np
 
@@ -67,11 +66,3 @@ def same(found, expected):
     for one, other in zip(found, expected, strict=True):
         np.testing.assert_array_equal(one.t, other.t)
         np.testing.assert_allclose(one.xy, other.xy, rtol=0, atol=0.000051)
-
-
-def until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-    return result

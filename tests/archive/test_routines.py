@@ -11,6 +11,7 @@ import av
 import pytest
 from PIL import Image
 
+from benchmarks.walls import until
 from installation.anomaly.models import Models
 from installation.archive import retention
 from installation.archive.backup import back_up
@@ -22,7 +23,7 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.outputs import publish, routines, routines_daily
 from installation.outputs.routines_worker import Worker
-from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, until, walk
+from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, walk
 
 
 def site(**archive):

@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
+from benchmarks.walls import until
 from installation.archive import writer
 from installation.archive.changes import Changes
 from installation.archive.folder import Archive, NoSuchDay
@@ -21,7 +22,7 @@ from installation.archive.formats import read_tracks
 from installation.archive.recorder import Recorder
 from installation.errors import Problem
 from installation.model import Moderation, Step, Track, Verdict, Visitor
-from tests.archive.days import FLOOR, MONDAY, after, drawn, ended, record, same, sample, style, ten_on, until, walk
+from tests.archive.days import FLOOR, MONDAY, after, drawn, ended, record, same, sample, style, ten_on, walk
 
 TEN = ten_on(MONDAY)
 ROOT = Path(__file__).parents[2]
