@@ -5,20 +5,18 @@ from collections import deque
 import numpy as np
 
 from installation.model import Floor, Image, Step, Track, Visitor
-from installation.tracking import repairs
+from installation.tracking import proof, repairs
 from installation.tracking.follow import coast, follow
 from installation.tracking.path import MEMORY
 from installation.tracking.repairs import REPAIR_WITHIN
-from installation.tracking.walker import Walker
+from installation.tracking.walker import Walker, places_of
 from installation.vision.geometry import as_points, clearance
 from installation.vision.watch import Sight
 
-PROOF_SECONDS, PROOF_POINTS = 0.35, 3  # what a newcomer needs before it can continue a lost track
-PROOF_METRES = 0.5  # and how far it must walk to get a track of its own: furniture, ghosts and light do not
-FORGET_UNPROVEN = 0.4
-LONGEST_UNPROVEN = 15.0  # then it is furniture, and the floor's picture takes it in
+FORGET_AFTER = 0.4  # out of sight, for a newcomer and for someone who is leaving
+LONGEST_UNPROVEN = 15.0  # at rest, without ever having walked
 LONGEST_STAND = 900.0
-LONGEST_HIDDEN = 8.0
+LONGEST_HIDDEN = 8.0  # behind or within somebody else
 SETTLE_AFTER = 0.4
 DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
 MARGIN = 0.1  # metres outside the floor's outline that still count as on it
@@ -44,7 +42,7 @@ class Crowd:
             self._record(t, sight, floor)
             self._repair(t)
             self._confirm(t, sight)
-        self._before = sight.grey if sight else None
+        self._before = sight.relief if sight else None
         return self._step(t, {walker for walker in self.walkers if self._has_gone(walker, t, elapsed)})
 
     def disperse(self, t: float) -> Step:
@@ -52,10 +50,18 @@ class Crowd:
         self._before = None
         return self._step(t, set(self.walkers))
 
+    def not_floor(self, t: float) -> list[Walker]:
+        """Those whom the floor's picture must not take in. The others have rested so long that they are furniture."""
+        return [
+            walker
+            for walker in self.walkers
+            if t - walker.rested[0] < (LONGEST_UNPROVEN if walker.id is None else LONGEST_STAND)
+        ]
+
     def _record(self, t: float, sight: Sight, floor: Floor) -> None:
         if not self.walkers:
             return
-        outline, places = as_points(floor.outline), as_points([walker.body.state[:2] for walker in self.walkers])
+        outline, places = as_points(floor.outline), places_of(self.walkers)
         shapes = sight.perspective.silhouettes(places)
         inside = clearance(outline, places)
         centre, reach = shapes.centre, np.linalg.norm(shapes.axes, axis=2)
@@ -67,11 +73,12 @@ class Crowd:
                 walker.path.extend(([t], [place]), self._frame_times)
             if walker.born == t:
                 walker.walked_in = metres < 1 or bodies < 2
-            if walker.born == t or abs(place - walker.rested[1]) > PROOF_METRES:
+                walker.was_floor = not walker.walked_in and proof.was_floor(walker, sight)
+            if walker.born == t or abs(place - walker.rested[1]) > proof.PROOF_METRES:
                 walker.rested = t, place
 
     def _repair(self, t: float) -> None:
-        newcomers = [walker for walker in self.walkers if walker.id is None and _persists(walker, t)]
+        newcomers = [walker for walker in self.walkers if walker.id is None and proof.persists(walker, t)]
         lost = [walker for walker in self.walkers if walker.id is not None and walker.body.distinct < t]
         for used in repairs.join_lost(newcomers, lost, self._frame_times):
             self._drop(used)
@@ -79,7 +86,7 @@ class Crowd:
 
     def _confirm(self, t: float, sight: Sight) -> None:
         for walker in self.walkers:
-            if walker.id is None and _persists(walker, t) and _has_walked(walker, t, sight):
+            if walker.id is None and proof.persists(walker, t) and proof.has_walked(walker, t, sight):
                 if not walker.walked_in:
                     # If someone was lost near here, the stretch before that has been drawn already.
                     first = walker.path.places[0]
@@ -89,12 +96,12 @@ class Crowd:
                 walker.id, walker.born = self._last_id, walker.path.t[0]
 
     def _has_gone(self, walker: Walker, t: float, elapsed: float) -> bool:
-        body, rested = walker.body, t - walker.rested[0]
+        body = walker.body
         if walker.id is None:
-            return t - body.distinct > max(FORGET_UNPROVEN, 1.5 * elapsed) or rested > LONGEST_UNPROVEN
+            return t - body.distinct > max(FORGET_AFTER, 1.5 * elapsed)
         hidden = t - body.distinct > min(LONGEST_HIDDEN, max(walker.known_for, 1.0)) and body.seen == t
-        left = walker.outside and t - body.distinct > FORGET_UNPROVEN
-        return left or hidden or body.doubled > 0.6 or t - walker.path.t[-1] > REPAIR_WITHIN or rested > LONGEST_STAND
+        left = walker.outside and t - body.distinct > FORGET_AFTER
+        return left or hidden or body.doubled > 0.6 or t - walker.path.t[-1] > REPAIR_WITHIN
 
     def _drop(self, walker: Walker) -> None:
         self.walkers.remove(walker)
@@ -126,25 +133,6 @@ class Crowd:
                     Visitor(walker.id, (place.real, place.imag), (velocity.real, velocity.imag), walker.born, rest)
                 )
         return Step(t, tuple(visitors), tuple(settled), tuple(ended))
-
-
-def _persists(walker: Walker, t: float) -> bool:
-    times = walker.path.t
-    return len(times) >= PROOF_POINTS and times[-1] == walker.body.distinct == t and t - times[0] >= PROOF_SECONDS
-
-
-def _has_walked(walker: Walker, t: float, sight: Sight) -> bool:
-    """Whether it has gone somewhere, on the floor and in the picture, and optical flow agrees."""
-    body = walker.body
-    walked = body.place - walker.path.place_at(t - REPAIR_WITHIN)
-    if abs(walked) < PROOF_METRES or body.doubled > 0.2:
-        return False
-    stride = sight.perspective.silhouettes(body.state[None, :2]).stride[0]
-    pixels = stride @ [walked.real, walked.imag]
-    length = np.linalg.norm(pixels)
-    return bool(
-        min(length, 1.5 * (stride @ body.flowed) @ pixels / length) >= 0.7 * np.linalg.norm(stride, 2) * PROOF_METRES
-    )
 
 
 def _settles_until(walker: Walker, t: float) -> float:

@@ -11,10 +11,10 @@ TOP_SPEED = 7.0  # a sprint
 SLOWING = 4.0  # seconds in which an unseen person's expected velocity dies away
 
 
-def start(xy: Floats, error: Floats) -> tuple[Floats, Floats]:
+def start(xy: Floats, error: Floats, velocity: complex = 0j) -> tuple[Floats, Floats]:
     covariance = np.diag([0, 0, UNKNOWN_SPEED**2, UNKNOWN_SPEED**2])
     covariance[:2, :2] = error
-    return np.array([*xy, 0, 0]), covariance
+    return np.array([*xy, velocity.real, velocity.imag]), covariance
 
 
 def predict(state: Floats, covariance: Floats, elapsed: float) -> tuple[Floats, Floats]:

@@ -4,12 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from installation.model import Floats
 
 SMOOTHING = 0.17  # seconds; takes out the sway of a gait and leaves the corners of a drawing
 MEMORY = 20.0  # of settled points, for a companion to inherit
 
+Places = NDArray[np.complex128]
 Points = tuple[list[float], list[complex]]  # times, and places as x + iy
 
 
@@ -56,7 +58,7 @@ class Path:
         if self.t and self.t[0] < now - MEMORY - 1:
             old = min(bisect_left(self.t, now - MEMORY), len(self.t) - 1)
             del self.t[:old], self.places[:old]
-            self._settled = max(self._settled - old, min(self._settled, 1))
+            self._settled = max(self._settled - old, 0)
 
     def settle(self, until: float) -> tuple[Floats, Floats, int]:
         """The times and smoothed places of all unsettled points, and how many of them settle now."""
@@ -72,7 +74,7 @@ class Path:
         return t[first:], places[first:].view(float).reshape(-1, 2), count
 
 
-def _smoothed(t: Floats, places: np.ndarray, at: Floats) -> np.ndarray:
+def _smoothed(t: Floats, places: Places, at: Floats) -> Places:
     """A weighted straight line through the points round each time, which unlike a mean keeps a track's ends."""
     lag = t - at[:, None]
     weight = np.exp(lag * lag * (-0.5 / SMOOTHING**2))

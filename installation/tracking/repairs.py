@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Walker
 from installation.vision.looks import likeness
 
 REPAIR_WITHIN = 3.0
 STRAY, STRAY_EACH_SECOND = 0.45, 0.5  # metres by which someone unseen departs from their course
 BRISK = 3.0  # m/s; no join may need more
-LOOK_WEIGHT = 20.0  # cost of having no colour in common, in squared standard deviations
 DEAREST_JOIN = 11.0
 SWAP_EVIDENCE = 0.08  # by how much two looks must fit better the other way round
 SWAP_WITHIN = 1.2  # metres; those who never came closer cannot have been mixed up
 SWAP_VIEW = 0.3  # seconds of clear view of both
-GROUP_WITHIN = 1.3
+GROUP_WITHIN = 1.2  # metres between companions
 INHERITED = 10.0  # seconds of a group's history, at most
 
 
@@ -26,14 +25,14 @@ def join_lost(newcomers: list[Walker], lost: list[Walker], frame_times: Sequence
         return []
     cost = np.array([[_join_cost(old, new) for new in newcomers] for old in lost])
     used = []
-    for row, column in zip(*linear_sum_assignment(np.minimum(cost, DEAREST_JOIN)), strict=True):
-        if cost[row, column] < DEAREST_JOIN:
-            old, new = lost[row], newcomers[column]
-            old.path.cut(min(old.body.distinct, new.born) if old.body.seen < new.born else new.born - 0.5)
-            old.path.extend(new.path.cut(-np.inf), frame_times)
-            new.body.mass, new.body.spread = old.body.mass, old.body.spread
-            old.body = new.body
-            used.append(new)
+    for row, column in cheapest_pairs(cost, DEAREST_JOIN):
+        old, new = lost[row], newcomers[column]
+        # What the old body did while it sat on somebody else is not to be trusted.
+        old.path.cut(min(old.body.distinct, new.born) if old.body.seen < new.born else new.born - 0.5)
+        old.path.extend(new.path.cut(-np.inf), frame_times)
+        new.body.mass, new.body.spread = old.body.mass, old.body.spread
+        old.body = new.body
+        used.append(new)
     return used
 
 
@@ -43,11 +42,11 @@ def _join_cost(old: Walker, new: Walker) -> float:
     left = min(old.path.t[-1], new.born)
     gap = new.born - left
     there, here = old.path.place_at(left), new.path.places[0]
-    if abs(here - there) > (1.2 + BRISK * gap if gap < REPAIR_WITHIN else 1.0):
+    if abs(here - there) > GROUP_WITHIN + BRISK * gap:
         return np.inf
     before = (there - old.path.place_at(left - 0.8)) / 0.8
-    course = (before + new.body.velocity) / 2 * min(gap, REPAIR_WITHIN)
-    stray = STRAY + STRAY_EACH_SECOND * min(gap, REPAIR_WITHIN)
+    course = (before + new.body.velocity) / 2 * gap
+    stray = STRAY + STRAY_EACH_SECOND * gap
     turn = abs(before - new.body.velocity) ** 2 / (1 + gap)
     return (
         abs(here - there - course) ** 2 / stray**2

@@ -6,12 +6,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+import cv2
+
 from installation.config import Site
 from installation.errors import Problem
 from installation.model import Floats, Floor, Frame, Image, Size, Step, Track
 from installation.tracking.crowd import Crowd
 from installation.tracking.views import STAGES, Glimpse
-from installation.vision.geometry import as_points
+from installation.tracking.walker import places_of
 from installation.vision.picture import size_of
 from installation.vision.watch import Sight, Watch
 
@@ -30,7 +32,7 @@ class Tracker:
         self._watch: Watch | None = None
         self._crowd = Crowd()
         self._glimpse: Glimpse | None = None
-        self._wrong_size: Size | None = None
+        self._size: Size = (1, 1)  # of the last frame
         self._relearning = False
         self._t = self._looked_at = float("-inf")
 
@@ -47,11 +49,11 @@ class Tracker:
     @property
     def notice(self) -> str | None:
         """What keeps the tracker from working well, in words for a technician."""
-        if self._watch and self._wrong_size:
+        if self._watch and not self._fits(self._watch):
             return (
                 "The camera's picture has changed from {}x{} to {}x{}, so nobody is tracked. "
                 "Set it back, or calibrate again and restart."
-            ).format(*self._watch.image_size, *self._wrong_size)
+            ).format(*self._watch.image_size, *self._size)
         return self._watch.notice if self._watch else None
 
     def relearn(self) -> None:
@@ -65,13 +67,17 @@ class Tracker:
         return self._glimpse.draw(stage) if self._glimpse else None
 
     def update(self, frame: Frame) -> Step:
-        watch = self._watch = self._watch or Watch(self._site, size_of(frame.image), self._learnt)
         gap, self._t = frame.t - self._t, frame.t
-        self._wrong_size = size_of(frame.image) if size_of(frame.image) != watch.image_size else None
-        if self._wrong_size:
+        size, size_before = size_of(frame.image), self._size
+        self._size = size
+        watch = self._watch = self._watch or Watch(self._site, size, self._learnt)
+        if not self._fits(watch):
             self._glimpse = Glimpse(frame.image)
             return self._crowd.disperse(frame.t)
-        if self._crowd.walkers and (self._relearning or watch.background is None or not 0 < gap <= LONGEST_GAP):
+        if size != watch.image_size:  # the same view, as when a stream changes its quality
+            frame = replace(frame, image=cv2.resize(frame.image, watch.image_size))
+        interrupted = size != size_before or not 0 < gap <= LONGEST_GAP
+        if self._crowd.walkers and (interrupted or self._relearning or watch.background is None):
             return self._crowd.disperse(frame.t)
         if self._relearning:
             self._relearning = False
@@ -83,7 +89,7 @@ class Tracker:
         sight = watch.look(frame)
         step = self._crowd.update(frame.t, sight, watch.floor) if watch.floor else Step(frame.t)
         if sight and watch.background and watch.background.due(frame.t):
-            places = as_points([walker.body.state[:2] for walker in self._crowd.walkers])
+            places = places_of(self._crowd.not_floor(frame.t))
             watch.learn(frame.t, sight.perspective.silhouettes(places))
         self._glimpse = self._glimpse_of(frame, watch, sight)
         return step
@@ -111,6 +117,11 @@ class Tracker:
         if not (self._watch and self._watch.perspective):
             raise ValueError("the floor is not known yet")
         return replace(self._watch.perspective, scale=1.0).standing_at(pixels)
+
+    def _fits(self, watch: Watch) -> bool:
+        """Whether the last frame had the shape of the first."""
+        (width, height), (first_width, first_height) = self._size, watch.image_size
+        return abs(width * first_height / (height * first_width) - 1) < 0.02
 
     def _glimpse_of(self, frame: Frame, watch: Watch, sight: Sight | None) -> Glimpse:
         if not watch.background:

@@ -6,6 +6,7 @@ import numpy as np
 
 from installation.model import Floats
 from installation.tracking.path import Path
+from installation.vision.geometry import as_points
 
 
 @dataclass(eq=False)
@@ -41,8 +42,23 @@ class Walker:
     id: int | None = None  # given once it has proved to be somebody
     path: Path = field(default_factory=Path)
     walked_in: bool = False  # it first showed at the edge of the floor or the picture
+    was_floor: bool = False  # it may have been a part of the floor's picture until it moved
     outside: bool = False  # it is, or should by now be, beyond that edge
     known_for: float = 0.0  # seconds of clear view that `look` rests on
     met: dict["Walker", float] = field(default_factory=dict)  # when it last touched each of the others
     in_doubt: tuple[float, float] = (-np.inf, -np.inf)  # the latest spell of touching or hiding
     rested: tuple[float, complex] = (np.inf, 0j)  # since when it has stayed about where
+
+
+def places_of(walkers: list[Walker]) -> Floats:
+    return as_points([walker.body.state[:2] for walker in walkers])
+
+
+def filters_of(walkers: list[Walker]) -> tuple[Floats, Floats]:
+    bodies = [walker.body for walker in walkers]
+    return np.array([body.state for body in bodies]), np.array([body.covariance for body in bodies])
+
+
+def store_filters(walkers: list[Walker], states: Floats, covariances: Floats) -> None:
+    for walker, state, covariance in zip(walkers, states, covariances, strict=True):
+        walker.body.state, walker.body.covariance = state, covariance

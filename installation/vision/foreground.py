@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from installation.model import Floats, Image, Size
 from installation.vision import looks
-from installation.vision.picture import size_of, square
+from installation.vision.picture import edges, size_of
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -49,7 +49,7 @@ class Foreground:
         depth = np.where(light < 1, (1 - light) / DEEPEST_SHADOW, (light - 1) / (DEEPEST_SHADOW / 2))
         weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1).astype(float)
         # Shade is soft, so a sharp edge speaks for a body however pale it is.
-        edge = cv2.morphologyEx(relief, cv2.MORPH_GRADIENT, square(3)).ravel()[index]
+        edge = edges(relief).ravel()[index]
         sharpness = (np.minimum(edge, 1.5 * np.abs(relief.ravel()[index] - 128.0)) - noise / 2) / SHARP_EDGE
         weight = np.maximum(weight, np.clip(sharpness, 0, 1) ** 2)
         plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)

@@ -21,6 +21,10 @@ def as_points(points: ArrayLike) -> Floats:
     return np.asarray(points, float).reshape(-1, 2)
 
 
+def inverse(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrices), float)
+
+
 def transform(matrix: Floats, points: Floats) -> Floats:
     """Points through a homography, or points in space through a camera matrix."""
     mapped = points @ matrix[:, :-1].T + matrix[:, -1]
@@ -53,7 +57,7 @@ class Projection:
         middle = metres.mean(axis=0)  # OpenCV fits in float32, which a surveyor's origin would exhaust
         found, _ = cv2.findHomography(ideal, metres - middle)
         if found is not None:
-            homography = np.linalg.inv(np.array([[1, 0, middle[0]], [0, 1, middle[1]], [0, 0, 1]]) @ found)
+            homography = inverse(np.array([[1, 0, middle[0]], [0, 1, middle[1]], [0, 0, 1]]) @ found)
             depth = metres @ homography[2, :2] + homography[2, 2]
             if (depth > 0).all() or (depth < 0).all():
                 return Projection(homography / depth.mean(), lens)
@@ -66,7 +70,7 @@ class Projection:
         return self.lens.distort(ideal) if self.lens else ideal
 
     def to_floor(self, pixels: ArrayLike) -> Floats:
-        return transform(np.linalg.inv(self.homography), self.undistort(as_points(pixels)))
+        return transform(inverse(self.homography), self.undistort(as_points(pixels)))
 
     def to_image(self, xy: ArrayLike) -> Floats:
         return self.distort(transform(self.homography, as_points(xy)))
@@ -75,7 +79,7 @@ class Projection:
         """The outline of the floor in the picture."""
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float) * image_size
         rim = self.undistort(np.linspace(corners[:-1], corners[1:], 8, endpoint=False, axis=1).reshape(-1, 2))
-        to_floor = np.linalg.inv(self.homography)
+        to_floor = inverse(self.homography)
         nearness = rim @ to_floor[2, :2] + to_floor[2, 2]
         spare = nearness - max(nearness.mean(), nearness.max() / 4) / FARTHEST
         kept = []

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from installation.model import Image
-from installation.vision.picture import size_of, square
+from installation.vision.picture import Mask, above, grown, size_of, square
 
 TOO_DARK = "The camera's picture is too dark to track in. Check the lights, the lens cap and the exposure."
 TOO_BRIGHT = "The camera's picture is too bright to track in. Shorten the exposure or close the aperture."
@@ -25,22 +25,22 @@ def complaint(grey: Image, watched: Image) -> str | None:
     return TOO_BRIGHT if np.count_nonzero(levels >= SATURATED) > MOST_SATURATED * levels.size else None
 
 
-def sun_patches(grey: Image, person_pixels: float) -> Image:
+def sun_patches(grey: Image, person_pixels: float) -> Mask:
     """The saturated pixels that belong to an area larger than a white coat."""
-    saturated = cv2.threshold(grey, SATURATED - 1, 255, cv2.THRESH_BINARY)[1]
+    saturated = above(grey, SATURATED - 1)
     if cv2.countNonZero(saturated) < person_pixels**2:
-        return np.zeros_like(grey)
+        return np.zeros_like(saturated)
     side = int(2 * person_pixels) | 1
-    cores = cv2.threshold(cv2.blur(saturated, (side, side)), 140, 255, cv2.THRESH_BINARY)[1]
-    return saturated & cv2.dilate(cores, square(2 * side))
+    cores = above(cv2.blur(saturated, (side, side)), 0.55 * 255)
+    return saturated & grown(cores, 2 * side)
 
 
-def bright_patches(lighter: Image, person_pixels: float) -> Image:
+def bright_patches(lighter: Mask, person_pixels: float) -> Mask:
     """The parts of a mask of lighter pixels that are wider than anybody, and unbroken: sun that does not saturate."""
     if cv2.countNonZero(lighter) < 2 * person_pixels**2:
         return np.zeros_like(lighter)
     cores = cv2.erode(lighter, square(1.6 * person_pixels))
-    return lighter & cv2.dilate(cores, square(5 * person_pixels))
+    return lighter & grown(cores, 5 * person_pixels)
 
 
 def level_of(picture: Image) -> float:

@@ -102,7 +102,7 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
     total = pairs.for_person(weight)
     spread = np.column_stack([pairs.for_person(weight * across**2), pairs.for_person(weight * along**2)])
     found = Sightings(
-        shapes=expected.at(expected.centre + (expected.axes @ offset[..., None])[..., 0]),
+        shapes=expected.moved(offset),
         mass=total / expected.area,
         sure_mass=sure / expected.area,
         own_mass=pairs.for_person(weight * (sure[pairs.person] + 1e-9 >= surest[pairs.pixel])) / expected.area,
@@ -127,7 +127,7 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
         across, along = pairs.around(offset)
         weight = pairs.weight * (across * across + along * along < 1.1**2)
         offset = pairs.middle(weight)
-    shapes = shapes.at(shapes.centre + (shapes.axes @ offset[..., None])[..., 0])
+    shapes = shapes.moved(offset)
     total = pairs.for_person(weight) + 1e-3
     mass = total / shapes.area
 

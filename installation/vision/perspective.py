@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from installation.model import Floats, Size
-from installation.vision.geometry import Projection, transform
+from installation.vision.geometry import Projection, inverse, transform
 
 # A person is an upright ellipsoid, a little fuller than a body so that it holds the arms and a stride.
 STATURE = 1.75
@@ -24,18 +25,22 @@ class Silhouettes:
     centre: Floats  # (n, 2) pixels
     axes: Floats  # (n, 2, 2): the columns lead from the centre to the side and to the head end, in pixels
     stride: Floats  # (n, 2, 2): pixels for each metre walked
-    distance: Floats  # (n,) from the camera's foot; of two who overlap, the nearer one hides the other
 
     def __len__(self) -> int:
         return len(self.centre)
 
-    def __getitem__(self, which: np.ndarray) -> "Silhouettes":
-        return Silhouettes(self.centre[which], self.axes[which], self.stride[which], self.distance[which])
+    def __getitem__(self, which: NDArray[np.intp]) -> "Silhouettes":
+        return Silhouettes(self.centre[which], self.axes[which], self.stride[which])
 
     @cached_property
     def to_body(self) -> Floats:
         """From pixel offsets to body units, in which every silhouette is the unit circle."""
-        return np.asarray(np.linalg.inv(self.axes), float)
+        return inverse(self.axes)
+
+    @cached_property
+    def to_floor(self) -> Floats:
+        """From body units to metres walked."""
+        return np.asarray(np.linalg.solve(self.stride, self.axes), float)
 
     @cached_property
     def area(self) -> Floats:
@@ -47,6 +52,18 @@ class Silhouettes:
 
     def at(self, centre: Floats) -> "Silhouettes":
         return replace(self, centre=centre)
+
+    def offsets(self, pixels: Floats) -> Floats:
+        """One pixel for each silhouette, in its body units."""
+        return (self.to_body @ (pixels - self.centre)[..., None])[..., 0]
+
+    def moved(self, offsets: Floats) -> "Silhouettes":
+        return self.at(self.centre + (self.axes @ offsets[..., None])[..., 0])
+
+    def errors(self, body_units: Floats) -> Floats:
+        """Covariances on the floor, for errors across and along the silhouettes."""
+        metres = self.to_floor * body_units[:, None]
+        return metres @ metres.transpose(0, 2, 1)
 
     def outlines(self, size: float = 1.0) -> Floats:
         """(n, 16, 2) pixels round each silhouette."""
@@ -101,18 +118,13 @@ class Perspective:
         side = spread @ across
         side /= np.sqrt(across.transpose(0, 2, 1) @ side)
         spine /= np.sqrt(spine.transpose(0, 2, 1) @ np.linalg.solve(spread, spine))
-        distance = np.linalg.norm(own[:, 0] - self._position[:2], axis=1)
-        return Silhouettes(pixels[:, 0], np.concatenate([side, spine], axis=2), slopes[:, :, :2], distance)
+        return Silhouettes(pixels[:, 0], np.concatenate([side, spine], axis=2), slopes[:, :, :2])
 
     def standing_at(self, centres: Floats, height: float = STATURE / 2) -> Floats:
         """Where on the floor people stand whose silhouettes have these centres, or are there at `height`."""
         ideal = self.projection.undistort((centres + 0.5) / self.scale - 0.5)
         level = np.column_stack([self.camera[:, :2], self.camera[:, 3] + height * self.camera[:, 2]])
-        return transform(np.linalg.inv(level @ self._to_own_floor), ideal)
-
-    def pixels(self, xy: Floats, height: float) -> Floats:
-        """Where the points `height` above `xy` appear."""
-        return self._pixels(np.column_stack([transform(self._to_own_floor, xy), np.full(len(xy), height)]))
+        return transform(inverse(level @ self._to_own_floor), ideal)
 
     def _pixels(self, points: Floats) -> Floats:
         ideal = transform(self.camera, points)
@@ -121,7 +133,3 @@ class Perspective:
     @cached_property
     def _to_own_floor(self) -> Floats:
         return np.asarray(np.linalg.solve(self.camera[:, [0, 1, 3]], self.projection.homography), float)
-
-    @cached_property
-    def _position(self) -> Floats:
-        return np.asarray(np.linalg.solve(self.camera[:, :3], -self.camera[:, 3]), float)

@@ -2,8 +2,11 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from installation.model import Image, Size
+
+Mask = NDArray[np.uint8]  # 0 or 255
 
 PERSON_PIXELS = 10  # across; enough to tell shirt from trousers, and every pixel more only costs time
 MOST_PIXELS = 200_000  # bounds the time for a frame, however small the people are
@@ -47,3 +50,20 @@ def strongest_channel(image: Image) -> Image:
 def square(side: float) -> Image:
     """A kernel for morphology, with a middle pixel."""
     return np.ones((int(side) | 1, int(side) | 1), np.uint8)
+
+
+def above(image: Image, level: float) -> Mask:
+    return cv2.threshold(image, level, 255, cv2.THRESH_BINARY)[1].astype(np.uint8, copy=False)
+
+
+def exceeds(image: Image, other: Image) -> Mask:
+    return np.asarray(cv2.compare(image, other, cv2.CMP_GT), np.uint8)
+
+
+def grown(mask: Image, side: float) -> Mask:
+    return np.asarray(cv2.dilate(mask, square(side)), np.uint8)
+
+
+def edges(image: Image) -> Image:
+    """The range of levels among each pixel's neighbours."""
+    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square(3))

@@ -12,7 +12,7 @@ from scipy.optimize import least_squares
 from installation.model import Floats, Image, Size
 from installation.vision.geometry import Projection
 from installation.vision.perspective import FOCAL_LENGTH, RADIUS, Perspective
-from installation.vision.picture import square
+from installation.vision.picture import above, square
 
 SMALLEST_WALKER = 14  # pixels
 SAMPLE_EVERY = 0.1
@@ -43,7 +43,9 @@ class Survey:
         self._calibration = projection.homography.round(6).tolist() if projection else None
         known = learnt if learnt.get("size") == list(image_size) and learnt.get("floor") == self._calibration else {}
         self._first_view: list[float] | None = known.get("first_view")
-        self._view: list[float] | None = known.get("view") or (projection and _likely_view(projection, image_size))
+        self._view: list[float] | None = known.get("view")
+        if projection and not self._view:
+            self._view = _likely_view(projection, image_size)
 
     @property
     def learnt(self) -> dict[str, Any]:
@@ -152,7 +154,7 @@ def _likely_view(projection: Projection, image_size: Size) -> list[float]:
 
 def _whole_blobs(foreground: Image, scale: float) -> list[tuple[float, Floats]]:
     """The area and sample, in the camera's pixels, of each solid blob that the picture's edge does not cut."""
-    solid = cv2.morphologyEx(cv2.threshold(foreground, 80, 255, cv2.THRESH_BINARY)[1], cv2.MORPH_CLOSE, square(3))
+    solid = cv2.morphologyEx(above(foreground, 80), cv2.MORPH_CLOSE, square(3))
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(solid)
     found = []
     for label in 1 + np.argsort(-boxes[1:count, 4])[:MOST_BLOBS]:

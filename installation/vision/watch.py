@@ -16,7 +16,7 @@ from installation.vision.background import Background
 from installation.vision.foreground import Foreground
 from installation.vision.geometry import as_points, clearance, site_floor, site_projection
 from installation.vision.perspective import FOCAL_LENGTH, RADIUS, STATURE, Perspective, Silhouettes
-from installation.vision.picture import as_bytes, as_colour, as_grey, shrink, size_of, square, working_scale
+from installation.vision.picture import as_bytes, as_colour, as_grey, grown, shrink, size_of, working_scale
 from installation.vision.survey import Survey
 
 KNOCKED = (
@@ -36,7 +36,8 @@ class Sight:
     """One frame, as the tracker sees it."""
 
     foreground: Foreground
-    grey: Image
+    relief: Image  # the difference from the floor, in grey
+    floor: Image
     perspective: Perspective
     person_pixels: float
 
@@ -109,7 +110,7 @@ class Watch:
         if self.perspective is None:
             self.learn(frame.t, None)
             return None
-        return Sight(foreground, self.background.relief, self.perspective, self._person_pixels)
+        return Sight(foreground, self.background.relief, self.background.floor, self.perspective, self._person_pixels)
 
     def learn(self, t: float, people: Silhouettes | None) -> None:
         """Let the floor's picture take in the last frame, except where there are `people`."""
@@ -160,7 +161,7 @@ class Watch:
             for height in np.linspace(0, STATURE, 3):
                 x, y = grid[clearance(area, scaled.standing_at(grid * 1.0, height)) > 0].T
                 reachable[y, x] = 255
-            watched = cv2.dilate(reachable, square(3 * self._person_pixels))
+            watched = grown(reachable, 3 * self._person_pixels)
         for mask in self._site.camera.masks:
             cv2.fillPoly(watched, [np.clip(as_points(mask) * self.scale, -1e6, 1e6).round().astype(np.int32)], 0)
         if not watched.any():

@@ -1,0 +1,86 @@
+"""What a frame's sightings say about each walker: where they are, how plainly they show, and what they look like."""
+
+import numpy as np
+
+from installation.model import Floats
+from installation.tracking import motion
+from installation.tracking.walker import Walker, filters_of, store_filters
+from installation.vision.foreground import Flags
+from installation.vision.people import Sightings
+from installation.vision.perspective import Silhouettes
+
+# Shares of a walker's usual mass.
+SEEN = 0.2
+DISTINCT, CLEAR = 0.3, 0.6  # of the mass that nobody else has much of a claim on
+OWN = 0.15  # of the mass that nobody else would explain
+
+SMALLEST_MASS, LARGEST_MASS, WIDEST_SPREAD = 0.02, 1.5, 0.55
+ERROR = 0.12  # body units, of a clear sighting
+SLACK = 1.5  # how far the centre may be off, for each unit of spread that is missing
+ELBOW_ROOM = 0.36  # metres; two bodies closer than this are on one person
+ONE_BODY = (2.1, 2.7)  # body units across and along, of the largest single person
+TOUCHING = 2.3  # body units
+RECENT_LOOK, LASTING_LOOK, USUAL_SIZE = 0.4, 8.0, 3.0  # seconds of memory
+
+
+def take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: float, elapsed: float) -> None:
+    usual_mass = np.array([walker.body.mass for walker in walkers])
+    anyones_mass = float(np.median(usual_mass))
+    seen = found.mass >= np.maximum(SEEN * usual_mass, SMALLEST_MASS)
+    clarity = np.clip(found.sure_mass / usual_mass, 0.05, 1)
+    places = _correct(walkers, expected, found, np.where(seen, clarity, 1e-4))
+    doubles = _doubles(found, places, np.array([walker.born for walker in walkers]), anyones_mass)
+    distinct = (clarity >= DISTINCT) & (found.own_mass >= OWN * np.maximum(usual_mass, anyones_mass)) & ~doubles
+    alone = np.minimum(found.sure_mass, found.own_mass) > 0.8 * found.mass
+
+    for k, walker in enumerate(walkers):
+        body, view = walker.body, elapsed * float(clarity[k])
+        body.clear_for = body.clear_for + elapsed if seen[k] and clarity[k] >= CLEAR else 0.0
+        if not seen[k]:
+            continue
+        body.seen = t
+        body.doubled += (doubles[k] - body.doubled) * min(elapsed / min(0.3 + walker.known_for, LASTING_LOOK), 1)
+        if not distinct[k]:
+            continue
+        body.distinct = t
+        body.look = body.look + (found.looks[k] - body.look) * min(view / RECENT_LOOK, 1)
+        if alone[k]:
+            walker.known_for += view
+            known = walker.known_for + elapsed
+            walker.look = walker.look + (found.looks[k] - walker.look) * (view / min(known, LASTING_LOOK))
+            rate = view * clarity[k] / min(known, USUAL_SIZE)
+            body.mass += rate * (min(found.mass[k], LARGEST_MASS) - body.mass)
+            body.spread = body.spread + rate * (np.minimum(found.spread[k], WIDEST_SPREAD) - body.spread)
+
+    for one, other in np.argwhere((found.shapes.apart(found.shapes) < TOUCHING) & ~np.eye(len(walkers), dtype=bool)):
+        walkers[one].met[walkers[other]] = walkers[other].met[walkers[one]] = t
+
+
+def _correct(walkers: list[Walker], expected: Silhouettes, found: Sightings, clarity: Floats) -> Floats:
+    """Correct the Kalman filters, and return where on the floor each walker was sighted."""
+    # Someone partly hidden looks shorter or narrower, and their true centre may be off by as much as is missing.
+    slack = SLACK * np.maximum(np.array([walker.body.spread for walker in walkers]) - found.spread, 0)
+    offset = expected.offsets(found.shapes.centre)
+    offset -= np.clip(offset, -slack, slack)
+    surprise = (expected.to_floor @ offset[..., None])[..., 0]
+    predicted, covariance = filters_of(walkers)
+    state, covariance = motion.correct(
+        predicted, covariance, surprise, expected.errors(ERROR / clarity[:, None] + slack)
+    )
+    store_filters(walkers, state, covariance)
+    pixels = expected.centre + (expected.stride @ (state - predicted)[:, :2, None])[..., 0]
+    for walker, pixel in zip(walkers, pixels, strict=True):
+        walker.body.pixel = pixel
+    return predicted[:, :2] + surprise
+
+
+def _doubles(found: Sightings, places: Floats, born: Floats, anyones_mass: float) -> Flags:
+    """Those that sit on somebody else's person: too close to be another, or a mere part, as legs are to a head."""
+    one, other = np.nonzero(found.shapes.apart(found.shapes) < 2)
+    offset = found.shapes[one].offsets(found.shapes.centre[other])
+    extent = np.abs(offset) + np.sqrt(3) * (found.spread[one] + found.spread[other])
+    part = (extent < ONE_BODY).all(axis=1) & (found.mass[one] + found.mass[other] < 1.25 * max(anyones_mass, 0.5))
+    close = np.linalg.norm(places[one] - places[other], axis=1) < ELBOW_ROOM
+    seniority = 2 ** np.sign(born[other] - born[one])  # in doubt, the person stays with the older walker
+    lesser = found.sure_mass[one] * seniority < found.sure_mass[other]
+    return np.bincount(one, (part | close) & lesser, len(places)) > 0

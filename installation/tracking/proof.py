@@ -1,0 +1,47 @@
+"""What a newcomer must show before it draws. Furniture, ghosts and light fail at it."""
+
+import numpy as np
+
+from installation.tracking.walker import Walker
+from installation.vision import looks
+from installation.vision.watch import Sight
+
+PROOF_SECONDS, PROOF_POINTS = 0.35, 3
+PROOF_METRES, PROOF_WITHIN = 0.5, 3.0  # so far, in so many seconds
+SAME_THING = 0.8  # likeness of two silhouettes on one piece of furniture
+
+
+def persists(walker: Walker, t: float) -> bool:
+    """Whether it has been there for long enough to continue a lost track."""
+    times = walker.path.t
+    return len(times) >= PROOF_POINTS and times[-1] == walker.body.distinct == t and t - times[0] >= PROOF_SECONDS
+
+
+def has_walked(walker: Walker, t: float, sight: Sight) -> bool:
+    """Whether it has gone somewhere by itself, on the floor and in the picture, and optical flow agrees."""
+    body = walker.body
+    if not walker.walked_in and t - walker.born < PROOF_WITHIN:
+        walker.was_floor |= any(
+            other.was_floor and looks.likeness(walker.look, other.look) > SAME_THING for other in walker.met
+        )
+    if walker.was_floor and any(other.id is not None for other in walker.met):
+        body.flowed = np.zeros(2)  # it may be a table that is being pushed
+    walked = body.place - walker.path.place_at(t - PROOF_WITHIN)
+    if abs(walked) < PROOF_METRES or body.doubled > 0.2:
+        return False
+    # Towards a low camera, half a metre is a pixel or two, which any flutter manages.
+    stride = sight.perspective.silhouettes(body.state[None, :2]).stride[0]
+    pixels = stride @ [walked.real, walked.imag]
+    length = np.linalg.norm(pixels)
+    flowed = (stride @ body.flowed) @ pixels / length
+    return bool(min(length, 1.5 * flowed) >= 0.7 * PROOF_METRES * np.linalg.norm(stride, 2))
+
+
+def was_floor(walker: Walker, sight: Sight) -> bool:
+    """Whether the floor's picture shows a thing of the newcomer's colour just beside it."""
+    reach = round(2 * sight.person_pixels)
+    x, y = np.maximum(walker.body.pixel.astype(int) - reach, 0)
+    around = looks.colour_bins(sight.floor[y : y + 2 * reach, x : x + 2 * reach].reshape(-1, 3))
+    colours = walker.look.reshape(looks.BANDS, -1).sum(axis=0)
+    alike = np.count_nonzero(colours[around] > colours.max() / 2)
+    return bool(sight.person_pixels**2 / 2 < alike < len(around) / 2)
