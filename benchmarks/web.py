@@ -5,22 +5,21 @@ python -m benchmarks.web DATA_FOLDER
 
 import asyncio
 import datetime as dt
-import io
-import os
 import socket
 import statistics
 import sys
 import tempfile
 import time
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import ImageColor
 
-from benchmarks.web_tools import Client, RunningWall, running_wall, starting_at, store_day, until
+from benchmarks.walls import Wall, table, until
+from benchmarks.web_tools import Client, starting_at, store_day
 from installation.anomaly.judge import find_drawings
 from installation.archive.folder import Archive
 from installation.archive.formats import read_tracks
@@ -66,19 +65,21 @@ def time_pages(client: Client) -> None:
         "Console: settings": "/api/settings",
         "Console: palettes": "/api/palettes",
     }
-    print("| Page, while the 4K demo runs | First answer (ms) | Median (ms) | Slowest (ms) |\n|---|--:|--:|--:|")
-    for name, path in pages.items():
-        times = [_seconds(client, "GET", path) * 1000 for _ in range(REPEATS)]
-        print(f"| {name} | {times[0]:.0f} | {statistics.median(times):.0f} | {max(times):.0f} |")
+    times = {name: [_seconds(client, "GET", path) * 1000 for _ in range(REPEATS)] for name, path in pages.items()}
+    table(
+        ["Page, while the 4K demo runs", "First answer (ms)", "Median (ms)", "Slowest (ms)"],
+        ([name, *(round(each) for each in (ms[0], statistics.median(ms), max(ms)))] for name, ms in times.items()),
+    )
     made = {
         "Console: the real day's drawings": ("GET", f"/api/days/{REAL_DAY}/tracks"),
         "Console: a week on real tracks": ("POST", "/api/week", {"date": str(TODAY), "pictures": True}),
         "The real day as CSV": ("GET", f"/day/{REAL_DAY}/tracks.csv"),
         "The real day in 4K": ("GET", f"/day/{REAL_DAY}/picture.png"),
     }
-    print("\n| Made in a child process | First answer (s) | Second (s) |\n|---|--:|--:|")
-    for name, request in made.items():
-        print(f"| {name} | {_seconds(client, *request):.2f} | {_seconds(client, *request):.2f} |")
+    table(
+        ["Made in a child process", "First answer (s)", "Second (s)"],
+        ([name, *(f"{_seconds(client, *request):.2f}" for _ in range(2))] for name, request in made.items()),
+    )
 
 
 def _seconds(client: Client, method: str, path: str, body: object = None) -> float:
@@ -96,16 +97,16 @@ class Spell:
     pictures_a_second: float
 
 
-def measure(wall: RunningWall, viewers: int) -> Spell:
+def measure(wall: Wall, viewers: int) -> Spell:
     client = Client(wall.address)
     with closing(client.connect()) as stalled:
         if viewers:
             stalled.connect()
             stalled.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
             stalled.request("GET", f"/day/{CROWDED_DAY}/tracks.csv")
-        before, cpu = client.get("/health").json, _cpu_seconds(wall.process.pid)
+        before, cpu = wall.health(), wall.cpu_seconds()
         pictures = asyncio.run(_watch(wall.address, viewers))
-        cores, after = (_cpu_seconds(wall.process.pid) - cpu) / WINDOW, client.get("/health").json
+        cores, after = (wall.cpu_seconds() - cpu) / WINDOW, wall.health()
     return Spell(after["display_fps"], after["frames_dropped"] - before["frames_dropped"], cores, pictures / WINDOW)
 
 
@@ -130,39 +131,31 @@ async def _watch(address: str, viewers: int) -> int:
     return sum(counts)
 
 
-def _cpu_seconds(pid: int) -> float:
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def _has_children(pid: int) -> bool:
     return any(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
 
 
-def time_crowd(wall: RunningWall) -> None:
+def time_crowd(wall: Wall) -> None:
     _seconds(Client(wall.address), "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
     until(lambda: not _has_children(wall.process.pid))
-    spells = [(measure(wall, 0), measure(wall, VIEWERS)) for _ in range(ROUNDS)]
-    print("\n| Audience | Wall's frames a second | Camera frames dropped | Cores in use | Pictures sent a second |")
-    print("|---|--:|--:|--:|--:|")
-    rates = []
-    for name, rounds in zip(
-        ("Nobody", f"{VIEWERS} viewers, one stalled download"), zip(*spells, strict=True), strict=True
-    ):
-        fps, cores, sent = (
-            statistics.mean(getattr(each, key) for each in rounds) for key in ("fps", "cores", "pictures_a_second")
-        )
-        print(f"| {name} | {fps:.1f} | {sum(each.dropped for each in rounds)} | {cores:.2f} | {sent:.0f} |")
-        rates.append(fps)
-    print(f"\nThe viewers cost {1 - rates[1] / rates[0]:.1%} of the frame rate.")
+    rounds = [[astuple(measure(wall, viewers)) for viewers in (0, VIEWERS)] for _ in range(ROUNDS)]
+    alone, watched = (Spell(*means) for means in np.mean(rounds, axis=0))
+    table(
+        ["Audience", "Wall's frames a second", "Camera frames dropped", "Cores in use", "Pictures sent a second"],
+        (
+            [name, f"{each.fps:.1f}", round(each.dropped * ROUNDS), f"{each.cores:.2f}", round(each.pictures_a_second)]
+            for name, each in {"Nobody": alone, f"{VIEWERS} viewers, one stalled download": watched}.items()
+        ),
+    )
+    print(f"\nThe viewers cost {1 - watched.fps / alone.fps:.1%} of the frame rate.")
 
 
-def time_withdrawal(console: Client, archive: Archive) -> None:
+def time_withdrawal(wall: Wall, console: Client, archive: Archive) -> None:
     """Until the highlight has left the live picture, which itself lags the wall by up to a second."""
     highlight = ImageColor.getrgb(archive.overview(TODAY).style.highlight)
 
     def lit() -> np.ndarray:
-        return np.abs(np.array(Image.open(io.BytesIO(console.get("/live.jpg").body)), int) - highlight).max(axis=2) < 40
+        return np.abs(wall.picture().astype(int) - highlight).max(axis=2) < 40
 
     until(lambda: lit().sum() > 500)
     before, drawings, start = lit(), archive.overview(TODAY).drawings, time.perf_counter()
@@ -179,14 +172,14 @@ def main(data: Path) -> None:
         site_file, archive = folder / "site.toml", Archive(folder / "archive")
         site_file.write_text(site_file.read_text().replace("# keep_pictures_days = 400", "keep_pictures_days = 1"))
         fill_archive(archive, load_site(site_file), data)
-        with running_wall(folder, "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T18:05") as wall:
+        with Wall("--headless", "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T18:05") as wall:
             until(
                 lambda: archive.models_path.exists() and not _has_children(wall.process.pid)
             )  # the morning's routines
             console = Client(wall.address, (folder / "secret.txt").read_text().strip())
             time_pages(console)
             time_crowd(wall)
-            time_withdrawal(console, archive)
+            time_withdrawal(wall, console, archive)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import calendar
 import datetime as dt
+from functools import lru_cache
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -51,19 +52,24 @@ def _month(first: dt.date, styles: dict[dt.date, DayStyle], today: dt.date, root
     cells = [Html("<i></i>")] * first.weekday()
     for number in range(1, calendar.monthrange(first.year, first.month)[1] + 1):
         style = styles.get(first.replace(day=number))
-        cells.append(_day(style, today, root) if style else fill('<span aria-hidden="true">$day</span>', day=number))
+        cells.append(
+            _day(style, style.date == today, root)
+            if style
+            else fill('<span aria-hidden="true">$day</span>', day=number)
+        )
     markup = '<section><h2>$name</h2><div class="month">$weekdays$cells</div></section>'
     return fill(markup, name=f"{first:%B}", weekdays=WEEKDAYS, cells=joined(cells))
 
 
-def _day(style: DayStyle, today: dt.date, root: str) -> Html:
+@lru_cache(maxsize=4096)  # ten years
+def _day(style: DayStyle, is_today: bool, root: str) -> Html:
     return fill(
         DAY,
         root=root,
         date=style.date,
         name=f"{style.date:%A} {style.date.day} {style.date:%B}",
         number=style.date.day,
-        current=_current(style.date == today, "date"),
+        current=_current(is_today, "date"),
         background=style.background,
         ink=style.ink,
         stroke=style.date.toordinal() % STROKES,

@@ -6,8 +6,9 @@ import hashlib
 import shutil
 import threading
 from collections.abc import Mapping, MutableMapping
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, cast
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -21,6 +22,7 @@ from installation.tomlfile import T
 
 Changes = Mapping[str, Any]  # a mapping changes a table, None removes a key, and anything else is the key's new value
 
+_parsed = lru_cache(maxsize=64)(tomlfile.parse)  # most requests read the site and every palette, unchanged
 _saving = threading.Lock()  # or two curators could both find the file unchanged
 
 
@@ -41,7 +43,7 @@ class EditedFile(Generic[T]):
 
     def content(self, changes: Changes | None = None) -> T:
         """What the file holds, or would hold with `changes`."""
-        content = tomlfile.parse(self._kind, self.text, self.path)
+        content = cast(T, _parsed(self._kind, self.text, self.path))
         return tried(self._kind, self.text, changes, self.path) if changes else content
 
     def save(self, changes: Changes) -> None:
@@ -87,7 +89,7 @@ def _apply(table: MutableMapping[str, Any], changes: Changes) -> None:
             new = tomlkit.table() if isinstance(table, tomlkit.TOMLDocument) else tomlkit.inline_table()
             _apply(new, value)
             table[key] = new
-        elif isinstance(old, Array) and isinstance(value, list) and all(isinstance(each, str) for each in old):
+        elif isinstance(old, Array) and isinstance(value, list) and all(isinstance(x, str) for x in (*old, *value)):
             _recolour(old, value)
         elif old != value:
             table[key] = value

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.web_tools import PATIENCE, Client, running_wall, store_day
+from benchmarks.walls import Wall
+from benchmarks.web_tools import PATIENCE, Client, store_day
 from installation.archive.folder import Archive
 from installation.camera.atrium import Atrium
 from installation.config import load_site
@@ -107,8 +108,10 @@ def footage(tmp_path_factory):
 @contextmanager
 def _running(place):
     options = "--site", place.site_file, "--data", place.archive.folder, "--size", "320x180"
-    with running_wall(place.folder.parent, *options, "--start", f"{TODAY}T10:00") as running:
+    with Wall("--headless", *options, "--start", f"{TODAY}T10:00") as running:
         place.address, place.public = running.address, Client(running.address)
+        place.live = lambda: running.picture().astype(int)
+        place.live()
         yield place
 
 

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
-from benchmarks.web_tools import until
+from benchmarks.walls import until
 from installation.scene.styles import Stylist
 
 MARKUP = '<img src=x onerror="alert(1)"> & "Søs"'
@@ -16,10 +16,6 @@ MARKUP = '<img src=x onerror="alert(1)"> & "Søs"'
 
 def picture_of(jpeg):
     return np.array(Image.open(io.BytesIO(jpeg)), int)
-
-
-def live(wall):
-    return picture_of(until(lambda: (answer := wall.public.get("/live.jpg")).status == 200 and answer.body))
 
 
 def inked(picture):
@@ -65,13 +61,13 @@ def test_the_console_opens_only_with_the_secret_and_can_be_locked(served, page):
 
 def test_one_key_withdraws_a_drawing_from_everywhere_and_another_brings_it_back(restored, page, enter, tab_to):
     wall, files = restored, f"/day/{restored.today}/"
-    until(lambda: inked(live(wall)) == [True, True])
+    until(lambda: inked(wall.live()) == [True, True])
     assert "\n1," in wall.public.get(f"{files}tracks.csv").text
     panel = enter(wall, "wall")
     tab_to(panel.get_by_role("button", name="Withdraw track 1 "))
     page.keyboard.press("Enter")
 
-    until(lambda: inked(live(wall)) == [False, True])
+    until(lambda: inked(wall.live()) == [False, True])
     assert "drawing-1-0" not in wall.public.get("/").text
     assert wall.public.get(f"{files}drawing-1-0.svg").status == 404
     assert "\n1," not in wall.public.get(f"{files}tracks.csv").text
@@ -79,7 +75,7 @@ def test_one_key_withdraws_a_drawing_from_everywhere_and_another_brings_it_back(
 
     expect(panel.get_by_role("button", name="Undo withdrawing track 1 ")).to_be_focused()
     page.keyboard.press("Enter")
-    until(lambda: inked(live(wall)) == [True, True])
+    until(lambda: inked(wall.live()) == [True, True])
     assert "drawing-1-0" in wall.public.get("/").text
 
 
@@ -95,17 +91,17 @@ def test_a_track_that_was_not_recognised_is_found_by_its_turns_or_by_a_click(res
     panel.locator("#live").click(position={"x": box["width"] * 0.74, "y": box["height"] * 0.235})
     expect(cards).to_have_count(1)
     cards.click()
-    until(lambda: inked(live(restored)) == [True, False])
+    until(lambda: inked(restored.live()) == [True, False])
     assert restored.archive.moderation(restored.today).withdrawn == {restored.zigzag}
 
 
 def test_clearing_empties_the_wall_keeps_the_archive_and_can_be_undone(restored, enter):
     panel = enter(restored, "wall")
     panel.get_by_role("button", name="Clear the wall").press("Enter")
-    until(lambda: np.ptp(live(restored), axis=(0, 1)).max() < 6)
+    until(lambda: np.ptp(restored.live(), axis=(0, 1)).max() < 6)
     assert len(restored.archive.read(restored.today).tracks) == 28
     panel.get_by_role("button", name="Undo clearing").press("Enter")
-    until(lambda: inked(live(restored)) == [True, True])
+    until(lambda: inked(restored.live()) == [True, True])
 
 
 def test_a_palette_is_tried_on_real_tracks_warned_about_and_saved(restored, page, enter):
@@ -138,7 +134,7 @@ def test_a_palette_is_tried_on_real_tracks_warned_about_and_saved(restored, page
     expect(panel.locator("#shelf label:has(:checked)")).to_contain_text(MARKUP)
     assert comments(path) == ["# Ours.", "# water", "# sails"]
     until(lambda: wall.archive.heading(wall.today).style.ink in ("#501060", "#90ee90"))
-    assert inked(live(wall)) == [True, True]
+    assert inked(wall.live()) == [True, True]
     assert page.locator("img[src=x]").count() == 0
 
 
@@ -172,11 +168,11 @@ def test_colours_are_pinned_to_a_date_and_unpinned(restored, enter):
     panel.get_by_label("Ink colour, typed").fill("white")
     panel.get_by_role("button", name="Pin these colours").press("Enter")
     expect(panel.locator("#pins")).to_contain_text(MARKUP)
-    until(lambda: shows(live(wall)[0, 0], "black"))
+    until(lambda: shows(wall.live()[0, 0], "black"))
 
     panel.get_by_role("button", name="Unpin 13 May 2027").press("Enter")
     expect(panel.locator("#pins li")).to_have_count(0)
-    until(lambda: shows(live(wall)[0, 0], usual.background))
+    until(lambda: shows(wall.live()[0, 0], usual.background))
     assert comments(wall.site_file) == before
 
 

@@ -36,6 +36,11 @@ def test_every_way_of_writing_a_table_can_be_edited(text):
     assert tomllib.loads(revised(text, changes)) == expected
 
 
+def test_an_empty_list_takes_outlines_as_well_as_colours():
+    changes = {"masks": [[[0, 0], [9, 0], [0, 9]]], "highlights": ["#ff8800"]}
+    assert tomllib.loads(revised("masks = []\nhighlights = []\n", changes)) == changes
+
+
 def test_removing_a_table_keeps_the_comments_of_the_next():
     text = "[pins.2027-01-01]\nink = 'red'\n\n# Ask before changing.\n[web]\nport = 80\n"
     assert "# Ask before changing.\n[web]" in revised(text, {"pins": {"2027-01-01": None}})

@@ -10,7 +10,8 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.web_tools import Client, store_day, until
+from benchmarks.walls import until
+from benchmarks.web_tools import Client, store_day
 from installation import clock
 from installation.archive.writer import Writer
 from installation.config import Site
@@ -50,6 +51,9 @@ def test_without_a_site_the_secret_is_printed_and_settings_can_be_tried_but_not_
         changes = {"display": {"sunday_width": 90}}
         week = console.send("POST", "/api/week", {"date": "2027-05-13", "changes": changes}).json
         assert week["days"][6]["width"] == 90
+        square = [[100, 100], [300, 100], [300, 300], [100, 300]]
+        floor = {"points": square, "distances": [5, 5, 5, 5, None, None], "area": square, "masks": [square]}
+        assert console.send("POST", "/api/floor/grid", floor).status == 200
         for refused in (
             console.send("PATCH", "/api/settings", {"version": "", "changes": changes}),
             console.send("POST", "/api/palettes", {"palette": {"name": "Ours", "colours": ["red"]}}),

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.web_tools import Client, until
+from benchmarks.walls import until
+from benchmarks.web_tools import Client
 from installation.vision.geometry import site_projection
 
 CORNERS = [(120, 60), (520, 60), (520, 300), (120, 300)]  # 10 by 6 metres

@@ -22,7 +22,7 @@ EDITABLE = {
 }
 NO_SITE = (
     "This wall runs without a site file, so settings can be tried here but not saved. "
-    "Make a site with `leave-a-trace init FOLDER`, and start the wall with --site."
+    "Make a site with the command leave-a-trace init, and start the wall with --site."
 )
 
 Keys = dict[str, JsonValue]

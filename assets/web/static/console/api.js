@@ -34,7 +34,10 @@ export async function call(method, path, body) {
 /** An event listener that runs `work`, and tells what it returns or why it failed. */
 export function action(work) {
   return async (event) => {
-    if (event?.type === "submit") event.preventDefault();
+    if (event?.type === "submit") {
+      event.preventDefault();
+      tell(""); // what was wrong with the last attempt
+    }
     try {
       const confirmation = await work(event);
       if (confirmation) tell(confirmation);
