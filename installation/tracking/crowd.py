@@ -86,8 +86,8 @@ class Crowd:
 
     def _confirm(self, t: float, sight: Sight) -> None:
         for walker in self.walkers:
-            if walker.id is None and proof.persists(walker, t) and proof.has_walked(walker, t, sight):
-                if not walker.walked_in:
+            if walker.id is None and proof.persists(walker, t) and proof.has_walked(walker, self.walkers, t, sight):
+                if not (walker.walked_in or walker.was_floor):
                     # If someone was lost near here, the stretch before that has been drawn already.
                     first = walker.path.places[0]
                     lost = [at for at, place in self._vanished if abs(place - first) < 1.5 * (1 + t - at)]

@@ -9,6 +9,7 @@ from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Body, Walker, filters_of, places_of, store_filters
 from installation.vision import people
 from installation.vision.flow import flow
+from installation.vision.looks import likenesses
 from installation.vision.people import Sightings
 from installation.vision.perspective import Silhouettes
 from installation.vision.watch import Sight
@@ -92,7 +93,7 @@ def _match(walkers: list[Walker], new: Sightings | None, sight: Sight, t: float,
     state, covariance = motion.predict(*filters_of(walkers), skipped)
     ahead = state[:, 2:, None] * skipped
     spread = covariance[:, :2, :2] + ahead * ahead.transpose(0, 2, 1) + skipped**2 * np.eye(2)
-    likeness = np.sqrt([walker.look for walker in walkers]) @ np.sqrt(new.looks).T
+    likeness = likenesses([walker.look for walker in walkers], new.looks)
     near = np.linalg.norm(places - places_of(walkers)[:, None], axis=2) < LONGEST_LEAP
     row, column = np.nonzero(near)
     cost = np.where(near, LOOK_WEIGHT * (1 - likeness), np.inf)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from installation.model import Floats
 
 SMOOTHING = 0.17  # seconds; takes out the sway of a gait and leaves the corners of a drawing
+SHORTEST_PIECE = 0.12  # seconds; points settle a few at a time, which is cheaper for all who take them
 MEMORY = 20.0  # of settled points, for a companion to inherit
 
 Places = NDArray[np.complex128]
@@ -63,7 +64,8 @@ class Path:
     def settle(self, until: float) -> tuple[Floats, Floats, int]:
         """The times and smoothed places of all unsettled points, and how many of them settle now."""
         first = self._settled
-        self._settled = max(first, bisect_right(self.t, until))
+        if until - self.settled_until >= SHORTEST_PIECE:
+            self._settled = max(first, bisect_right(self.t, until))
         if first == len(self.t):
             return np.zeros(0), np.zeros((0, 2)), 0
         context = bisect_left(self.t, self.t[first] - 3 * SMOOTHING)

@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from installation.model import Floats
 from installation.tracking.walker import Walker
 from installation.vision import looks
 from installation.vision.watch import Sight
 
 PROOF_SECONDS, PROOF_POINTS = 0.35, 3
 PROOF_METRES, PROOF_WITHIN = 0.5, 3.0  # so far, in so many seconds
-SAME_THING = 0.8  # likeness of two silhouettes on one piece of furniture
+ARMS_REACH = 1.7  # metres from a person to the far side of the table that they push
+ONE_COLOUR = 0.27  # the share of a look in its commonest colour, which clothes, skin and hair seldom reach
 
 
 def persists(walker: Walker, t: float) -> bool:
@@ -17,15 +19,11 @@ def persists(walker: Walker, t: float) -> bool:
     return len(times) >= PROOF_POINTS and times[-1] == walker.body.distinct == t and t - times[0] >= PROOF_SECONDS
 
 
-def has_walked(walker: Walker, t: float, sight: Sight) -> bool:
+def has_walked(walker: Walker, others: list[Walker], t: float, sight: Sight) -> bool:
     """Whether it has gone somewhere by itself, on the floor and in the picture, and optical flow agrees."""
     body = walker.body
-    if not walker.walked_in and t - walker.born < PROOF_WITHIN:
-        walker.was_floor |= any(
-            other.was_floor and looks.likeness(walker.look, other.look) > SAME_THING for other in walker.met
-        )
-    if walker.was_floor and any(other.id is not None for other in walker.met):
-        body.flowed = np.zeros(2)  # it may be a table that is being pushed
+    if _is_pushed(walker, others):
+        body.flowed = np.zeros(2)
     walked = body.place - walker.path.place_at(t - PROOF_WITHIN)
     if abs(walked) < PROOF_METRES or body.doubled > 0.2:
         return False
@@ -42,6 +40,19 @@ def was_floor(walker: Walker, sight: Sight) -> bool:
     reach = round(2 * sight.person_pixels)
     x, y = np.maximum(walker.body.pixel.astype(int) - reach, 0)
     around = looks.colour_bins(sight.floor[y : y + 2 * reach, x : x + 2 * reach].reshape(-1, 3))
-    colours = walker.look.reshape(looks.BANDS, -1).sum(axis=0)
+    colours = _colours(walker)
     alike = np.count_nonzero(colours[around] > colours.max() / 2)
     return bool(sight.person_pixels**2 / 2 < alike < len(around) / 2)
+
+
+def _is_pushed(walker: Walker, others: list[Walker]) -> bool:
+    """Whether it is a thing of one colour that has come out of the floor's picture, with somebody at its side."""
+    if walker.walked_in or _colours(walker).max() < ONE_COLOUR:
+        return False
+    walker.was_floor |= any(other.was_floor and other.id is None for other in walker.met)
+    beside = (other for other in others if abs(other.body.place - walker.body.place) < ARMS_REACH)
+    return walker.was_floor and any(other.id is not None for other in beside)
+
+
+def _colours(walker: Walker) -> Floats:
+    return walker.look.reshape(looks.BANDS, -1).sum(axis=0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Walker
-from installation.vision.looks import likeness
+from installation.vision.looks import likenesses
 
 REPAIR_WITHIN = 3.0
 STRAY, STRAY_EACH_SECOND = 0.45, 0.5  # metres by which someone unseen departs from their course
@@ -24,6 +24,7 @@ def join_lost(newcomers: list[Walker], lost: list[Walker], frame_times: Sequence
     if not newcomers or not lost:
         return []
     cost = np.array([[_join_cost(old, new) for new in newcomers] for old in lost])
+    cost += LOOK_WEIGHT * (1 - likenesses([old.look for old in lost], [new.body.look for new in newcomers]))
     used = []
     for row, column in cheapest_pairs(cost, DEAREST_JOIN):
         old, new = lost[row], newcomers[column]
@@ -48,29 +49,27 @@ def _join_cost(old: Walker, new: Walker) -> float:
     course = (before + new.body.velocity) / 2 * gap
     stray = STRAY + STRAY_EACH_SECOND * gap
     turn = abs(before - new.body.velocity) ** 2 / (1 + gap)
-    return (
-        abs(here - there - course) ** 2 / stray**2
-        + turn
-        + 2 * np.log(stray / STRAY)
-        + LOOK_WEIGHT * (1 - likeness(old.look, new.body.look))
-    )
+    return abs(here - there - course) ** 2 / stray**2 + turn + 2 * np.log(stray / STRAY)
 
 
 def undo_swaps(walkers: list[Walker], t: float, frame_times: Sequence[float]) -> None:
     """Where two who have met now look like each other's past, exchange their paths from their closest moment on."""
-    for one in walkers:
-        for other in list(one.met):
-            if one.born > other.born or one.id is None or min(one.body.clear_for, other.body.clear_for) < SWAP_VIEW:
-                continue
-            kept = likeness(one.look, one.body.look) + likeness(other.look, other.body.look)
-            if kept > 2 - SWAP_EVIDENCE:
-                continue
-            crossed = likeness(one.look, other.body.look) + likeness(other.look, one.body.look)
-            if crossed - kept > SWAP_EVIDENCE and (when := _closest(one, other, t)) is not None:
-                tails = one.path.cut(when), other.path.cut(when)
-                one.path.extend(tails[1], frame_times)
-                other.path.extend(tails[0], frame_times)
-                one.body, other.body = other.body, one.body
+    clear = [walker for walker in walkers if walker.met and walker.body.clear_for >= SWAP_VIEW]
+    if len(clear) < 2:
+        return
+    alike = likenesses([walker.look for walker in clear], [walker.body.look for walker in clear])
+    gain = alike - alike.diagonal()
+    swapped: set[Walker] = set()
+    for row, column in np.argwhere(gain + gain.T > SWAP_EVIDENCE):
+        one, other = clear[row], clear[column]
+        if one.id is None or other not in one.met or swapped & {one, other}:
+            continue
+        if (when := _closest(one, other, t)) is not None:
+            tails = one.path.cut(when), other.path.cut(when)
+            one.path.extend(tails[1], frame_times)
+            other.path.extend(tails[0], frame_times)
+            one.body, other.body = other.body, one.body
+            swapped |= {one, other}
 
 
 def _closest(one: Walker, other: Walker, t: float) -> float | None:

@@ -14,6 +14,7 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 SMALLEST_BLOB = 4  # pixels
+FAINTEST_WEIGHT = 0.04
 DEEPEST_SHADOW = 0.5  # indoors, shade takes at most this share of the light
 TINT = 0.06  # light and shade keep the floor's hue, to within this share of its brightness
 SHARP_EDGE = 24.0  # grey levels within three pixels
@@ -54,7 +55,7 @@ class Foreground:
         weight = np.maximum(weight, np.clip(sharpness, 0, 1) ** 2)
         plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)
         sunlit = (near_sun.ravel()[index] > 0) & (light > 1) & (tint < 2)
-        kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & ~sunlit
+        kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & (weight > FAINTEST_WEIGHT) & ~sunlit
         y, x = np.divmod(index[kept], changed.shape[1])
         colour = looks.colour_bins(seen[kept])
         return Foreground(

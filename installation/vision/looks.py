@@ -1,7 +1,7 @@
 """What a person looks like: a histogram of colours for each band of the body, from feet to head."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from installation.model import Floats, Image
 
@@ -44,6 +44,6 @@ def histograms(people: int, person: NDArray[np.intp], bin: NDArray[np.intp], wei
     return flat / np.maximum(flat.sum(axis=1, keepdims=True), 1e-9)
 
 
-def likeness(one: Floats, other: Floats) -> float:
-    """The Bhattacharyya coefficient: 1 for the same look, 0 for no colour in common."""
-    return float(np.sqrt(one * other).sum())
+def likenesses(some: ArrayLike, others: ArrayLike) -> Floats:
+    """The Bhattacharyya coefficient of each pair of looks: 1 for the same, 0 for no colour in common."""
+    return np.sqrt(some) @ np.sqrt(others).T

@@ -11,7 +11,7 @@ from installation.vision.perspective import Silhouettes
 from installation.vision.watch import Sight
 
 # Distances are in body units, in which a silhouette has radius 1. Mass is the share of a silhouette that is filled.
-REACH = 2.5  # no pixel farther from where a person is expected can be theirs
+REACH = 2.1  # no pixel farther from where a person is expected can be theirs
 ROUNDS, CONVERGED = 4, 0.04
 FALL_OFF = 2.0  # a claim on a pixel at distance r is exp(-FALL_OFF * r * r)
 NOBODY = 0.015  # the claim of nobody, which equals a person's at 1.45
@@ -55,16 +55,21 @@ class _Pairs:
         near = np.flatnonzero(across * across + along * along < reach * reach)
         self.person, self.pixel, self.across, self.along = person[near], pixel[near], across[near], along[near]
         self.weight = foreground.weight[self.pixel]
-        self._people, self._pixels = len(shapes), len(foreground)
+        self._pixels = len(foreground)
+        self._counts = np.bincount(self.person, minlength=len(shapes))
+        self._firsts = (self._counts.cumsum() - self._counts)[self._counts > 0]
 
     def around(self, offset: Floats) -> tuple[Floats, Floats]:
-        return self.across - offset[:, 0][self.person], self.along - offset[:, 1][self.person]
+        return self.across - offset[:, 0].repeat(self._counts), self.along - offset[:, 1].repeat(self._counts)
 
     def for_person(self, values: Floats) -> Floats:
-        return np.bincount(self.person, values, self._people).astype(float)
+        sums = np.zeros(len(self._counts))
+        sums[self._counts > 0] = np.add.reduceat(values, self._firsts)  # several times faster than bincount
+        return sums
 
-    def for_pixel(self, values: Floats | Flags) -> Floats:
-        return np.bincount(self.pixel, values, self._pixels).astype(float)
+    def for_pixel(self, values: Floats) -> Floats:
+        """For each pair, the sum over all the pairs with its pixel."""
+        return np.bincount(self.pixel, values, self._pixels)[self.pixel].astype(float, copy=False)
 
     def middle(self, weight: Floats) -> Floats:
         total = self.for_person(weight) + 1e-3
@@ -88,8 +93,8 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
         across, along = pairs.around(offset)
         nearness = np.exp(-FALL_OFF * (across * across + along * along))
         claim = nearness * liking
-        all_near = pairs.for_pixel(nearness)[pairs.pixel]
-        share = claim / pairs.for_pixel(claim)[pairs.pixel]
+        all_near = pairs.for_pixel(nearness)
+        share = claim / pairs.for_pixel(claim)
         weight = pairs.weight * share * all_near / (all_near + nobody)
         offset, before = pairs.middle(weight), offset
         if np.abs(offset - before).max() < CONVERGED:
@@ -133,7 +138,7 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
 
     blob = rest.blob[pairs.pixel]
     in_company = pairs.for_person(weight * taken[~explained][pairs.pixel]) > total / 2
-    blob_size = pairs.for_person(weight * np.bincount(foreground.blob)[blob]) / total / shapes.area
+    blob_size = pairs.for_person(weight * np.bincount(foreground.blob, foreground.weight)[blob]) / total / shapes.area
     coloured = pairs.for_person(weight * ~rest.plain[pairs.pixel]) / shapes.area
     head = HEAD * np.maximum(shapes.width**2 / shapes.area, 0.75)
     likely = mass >= np.where(in_company, np.maximum(LEAST_IN_COMPANY * usual_mass, head), head)

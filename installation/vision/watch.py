@@ -103,9 +103,9 @@ class Watch:
         self.stirring = foreground.weight.sum() > 0.04 * self._person_pixels**2
         survey = self._survey
         if survey and survey.wants_more and self.stirring and survey.observe(frame.t, foreground.image(), self.scale):
-            scale = self.scale
+            first = self.perspective is None
             self._adopt(survey.perspective)
-            if self.scale != scale:
+            if first:  # the floor's picture has been made anew
                 return None
         if self.perspective is None:
             self.learn(frame.t, None)

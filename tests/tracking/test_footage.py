@@ -1,0 +1,66 @@
+"""Real footage, and the `track` command."""
+
+import av
+import numpy as np
+import pytest
+
+from benchmarks.tracking_scores import FORMS, real
+from installation.archive.formats import read_tracks
+from installation.camera.sources import open_source
+from installation.config import Site
+from installation.tracking.tracker import Tracker
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "idf1"),
+    [("pets09", "as it is", 93), ("pets09", "started cold", 88), *(("dancers", form, 92) for form in FORMS)],
+)
+def test_real_people_keep_their_identity(data, name, form, idf1):
+    with real(data, name, form) as clip:
+        score = clip.score(Tracker(clip.site).track(clip.frames()))
+    assert score.idf1 >= idf1 and score.mota >= 88, score
+
+
+def pace(track):
+    return np.linalg.norm(np.diff(track.xy, axis=0), axis=1).sum() / np.ptp(track.t)
+
+
+def test_a_crowd_without_calibration_walks_at_a_human_pace(data):
+    with open_source(str(data / "footage/white_hall/clip.mp4"), Site()) as frames:
+        tracks = Tracker(Site()).track(frames)
+    long = [track for track in tracks if np.ptp(track.t) > 5]
+    assert len(long) >= 25 and len(tracks) < 90
+    assert 0.6 < np.median([pace(track) for track in long]) < 1.6
+
+
+def test_track_needs_no_set_up_and_films_what_it_saw(data, command, tmp_path):
+    command("track", data / "footage/pale_floor/clip.avi", "-o", "out.csv", "--overlay", "seen.mp4")
+    tracks = read_tracks(tmp_path / "out.csv")
+    assert 8 <= len(tracks) <= 11  # ten people show, some of them only at the picture's edge
+    assert sum(np.linalg.norm(track.xy[-1] - track.xy[0]) > 2.5 for track in tracks) >= 7
+    with av.open(str(tmp_path / "seen.mp4")) as film:
+        assert film.streams.video[0].frames == 497
+
+
+def test_track_follows_the_demo_in_the_halls_own_metres(command, tmp_path):
+    command("track", "demo", "--duration", 7, "-o", "out.xml")
+    xy = np.concatenate([track.xy for track in read_tracks(tmp_path / "out.xml")])
+    assert (xy > -0.2).all() and (xy < [20.2, 11.45]).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((), "Name the footage"),
+        (("demo",), "--duration"),
+        (("demo", "--duration", "0"), "above zero"),
+        (("missing.mp4",), "missing.mp4"),
+        (("demo", "--duration", "1", "--overlay", "seen.avi"), ".mp4"),
+        (("demo", "--duration", "1", "--overlay", "seen.mp4", "--method", "features"), "does not go with"),
+        (("clip.mp4", "--overlay", "clip.mp4"), "being read"),
+    ],
+)
+def test_track_refuses_with_the_reason(command, tmp_path, arguments, message):
+    (tmp_path / "clip.mp4").write_text("footage")
+    assert message in command("track", *arguments, "-o", "out.csv", succeeds=False).stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["clip.mp4"]

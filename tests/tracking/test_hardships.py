@@ -1,0 +1,101 @@
+"""Each hardship of the simulated atrium, against its ground truth."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.tracking_scores import simulated
+from installation.camera.atrium import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
+from installation.config import Site
+from installation.tracking.tracker import Tracker
+from installation.vision.light import TOO_BRIGHT, TOO_DARK
+from installation.vision.watch import KNOCKED
+
+SEED = 1
+
+
+def atrium(scenario, seconds, fps=8, **changes):
+    return Atrium(replace(SCENARIOS[scenario], **changes), SEED, (640, 360), fps, seconds)
+
+
+def watch(hall, site=None):
+    """The tracks, and the notice and foreground after each frame."""
+    tracker, notices = Tracker(site or hall.calibrated(Site())), []
+    tracks = tracker.track(hall, lambda: notices.append(tracker.notice))
+    return tracks, np.array(notices, object), tracker
+
+
+@pytest.mark.parametrize(
+    ("scenario", "seconds", "idf1"),
+    [
+        ("ordinary", 24, 95),
+        ("flicker", 20, 95),
+        ("exposure", 24, 95),
+        ("clouds", 20, 95),
+        ("shaking", 20, 95),
+        ("monochrome", 20, 95),
+        ("oblique", 20, 90),
+        ("white_coats", 24, 90),
+        ("sun", 24, 90),
+        ("crowd_60", 20, 90),
+    ],
+)
+def test_people_keep_their_identity(scenario, seconds, idf1):
+    hall = atrium(scenario, seconds)
+    tracks, notices, _ = watch(hall)
+    score = simulated(hall).score(tracks)
+    assert score.idf1 >= idf1 and score.mota >= 88, score
+    assert not notices.any()
+
+
+def test_people_who_stand_for_five_minutes_keep_their_tracks():
+    hall = atrium("standing", LONG_STAND + 30, fps=4, crowd=0)
+    tracks, _, _ = watch(hall)
+    assert [np.ptp(track.t) > LONG_STAND for track in tracks] == [True] * 3
+    assert simulated(hall).score(tracks).idf1 >= 95
+
+
+@pytest.mark.parametrize(("scenario", "seconds"), [("changing_light", 120), ("shaking", 15), ("screen", 15)])
+def test_an_empty_floor_draws_nothing(scenario, seconds):
+    tracks, notices, _ = watch(atrium(scenario, seconds, fps=5, crowd=0, drawings=False))
+    assert tracks == [] and not notices.any()
+
+
+def test_the_screen_would_draw_without_its_mask():
+    unmasked = atrium("empty", 1).calibrated(Site())
+    assert watch(atrium("screen", 10, crowd=0, drawings=False), unmasked)[0]
+
+
+@pytest.mark.parametrize(("scenario", "people"), [("moved_table", 0), ("pushed_table", 1)])
+def test_a_table_draws_nothing_and_is_learnt(scenario, people):
+    tracks, _, tracker = watch(atrium(scenario, UPSET + 25))
+    assert len(tracks) == people
+    assert not tracker.view("foreground").any()
+
+
+def test_someone_in_the_first_frame_leaves_no_ghost():
+    tracks, _, tracker = watch(atrium("first_frame", 10, crowd=0, drawings=False))
+    assert len(tracks) == 1 and tracks[0].xy[-1, 1] < 0.5
+    assert not tracker.view("foreground").any()
+
+
+@pytest.mark.parametrize(("scenario", "notice"), [("too_dark", TOO_DARK), ("too_bright", TOO_BRIGHT)])
+def test_bad_light_pauses_tracking_and_no_line_crosses_it(scenario, notice):
+    hall = atrium(scenario, SPELL[1] + 4, fps=6)
+    tracks, notices, _ = watch(hall)
+    t = np.arange(len(notices)) / hall.fps
+    during = (t >= SPELL[0]) & (t < SPELL[1])
+    assert (notices[during] == notice).all() and not notices[~during & (np.abs(t - SPELL[1]) > 0.5)].any()
+    assert all(track.t[-1] < SPELL[0] or track.t[0] >= SPELL[1] for track in tracks)
+    assert any(track.t[0] >= SPELL[1] for track in tracks)
+
+
+def test_a_knock_is_reported_until_the_background_is_relearnt():
+    hall = atrium("knocked", UPSET + 5, fps=5, crowd=0, drawings=False)
+    tracks, notices, tracker = watch(hall)
+    assert tracks == []
+    assert not notices[: int(UPSET * hall.fps)].any() and notices[-1] == KNOCKED
+    tracker.relearn()
+    tracker.update(replace(next(iter(hall)), t=UPSET + 5))
+    assert tracker.notice is None

@@ -1,0 +1,212 @@
+"""The tracker's promises, on staged scenes: discs that walk over a tiled floor, seen from far above."""
+
+import json
+from collections import defaultdict
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from installation.config import Site
+from installation.errors import Problem
+from installation.model import Frame, Track
+from installation.tracking.tracker import STAGES, Tracker
+
+PIXELS, SIZE, FPS = 20, (240, 160), 10  # pixels a metre
+CORNERS = np.array([(0, 0), (12, 0), (12, 8), (0, 8)])
+RED, BLUE, GREY, BLACK = (40, 40, 190), (170, 70, 30), (105, 105, 105), (25, 25, 25)
+TILES = np.random.default_rng(0).integers(140, 165, (8, 12, 1), np.uint8).repeat(20, 0).repeat(20, 1).repeat(3, 2)
+
+
+def site(**camera):
+    floor = {"image_points": (CORNERS * PIXELS).tolist(), "floor_points": CORNERS.tolist()}
+    return Site.model_validate({"floor": floor, "camera": {"position": (6, 4, 60), **camera}})
+
+
+def walk(colour, *stops):
+    """Someone who is at each (t, x, y), and nowhere before or after."""
+    t, x, y = np.transpose(stops)
+    return lambda at: [(colour, np.interp(at, t, x), np.interp(at, t, y))] if t[0] <= at <= t[-1] else []
+
+
+def frames(seconds, *walks, shadow=0.0):
+    for t in np.arange(seconds * FPS) / FPS:
+        image, people = TILES.copy(), [person for each in walks for person in each(t)]
+        for _, x, y in people if shadow else ():
+            shade = cv2.circle(np.zeros(SIZE[::-1]), (round((x + 0.7) * PIXELS), round(y * PIXELS)), 9, shadow, -1)
+            image = (image * (1 - cv2.GaussianBlur(shade, (0, 0), 3))[..., None]).astype(np.uint8)
+        for colour, x, y in people:
+            cv2.circle(image, (round(16 * x * PIXELS), round(16 * y * PIXELS)), 80, colour, -1, cv2.LINE_AA, 4)
+        yield Frame(image, float(t))
+
+
+def ends(tracks):
+    return sorted((*track.xy[0].round().tolist(), *track.xy[-1].round().tolist()) for track in tracks)
+
+
+ACROSS = walk(RED, (1, 1, 4), (9, 11, 4))
+
+
+def test_a_lone_walker_is_where_they_are_and_settles_soon():
+    tracker = Tracker(site())
+    steps = [tracker.update(frame) for frame in frames(9, ACROSS)]
+    for step in steps[25:]:
+        (visitor,) = step.visitors
+        assert np.allclose(visitor.xy, ACROSS(step.t)[0][1:], atol=0.1)
+        assert np.allclose(visitor.velocity, (1.25, 0), atol=0.2)
+        assert step.t - visitor.unsettled.t[0] < 0.6
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY),
+        lambda image: image.astype(np.uint16) * 257,
+        lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.uint16) * 40,
+        lambda image: image[:-3, :-5],
+    ],
+    ids=["grey", "16 bits", "dim 16-bit grey", "odd size"],
+)
+def test_any_kind_of_frame_gives_the_same_track(change):
+    tracker = Tracker(site())
+    assert ends(tracker.track(Frame(change(each.image), each.t) for each in frames(10, ACROSS))) == [(1, 4, 11, 4)]
+    shape = change(TILES).shape[:2]
+    assert all(tracker.view(stage).shape == (*shape, 3) and tracker.view(stage).dtype == np.uint8 for stage in STAGES)
+
+
+@pytest.mark.parametrize("colour", [GREY, BLACK, (235, 235, 235)])
+def test_shadows_are_nobody_and_plain_clothes_are_no_shadow(colour):
+    (track,) = Tracker(site()).track(frames(9, walk(colour, (1, 1, 4), (9, 11, 4)), shadow=0.3))
+    assert np.abs(track.xy[:, 0] - (1 + 1.25 * (track.t - 1))).max() < 0.25
+
+
+def test_lookalikes_who_cross_keep_their_course():
+    walks = walk(BLACK, (1, 1, 3), (9, 11, 5)), walk(BLACK, (1, 11, 3), (9, 1, 5))
+    assert ends(Tracker(site()).track(frames(10, *walks))) == [(1, 3, 11, 5), (11, 3, 1, 5)]
+
+
+def test_two_who_meet_and_turn_back_are_told_by_their_colours():
+    walks = (
+        walk(RED, (1, 2, 4), (4, 5.9, 4), (5, 5.9, 4), (8, 2, 4)),
+        walk(BLUE, (1, 10, 4), (4, 6.1, 4), (5, 6.1, 4), (8, 10, 4)),
+    )
+    assert ends(Tracker(site()).track(frames(9, *walks))) == [(2, 4, 2, 4), (10, 4, 10, 4)]
+
+
+def test_someone_who_leaves_a_group_inherits_its_history():
+    hidden, host = walk(BLUE, (1, 1, 4), (5, 6, 4), (9, 11, 7)), walk(RED, (1, 1, 4), (9, 11, 4))
+    assert ends(Tracker(site()).track(frames(10, hidden, host))) == [(1, 4, 11, 4), (1, 4, 11, 7)]
+
+
+@pytest.mark.parametrize(("width", "tracks"), [(2, 1), (6, 2)])
+def test_a_track_is_joined_across_a_mask_only_within_three_seconds(width, tracks):
+    mask = np.array([(3, 0), (3 + width, 0), (3 + width, 8), (3, 8)]) * PIXELS
+    found = Tracker(site(masks=[mask.tolist()])).track(frames(10, ACROSS))
+    assert len(found) == tracks
+    assert all(np.allclose(np.diff(track.t), 1 / FPS) for track in found)
+
+
+def test_an_impossible_jump_is_two_tracks():
+    walks = walk(RED, (1, 1, 2), (4, 5, 2)), walk(RED, (4.05, 5, 6), (7, 9, 6))
+    assert ends(Tracker(site()).track(frames(8, *walks))) == [(1, 2, 5, 2), (5, 6, 9, 6)]
+
+
+def test_frames_that_a_camera_skips_without_saying_lose_nobody():
+    walks = walk(RED, (1, 1, 3.5), (9, 11, 3.5)), walk(BLUE, (1, 11, 4.5), (9, 1, 4.5))
+    shown = [frame for frame in frames(10, *walks) if not 4.55 < frame.t < 5.35]
+    tracks = Tracker(site()).track(Frame(frame.image, k / FPS) for k, frame in enumerate(shown))
+    assert [abs(track.xy[-1, 0] - track.xy[0, 0]) > 9 and np.ptp(track.xy[:, 1]) < 0.3 for track in tracks] == [
+        True
+    ] * 2
+
+
+def test_no_line_crosses_a_gap_in_time():
+    before, after = Tracker(site()).track(frame for frame in frames(10, ACROSS) if not 4 < frame.t < 5.5)
+    assert before.t[-1] <= 4 and after.t[0] >= 5.5
+
+
+def test_a_larger_picture_of_the_same_view_goes_on_with_a_new_track():
+    resized = (
+        Frame(cv2.resize(each.image, (480, 320)), each.t) if each.t >= 5 else each for each in frames(10, ACROSS)
+    )
+    assert ends(Tracker(site()).track(resized)) == [(1, 4, 6, 4), (6, 4, 11, 4)]
+
+
+def test_a_picture_of_another_shape_ends_tracks_and_is_reported():
+    tracker = Tracker(site())
+    (track,) = tracker.track(Frame(each.image[:100], each.t) if each.t >= 5 else each for each in frames(7, ACROSS))
+    assert track.t[-1] < 5 and "240x160 to 240x100" in tracker.notice
+
+
+def test_the_scale_comes_from_the_people_and_survives_a_restart():
+    first = Tracker(Site())
+    first.update(next(frames(1)))
+    assert first.floor is None
+    (track,) = first.track(frames(10, ACROSS))
+    assert np.linalg.norm(track.xy[-1] - track.xy[0]) / np.ptp(track.t) == pytest.approx(1.25, rel=0.25)
+    second = Tracker(Site(), json.loads(json.dumps(first.learnt)))
+    second.update(next(frames(1)))
+    assert second.floor == first.floor
+
+
+def test_a_picture_of_the_empty_floor_shows_who_is_in_the_first_frame(tmp_path):
+    cv2.imwrite(str(tmp_path / "empty.png"), TILES)
+    (track,) = Tracker(site(empty_floor=tmp_path / "empty.png")).track(
+        frames(6, walk(RED, (0, 5, 4), (3, 5, 4), (6, 9, 4)))
+    )
+    assert track.t[0] == 0
+
+
+@pytest.mark.parametrize(("picture", "message"), [(TILES[:100], "is 240x100"), (None, "Cannot read")])
+def test_a_wrong_picture_of_the_empty_floor_is_refused(tmp_path, picture, message):
+    if picture is not None:
+        cv2.imwrite(str(tmp_path / "empty.png"), picture)
+    with pytest.raises(Problem, match=message):
+        Tracker(site(empty_floor=tmp_path / "empty.png")).update(next(frames(1)))
+
+
+def test_an_idle_tracker_looks_at_few_frames(monkeypatch):
+    resizes, resize = [], cv2.resize
+    monkeypatch.setattr(cv2, "resize", lambda *arguments, **options: resizes.append(1) or resize(*arguments, **options))
+    tracker, looked = Tracker(site()), 0
+    for k in range(150):
+        resizes.clear()
+        tracker.update(Frame(TILES, k / 15))
+        looked += bool(resizes)
+    assert looked == 50
+
+
+places = st.tuples(st.floats(-1, 13), st.floats(-1, 9))
+strolls = st.builds(
+    lambda colour, start, stops: walk(colour, *((start + 2.5 * k, x, y) for k, (x, y) in enumerate(stops))),
+    st.sampled_from([RED, BLUE, GREY, BLACK]),
+    st.floats(0, 2),
+    st.lists(places, min_size=2, max_size=4),
+)
+
+
+@settings(max_examples=15)
+@given(st.lists(strolls, max_size=6), st.sets(st.integers(0, 79), max_size=30), st.booleans())
+def test_steps_keep_their_contract_whatever_happens(walks, dropped, calibrated):
+    tracker, pieces, known, ended = Tracker(site() if calibrated else Site()), defaultdict(list), set(), []
+    steps = [tracker.update(frame) for k, frame in enumerate(frames(8, *walks)) if k not in dropped]
+    for step in [*steps, tracker.finish()]:
+        ids = {each.id for each in (*step.visitors, *step.settled)}
+        assert not ids & set(ended) and len({piece.id for piece in step.settled}) == len(step.settled)
+        for piece in step.settled:
+            pieces[piece.id].append(piece)
+        assert all(step.t - each.unsettled.t[0] < 3.3 for each in step.visitors if each.unsettled)
+        known |= ids
+        ended += step.ended
+    assert sorted(ended) == sorted(known) == sorted(pieces)
+    for track in map(Track.joined, pieces.values()):
+        assert (np.diff(track.t) > 0).all() and np.isfinite(track.xy).all()
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([(), (3,)]), st.integers(0, 99))
+def test_noise_of_any_size_draws_nothing(width, height, channels, seed):
+    noise = np.random.default_rng(seed).integers(0, 256, (8, height, width, *channels), np.uint8)
+    assert Tracker(Site()).track(Frame(image, k / 5) for k, image in enumerate(noise)) == []
