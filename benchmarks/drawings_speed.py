@@ -1,6 +1,5 @@
 """What verdicts cost: python -m benchmarks.drawings_speed DATA_FOLDER. It is also the last table of `drawings`."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,11 @@ from installation.model import Floor, Track
 SETTINGS = DrawingSettings()
 PAPERS_TRACKS = 113_700
 PEOPLE = 20
+# Linux starts a child's peak memory at its parent's, so a small process stands in between.
+METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 
 
 def cpu_seconds(work, *arguments):
@@ -28,12 +32,9 @@ def cpu_seconds(work, *arguments):
 
 def command(*arguments):
     """CPU seconds and peak memory of one command."""
-    # Linux counts a child's peak memory from the moment of the fork, so a small shell stands in between.
-    line = ["sh", "-c", '"$@" > /dev/null; exit $?', "sh", sys.executable, "-m", "installation", *map(str, arguments)]
-    with subprocess.Popen(line) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
-    return f"{usage.ru_utime + usage.ru_stime:.1f} s, at most {usage.ru_maxrss / 1024:.0f} MB"
+    line = [sys.executable, "-c", METER, sys.executable, "-m", "installation", *map(str, arguments)]
+    seconds, kilobytes = subprocess.run(line, capture_output=True, check=True).stdout.split()[-2:]
+    return f"{float(seconds):.1f} s, {int(kilobytes) / 1024:.0f} MB"
 
 
 def more_days(day, count, rng):
@@ -44,7 +45,7 @@ def more_days(day, count, rng):
 
 
 def frame_costs(judge, tracks):
-    """CPU ms for each frame with exactly the full number of people."""
+    """CPU ms for each frame in which everybody is there."""
     costs = [(len(step.settled), 1000 * cpu_seconds(judge.update, step)) for step in walks.steps_of(tracks, 1 / 14.999)]
     return np.array([cost for people, cost in costs if people >= PEOPLE - 1])
 
@@ -69,10 +70,11 @@ def table(day_file):
     floor, start = Floor.around(day), max(track.t[-1] for track in day)
     verdicts, models = judge_with_models(day, floor, SETTINGS)
     judge = Judge(floor, SETTINGS, models)
+    ten_days = list(more_days(day, 10 * len(day), rng))
     rows = {
         "Drawings of the real day": f"{cpu_seconds(find_drawings, day, floor, SETTINGS):.2f} s",
         "Verdicts of the real day, without Markov and pursuit": f"{cpu_seconds(judge_all, day, floor, SETTINGS):.2f} s",
-        "The same for ten days": f"{cpu_seconds(judge_all, list(more_days(day, 10 * len(day), rng)), floor, SETTINGS):.2f} s",
+        "The same for ten days": f"{cpu_seconds(judge_all, ten_days, floor, SETTINGS):.2f} s",
         "Restoring the normality array": f"{cpu_seconds(judge.remember, day, verdicts):.2f} s",
     }
     costs = frame_costs(judge, comings_and_goings(rng, start))
@@ -84,7 +86,7 @@ def table(day_file):
     ]
     costs = frame_costs(judge, endless)
     rows["A live frame with 20 people who scribble for ten minutes"] = (
-        f"first minute {costs[:900].mean():.2f} ms, last minute {costs[-900:].mean():.2f} ms, worst {costs.max():.1f} ms"
+        f"first minute {costs[:900].mean():.2f} ms, last {costs[-900:].mean():.2f} ms, worst {costs.max():.1f} ms"
     )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -1,4 +1,4 @@
-"""What the Markov ensemble and the pursuit model both learn: how often one primitive follows another, and how far on."""
+"""What the Markov and pursuit models both learn: how often one primitive follows another, and how far on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ from installation.anomaly.figure import judge_figure
 from installation.anomaly.growth import THINNEST_TURNING, Growth
 from installation.anomaly.habits import Habits
 from installation.anomaly.pen import Mark, Pen
-from installation.model import Drawing, Track, Verdict
+from installation.model import Drawing, Floats, Track, Verdict
 
 # Turning and scores are in radians.
 ENOUGH = 2.75  # the score of a drawing at the usual keenness: more than a U-turn, less than three quarters of a circle
@@ -23,6 +23,7 @@ PAUSE_TOLL = 0.12  # for each further second: corners with long halts between th
 PROPOSAL = 1.5  # less turning than this is not worth measuring
 MOST = 8.0  # more turning than this makes up for no flaw
 HOPELESS_TURNING, HOPELESS_MERIT = 5.0, 0.25  # pacing or milling, which the way out must not turn into a figure
+SECOND_LOOK = 1.5  # an excused run is heard again at this multiple of the score: half a heart may pass for a slalom
 LONGEST_RUN = 200  # marks
 LONGEST_WAY_IN = 60  # marks
 
@@ -49,6 +50,7 @@ class Sketch:
         self._trail: deque[Mark] = deque(maxlen=LONGEST_WAY_IN + LONGEST_RUN)
         self._run: deque[float] = deque(maxlen=LONGEST_RUN)  # how much each of the trail's last marks turns
         self._turning = 0.0  # of the run, less tolls
+        self._run_excused = False
 
     def follow(self, piece: Track, needed: float) -> bool:
         """Take the next piece, and say whether the drawings changed."""
@@ -102,15 +104,16 @@ class Sketch:
         merit, flaw = judge_figure(run[first:, :2], run[first:, 2])
         evidence = min(float(turnings[first] - TOLL * lengths[first]), MOST)
         way_in, stretch = trail[: first - len(run)], trail[first - len(run) :]
-        if merit * evidence < needed:
-            self._score = max(self._score, merit * evidence)
+        if merit * evidence < needed * (SECOND_LOOK if self._run_excused else 1):
+            if not self._run_excused:
+                self._score = max(self._score, merit * evidence)
             if evidence >= needed:
                 self._flaw = flaw
             if evidence >= HOPELESS_TURNING and merit < HOPELESS_MERIT:
                 self._forget_run()
         elif self._habits.excuse(stretch):
-            self._excused = True
-            self._forget_run()
+            self._excused = self._run_excused = True
+            self._shorten_run(run[:, 4] - TOLL * run[:, 3], needed)
         else:
             if self._drawings:
                 way_in = [mark for mark in way_in if mark.t > self._drawings[-1].t_end]
@@ -123,6 +126,12 @@ class Sketch:
         self._score = max(self._score, score)
         self._forget_run()
 
+    def _shorten_run(self, gains: Floats, needed: float) -> None:
+        from_newest = gains[::-1].cumsum()
+        kept = max(int(np.argmax(np.append(from_newest, np.inf) > needed)), 1)
+        self._run = deque(list(self._run)[-kept:], maxlen=LONGEST_RUN)
+        self._turning = float(from_newest[kept - 1])
+
     def _forget_run(self) -> None:
-        self._turning = 0.0
+        self._turning, self._run_excused = 0.0, False
         self._run.clear()

@@ -8,6 +8,7 @@ from installation.anomaly.counts import Counts, Words
 from installation.model import Floats
 
 REACH = 1  # the chains are of the first order
+TIE_BREAK = 1e-9  # each scale's strangest track is matched to the same value, and a threshold must part them
 
 
 def likelihoods(chain: Counts, words: Words, paths: int, learnt: bool) -> Floats:
@@ -28,5 +29,6 @@ def conformity(by_scale: Sequence[Floats], training: Sequence[Floats]) -> Floats
             rank = (np.searchsorted(known, scores) + np.searchsorted(known, scores, side="right")) / 2
             matched = finest[np.minimum(rank / len(known) * len(finest), len(finest) - 1).astype(int)]
             matched += np.minimum(scores - known[0], 0)  # or all that is stranger than the training set would tie
+            matched += TIE_BREAK * scores
             lowest = np.where(np.isfinite(scores), np.minimum(lowest, matched), lowest)
     return lowest

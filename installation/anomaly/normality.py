@@ -101,9 +101,9 @@ class Footprint:
 class NormalityArray:
     """The sum of the latest tracks' kernels. The oldest track leaves by subtraction."""
 
-    def __init__(self, capacity: int = RING_TRACKS) -> None:
+    def __init__(self) -> None:
         self.values = np.zeros((PLACES, VELOCITIES))
-        self._ring: deque[Floats] = deque(maxlen=capacity)
+        self._ring: deque[Floats] = deque(maxlen=RING_TRACKS)
 
     def __len__(self) -> int:
         return len(self._ring)

@@ -9,7 +9,8 @@ from installation.anomaly.normality import RING_TRACKS
 from installation.config import DrawingSettings
 from installation.model import Floats
 
-FEWEST_TRACKS = 50  # with fewer, nothing is normal yet, so nothing is atypical
+FEWEST_TRACKS = 30  # with fewer, nothing is normal yet, so nothing is atypical
+FIRST_TRACKS = 20  # these met an almost empty array, so their values say nothing about the place
 BINS = 40
 CLEARLY_RARE = 0.8  # of the median; where all walk alike, the lowest tenth is no different from the rest
 RENEWAL_TRACKS = 10  # fewer new tracks hardly move the threshold
@@ -21,10 +22,13 @@ class Threshold:
     def __init__(self) -> None:
         self._latest: deque[float] = deque(maxlen=RING_TRACKS)
         self._new: list[float] = []
+        self._seen = 0
         self._known: tuple[DrawingSettings, float] | None = None
 
     def add(self, normality: float) -> None:
-        self._new.append(normality)
+        self._seen += 1
+        if self._seen > FIRST_TRACKS:
+            self._new.append(normality)
         if len(self._new) == RENEWAL_TRACKS:
             self._latest.extend(self._new)
             self._new, self._known = [], None
@@ -51,7 +55,7 @@ def _gap(ordered: Floats, share: float) -> float:
     median = ordered[len(ordered) // 2]
     width = 2 * median / BINS
     places = width * np.arange(1, int(CLEARLY_RARE * BINS / 2) + 1)
-    below, before, after = np.searchsorted(ordered, places + [[0], [-width], [width]])
+    below, before, after = np.searchsorted(ordered, [places, places - width, places + width])
     crowding = (after - before) / (len(ordered) * 2 / BINS)
     merit = np.exp(-np.square(below / len(ordered) / share - 1)) / (1 + crowding)
     best = places[merit == merit.max()]

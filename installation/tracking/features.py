@@ -24,6 +24,7 @@ SEEK_SECONDS = 0.25  # between searches for new corners, which cost more than fo
 CHANGE = 12  # grey levels between two frames; corners are sought only where something moves
 WINDOW, LEVELS = (9, 9), 3  # a wider window than a person's body would hold on to the floor
 ROUND_TRIP = 1.0  # pixels by which following a corner forwards and back may miss its start
+MOST_UNLIKE = 20  # mean grey levels; a window that differs more holds both a person and the floor, and slides
 RESTING_PIXELS, RESTING_SECONDS = 3.0, 1.5  # a corner that rests has slipped onto the floor, or was always part of it
 LONGEST_GAP = 1.0  # seconds between frames
 
@@ -55,15 +56,15 @@ class CornerTracker:
         self._t = self._sought = -math.inf
 
     def update(self, frame: Frame) -> None:
-        self._scale = min(1.0, math.sqrt(MOST_PIXELS / (frame.image.shape[0] * frame.image.shape[1])))
-        grey = as_bytes(shrink(frame.image if frame.image.ndim == 2 else as_grey(frame.image), self._scale))
-        if grey.shape == self._grey.shape and frame.t - self._t <= LONGEST_GAP:
+        scale = min(1.0, math.sqrt(MOST_PIXELS / (frame.image.shape[0] * frame.image.shape[1])))
+        grey = as_bytes(shrink(frame.image if frame.image.ndim == 2 else as_grey(frame.image), scale))
+        if (grey.shape, scale) == (self._grey.shape, self._scale) and frame.t - self._t <= LONGEST_GAP:
             self._follow(grey, frame.t)
             if frame.t - self._sought >= SEEK_SECONDS:
                 self._seek(grey, frame.t)
         else:
             self.finish()
-        self._grey, self._t = grey, frame.t
+        self._grey, self._scale, self._t = grey, scale, frame.t
 
     def finish(self) -> list[Floats]:
         """End every corner, and give all the paths so far that lasted long enough."""
@@ -108,8 +109,10 @@ class CornerTracker:
 
 
 def _flow(source: Image, target: Image, points: Image) -> tuple[Image, Image]:
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(source, target, points, points.copy(), winSize=WINDOW, maxLevel=LEVELS)
-    return moved.reshape(-1, 2), found.ravel() > 0
+    moved, found, unlike = cv2.calcOpticalFlowPyrLK(
+        source, target, points, points.copy(), winSize=WINDOW, maxLevel=LEVELS
+    )
+    return moved.reshape(-1, 2), (found.ravel() > 0) & (unlike.ravel() <= MOST_UNLIKE)
 
 
 def feature_tracks(frames: Iterable[Frame], site: Site, min_spread: float = MIN_SPREAD) -> list[Track]:
