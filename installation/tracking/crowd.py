@@ -4,13 +4,14 @@ from collections import deque
 
 import numpy as np
 
-from installation.model import Floor, Image, Step, Track, Visitor
+from installation.model import Floats, Floor, Image, Step, Track, Visitor
 from installation.tracking import proof, repairs
 from installation.tracking.follow import coast, follow
 from installation.tracking.path import MEMORY
 from installation.tracking.repairs import REPAIR_WITHIN
 from installation.tracking.walker import Walker, places_of
 from installation.vision.geometry import as_points, clearance
+from installation.vision.looks import likenesses
 from installation.vision.watch import Sight
 
 FORGET_AFTER = 0.4  # out of sight, for a newcomer and for someone who is leaving
@@ -19,6 +20,8 @@ LONGEST_STAND = 900.0
 LONGEST_HIDDEN = 8.0  # behind or within somebody else
 SETTLE_AFTER = 0.4
 DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
+DOORSTEP = 0.5  # metres outside the floor, beyond which a track is over
+SAME = 0.7  # likeness of one person's looks at different times, at the least
 MARGIN = 0.1  # metres outside the floor's outline that still count as on it
 
 
@@ -50,13 +53,11 @@ class Crowd:
         self._before = None
         return self._step(t, set(self.walkers))
 
-    def not_floor(self, t: float) -> list[Walker]:
-        """Those whom the floor's picture must not take in. The others have rested so long that they are furniture."""
-        return [
-            walker
-            for walker in self.walkers
-            if t - walker.rested[0] < (LONGEST_UNPROVEN if walker.id is None else LONGEST_STAND)
-        ]
+    def not_floor(self, t: float) -> tuple[Floats, Floats]:
+        """Where proven and unproven people stand, less those who have rested so long that they are furniture."""
+        proven = [each for each in self.walkers if each.id is not None and t - each.rested[0] < LONGEST_STAND]
+        unproven = [each for each in self.walkers if each.id is None and t - each.rested[0] < LONGEST_UNPROVEN]
+        return places_of(proven), places_of(unproven)
 
     def _record(self, t: float, sight: Sight, floor: Floor) -> None:
         if not self.walkers:
@@ -69,6 +70,10 @@ class Crowd:
         for walker, metres, bodies in zip(self.walkers, inside.tolist(), in_picture.tolist(), strict=True):
             place = walker.body.place
             walker.outside = metres < -MARGIN or bodies < 0
+            # In a doorway, the body of someone who has left would otherwise pass to the next who comes in.
+            walker.left = metres < -DOORSTEP or (
+                walker.outside and bool(likenesses(walker.look, walker.body.look) < SAME)
+            )
             if walker.body.seen == t and metres > -MARGIN:
                 walker.path.extend(([t], [place]), self._frame_times)
             if walker.born == t:
@@ -100,7 +105,7 @@ class Crowd:
         if walker.id is None:
             return t - body.distinct > max(FORGET_AFTER, 1.5 * elapsed)
         hidden = t - body.distinct > min(LONGEST_HIDDEN, max(walker.known_for, 1.0)) and body.seen == t
-        left = walker.outside and t - body.distinct > FORGET_AFTER
+        left = walker.left or (walker.outside and t - body.distinct > FORGET_AFTER)
         return left or hidden or body.doubled > 0.6 or t - walker.path.t[-1] > REPAIR_WITHIN
 
     def _drop(self, walker: Walker) -> None:

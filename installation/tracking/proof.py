@@ -9,6 +9,7 @@ from installation.vision.watch import Sight
 
 PROOF_SECONDS, PROOF_POINTS = 0.35, 3
 PROOF_METRES, PROOF_WITHIN = 0.5, 3.0  # so far, in so many seconds
+PROOF_IN_COMPANY = 1.3  # seconds, for one who appears beside another and may be their ghost or shadow
 ARMS_REACH = 1.7  # metres from a person to the far side of the table that they push
 ONE_COLOUR = 0.27  # the share of a look in its commonest colour, which clothes, skin and hair seldom reach
 
@@ -24,6 +25,8 @@ def has_walked(walker: Walker, others: list[Walker], t: float, sight: Sight) -> 
     body = walker.body
     if _is_pushed(walker, others):
         body.flowed = np.zeros(2)
+    if walker.met and not walker.walked_in and t - walker.born < PROOF_IN_COMPANY:
+        return False
     walked = body.place - walker.path.place_at(t - PROOF_WITHIN)
     if abs(walked) < PROOF_METRES or body.doubled > 0.2:
         return False
@@ -47,11 +50,14 @@ def was_floor(walker: Walker, sight: Sight) -> bool:
 
 def _is_pushed(walker: Walker, others: list[Walker]) -> bool:
     """Whether it is a thing of one colour that has come out of the floor's picture, with somebody at its side."""
-    if walker.walked_in or _colours(walker).max() < ONE_COLOUR:
+    if walker.walked_in:
         return False
-    walker.was_floor |= any(other.was_floor and other.id is None for other in walker.met)
-    beside = (other for other in others if abs(other.body.place - walker.body.place) < ARMS_REACH)
-    return walker.was_floor and any(other.id is not None for other in beside)
+    # A table is larger than a person, so several silhouettes may share it.
+    parts = [each for each in (walker, *walker.met) if each.id is None and _colours(each).max() >= ONE_COLOUR]
+    if not any(each.was_floor for each in parts):
+        return False
+    walker.was_floor = True
+    return any(other.id is not None and abs(other.body.place - walker.body.place) < ARMS_REACH for other in others)
 
 
 def _colours(walker: Walker) -> Floats:

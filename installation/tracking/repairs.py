@@ -13,6 +13,7 @@ STRAY, STRAY_EACH_SECOND = 0.45, 0.5  # metres by which someone unseen departs f
 BRISK = 3.0  # m/s; no join may need more
 DEAREST_JOIN = 11.0
 SWAP_EVIDENCE = 0.08  # by how much two looks must fit better the other way round
+WELL_KNOWN = 2.0  # seconds of clear view
 SWAP_WITHIN = 1.2  # metres; those who never came closer cannot have been mixed up
 SWAP_VIEW = 0.3  # seconds of clear view of both
 GROUP_WITHIN = 1.2  # metres between companions
@@ -58,7 +59,8 @@ def undo_swaps(walkers: list[Walker], t: float, frame_times: Sequence[float]) ->
     if len(clear) < 2:
         return
     alike = likenesses([walker.look for walker in clear], [walker.body.look for walker in clear])
-    gain = alike - alike.diagonal()
+    known = np.minimum([walker.known_for / WELL_KNOWN for walker in clear], 1)  # a newcomer has no past to resemble
+    gain = (alike - alike.diagonal()[:, None]) * known[:, None]
     swapped: set[Walker] = set()
     for row, column in np.argwhere(gain + gain.T > SWAP_EVIDENCE):
         one, other = clear[row], clear[column]
@@ -69,6 +71,8 @@ def undo_swaps(walkers: list[Walker], t: float, frame_times: Sequence[float]) ->
             one.path.extend(tails[1], frame_times)
             other.path.extend(tails[0], frame_times)
             one.body, other.body = other.body, one.body
+            if other.id is None:
+                other.look = other.body.look
             swapped |= {one, other}
 
 

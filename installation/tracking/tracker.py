@@ -13,7 +13,6 @@ from installation.errors import Problem
 from installation.model import Floats, Floor, Frame, Image, Size, Step, Track
 from installation.tracking.crowd import Crowd
 from installation.tracking.views import STAGES, Glimpse
-from installation.tracking.walker import places_of
 from installation.vision.picture import size_of
 from installation.vision.watch import Sight, Watch
 
@@ -88,9 +87,8 @@ class Tracker:
         self._looked_at = frame.t
         sight = watch.look(frame)
         step = self._crowd.update(frame.t, sight, watch.floor) if watch.floor else Step(frame.t)
-        if sight and watch.background and watch.background.due(frame.t):
-            places = places_of(self._crowd.not_floor(frame.t))
-            watch.learn(frame.t, sight.perspective.silhouettes(places))
+        if sight:
+            watch.learn(frame.t, *self._crowd.not_floor(frame.t))
         self._glimpse = self._glimpse_of(frame, watch, sight)
         return step
 

@@ -86,8 +86,8 @@ class Background:
     def due(self, t: float) -> bool:
         return self._learnt_at is None or t - self._learnt_at >= LEARN_EVERY
 
-    def learn(self, t: float, people: Mask) -> None:
-        """Take in the last picture compared, except where the mask shows `people`."""
+    def learn(self, t: float, people: Mask, proven: Mask) -> None:
+        """Take in the last picture compared, except where there may be `people`, of whom some are `proven`."""
         elapsed = min(t - self._learnt_at, 1.0) if self._learnt_at is not None else 0.0
         self._learnt_at, self._people = t, people
         motion = strongest_channel(cv2.absdiff(self.picture, self._earlier))
@@ -99,10 +99,9 @@ class Background:
         quiet = free & ~grown(self._changed, 3)
         cv2.accumulateWeighted(self.picture, self._floor, elapsed / FLOOR_MEMORY, quiet)
         adopted = grown(above(self._still, STILL_FOR_FLOOR), 3) & free
-        adopted |= (above(self._still, STILL_FOR_SUN) & self._near_sun & ~people) | self._ghosts()
+        adopted |= above(self._still, STILL_FOR_SUN) & self._near_sun & ~people
+        adopted |= self._departed(proven)
         self._age += elapsed
-        if self._age < YOUNG and cv2.countNonZero(self._changed):
-            adopted |= self._uncovered() & (above(self._still, 0.5) if self._age > NEWBORN else 255)
         cv2.accumulateWeighted(self.picture, self._floor, 1, adopted)
         if t - self._surveyed_at >= SURVEY_EVERY:
             self._surveyed_at = t
@@ -117,6 +116,15 @@ class Background:
         familiar = cv2.copyTo(self._difference, moving & ~(novel | people | self.sun)).astype(np.float32)
         self._restless = cv2.max(self._restless * np.float32(1 - elapsed / RESTLESS_MEMORY), familiar)
 
+    def _departed(self, proven: Mask) -> Mask:
+        """Where the floor's picture shows something that has gone."""
+        ghosts = self._ghosts()
+        sure = ghosts & ~proven
+        if self._age < YOUNG:
+            ghosts |= above(self._still, 0.5) if self._age > NEWBORN else self._changed
+        # Somebody may stand on a ghost, so there only what looks like the floor is taken.
+        return sure | (ghosts & self._uncovered()) if cv2.countNonZero(ghosts & ~sure) else sure
+
     def _ghosts(self) -> Mask:
         """Where the floor's picture still shows someone who has left: the outline is there, and not in the frame."""
         still = above(self._still, 0)
@@ -130,7 +138,7 @@ class Background:
         in_frame = np.bincount(blob, strongest_channel(edges(self.picture)).ravel()[outline] + FAINTEST_OUTLINE, count)
         in_floor = np.bincount(blob, self._floor_edges.ravel()[outline], count)
         ghost = (in_frame < GHOST_EDGES * in_floor) * np.uint8(255)
-        return ghost.take(blobs) & (still | ~self._changed)
+        return ghost.take(blobs) & still
 
     def _uncovered(self) -> Mask:
         """Where the frame looks like the floor all around and the floor's picture does not, as it shows a person."""

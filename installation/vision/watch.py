@@ -15,8 +15,8 @@ from installation.vision import light
 from installation.vision.background import Background
 from installation.vision.foreground import Foreground
 from installation.vision.geometry import as_points, clearance, site_floor, site_projection
-from installation.vision.perspective import FOCAL_LENGTH, RADIUS, STATURE, Perspective, Silhouettes
-from installation.vision.picture import as_bytes, as_colour, as_grey, grown, shrink, size_of, working_scale
+from installation.vision.perspective import FOCAL_LENGTH, RADIUS, STATURE, Perspective
+from installation.vision.picture import Mask, as_bytes, as_colour, as_grey, grown, shrink, size_of, working_scale
 from installation.vision.survey import Survey
 
 KNOCKED = (
@@ -108,17 +108,22 @@ class Watch:
             if first:  # the floor's picture has been made anew
                 return None
         if self.perspective is None:
-            self.learn(frame.t, None)
+            self.learn(frame.t, as_points([]), as_points([]))
             return None
         return Sight(foreground, self.background.relief, self.background.floor, self.perspective, self._person_pixels)
 
-    def learn(self, t: float, people: Silhouettes | None) -> None:
-        """Let the floor's picture take in the last frame, except where there are `people`."""
+    def learn(self, t: float, proven: Floats, unproven: Floats) -> None:
+        """Let the floor's picture take in the last frame, except where people stand or may stand."""
         if self.background and self.background.due(t):
-            covered = np.zeros_like(self._watched)
-            for outline in people.outlines(HALO).round().astype(np.int32) if people else ():
+            surely = self._covered(proven)
+            self.background.learn(t, surely | self._covered(unproven), surely)
+
+    def _covered(self, places: Floats) -> Mask:
+        covered = np.zeros(self._watched.shape, np.uint8)
+        if self.perspective and len(places):
+            for outline in self.perspective.silhouettes(places).outlines(HALO).round().astype(np.int32):
                 cv2.fillConvexPoly(covered, outline, 255)
-            self.background.learn(t, covered)
+        return covered
 
     def _endure_upset(self, t: float, moved: bool) -> None:
         if self._upset_since is None:

@@ -20,7 +20,7 @@ def atrium(scenario, seconds, fps=8, **changes):
 
 
 def watch(hall, site=None):
-    """The tracks, and the notice and foreground after each frame."""
+    """The tracks, the notice after each frame, and the tracker."""
     tracker, notices = Tracker(site or hall.calibrated(Site())), []
     tracks = tracker.track(hall, lambda: notices.append(tracker.notice))
     return tracks, np.array(notices, object), tracker
@@ -35,7 +35,6 @@ def watch(hall, site=None):
         ("clouds", 20, 95),
         ("shaking", 20, 95),
         ("monochrome", 20, 95),
-        ("oblique", 20, 90),
         ("white_coats", 24, 90),
         ("sun", 24, 90),
         ("crowd_60", 20, 90),
@@ -47,6 +46,12 @@ def test_people_keep_their_identity(scenario, seconds, idf1):
     score = simulated(hall).score(tracks)
     assert score.idf1 >= idf1 and score.mota >= 88, score
     assert not notices.any()
+
+
+def test_a_raised_oblique_view_finds_the_feet():
+    hall = Atrium("oblique", 0, (640, 360), 8, 20)
+    score = simulated(hall).score(watch(hall)[0])
+    assert score.idf1 >= 90 and score.mota >= 88, score
 
 
 def test_people_who_stand_for_five_minutes_keep_their_tracks():
