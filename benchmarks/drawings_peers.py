@@ -5,7 +5,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 CELL = 0.1  # metres
-NEIGHBOURS = 5
 
 
 def path_length(tracks):
@@ -13,7 +12,7 @@ def path_length(tracks):
 
 
 def hausdorff_neighbours(tracks):
-    """The mean Hausdorff distance to the nearest other tracks, by distance transforms rather than pair by pair."""
+    """The Hausdorff distance to the nearest other track, which beats the mean of several. By distance transforms."""
     low = np.min([track.xy.min(axis=0) for track in tracks], axis=0)
     cells = [((track.xy - low) / CELL).astype(np.int32) for track in tracks]
     width, height = np.max([path.max(axis=0) for path in cells], axis=0) + 1
@@ -24,7 +23,7 @@ def hausdorff_neighbours(tracks):
         blank = np.ones((height, width), np.uint8)
         blank[path[:, 1], path[:, 0]] = 0
         row[:] = np.maximum.reduceat(cv2.distanceTransform(blank, cv2.DIST_L2, 5).ravel()[every], starts)
-    return np.sort(np.maximum(directed, directed.T), axis=1)[:, 1 : NEIGHBOURS + 1].mean(axis=1) * CELL
+    return np.sort(np.maximum(directed, directed.T), axis=1)[:, 1] * CELL
 
 
 def turning_run(tracks):

@@ -10,7 +10,7 @@ from installation.anomaly import tracklets
 from installation.anomaly.tracklets import Ints
 from installation.model import Floats
 
-PATHS_AT_ONCE = 500  # bounds the memory that pairs take
+TRACKLETS_AT_ONCE = 5000  # bounds the memory that pairs take
 SMOOTHING = 1.0  # imagined transitions from each primitive, spread evenly over all
 
 
@@ -21,7 +21,8 @@ class Words(NamedTuple):
     path: Ints  # rising
 
     def batches(self) -> Iterator["Words"]:
-        cuts = np.flatnonzero(np.diff(self.path // PATHS_AT_ONCE)) + 1
+        """Whole paths, some thousand tracklets at a time."""
+        cuts = np.searchsorted(self.path, self.path[TRACKLETS_AT_ONCE::TRACKLETS_AT_ONCE])
         return map(Words, np.split(self.primitive, cuts), np.split(self.path, cuts))
 
     def pairs(self, reach: int) -> tuple[Ints, Ints]:

@@ -115,13 +115,19 @@ class Sketch:
             self._excused = self._run_excused = True
             self._shorten_run(run[:, 4] - TOLL * run[:, 3], needed)
         else:
-            if self._drawings:
-                way_in = [mark for mark in way_in if mark.t > self._drawings[-1].t_end]
-            self._growth, self._merit = Growth(way_in, stretch, float(turnings[first])), merit
-            self._draw(self._growth, merit * evidence)
+            self._recognise(way_in, stretch, float(turnings[first]), merit)
 
-    def _draw(self, growth: Growth, score: float) -> None:
-        score = max(score, self._merit * (growth.turning - TOLL * growth.length))
+    def _recognise(self, way_in: list[Mark], stretch: list[Mark], turning: float, merit: float) -> None:
+        if self._growth:
+            way_in = [mark for mark in way_in if mark.t > self._drawings[-1].t_end]
+            if self._growth.resumes(way_in, stretch, turning):
+                self._draw(self._growth, self._drawings.pop().score)
+                return
+        self._growth, self._merit = Growth(way_in, stretch, turning), merit
+        self._draw(self._growth, 0)
+
+    def _draw(self, growth: Growth, score_so_far: float) -> None:
+        score = max(score_so_far, self._merit * (growth.turning - TOLL * growth.length))
         self._drawings.append(Drawing(*growth.span, score))
         self._score = max(self._score, score)
         self._forget_run()

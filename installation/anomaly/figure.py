@@ -9,7 +9,7 @@ from installation.model import Floats
 
 # Each criterion counts for nothing at the first value and in full at the second.
 C_RECT = (2.8, 5.3)  # people who stand and talk shift about within a box of 0.7 m
-D_FIT = (0.07, 0.22)  # what the pen leaves of a stagger
+D_FIT = (0.06, 0.19)  # less is a stagger along a straight line
 C_MAIN = (5.5, 1.2)  # there and back again is long and thin
 # A name or a squiggle is long and thin too, but its strokes point in all directions, which makes up for most of that.
 VARIETY = (0.25, 0.7)

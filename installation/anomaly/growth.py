@@ -14,24 +14,37 @@ CLOSED = 0.6  # metres from its start, at which a figure is closed even without 
 CROSSING = 0.3  # metres between two marks where a track crosses itself
 LONGEST_SIDE = 1.3  # in sizes of the drawing: how much of the way in may turn out to be a straight side
 OPEN_SHARE = 0.25  # a figure is open while its ends are this share of its size apart
+LONGEST_BREAK = 30.0  # seconds; what is drawn after a longer break is another drawing
 PARTING = 2.0  # metres beyond a crossing; a pen that has not turned again by then was on its way out
 END_DELAY = 0.25  # seconds; a turn goes on showing for two marks and the pen's smoothing
 
 
 class Growth:
     def __init__(self, way_in: Sequence[Mark], stretch: Sequence[Mark], turning: float) -> None:
-        self.turning, self.length = turning, sum(mark.length for mark in stretch)
-        self.over = False
+        self.turning = self.length = 0.0
         self._start = way_in[-1] if way_in else stretch[0]  # a turn shows one mark after it is walked
-        self._end = stretch[-1]
-        self._latest = deque(stretch, maxlen=3)
-        self._until = self._latest[0].t - END_DELAY
         self._way_in = list(way_in)
-        self._crossing: tuple[Mark, Mark] | None = None
-        self._turning_since = self._length_since = 0.0
         self._left = self._right = self._start.x
         self._top = self._bottom = self._start.y
-        for mark in stretch:
+        self._take(stretch, turning)
+
+    def resumes(self, between: Sequence[Mark], stretch: Sequence[Mark], turning: float) -> bool:
+        """Go on with a newly recognised stretch, if only a stroke of the same figure lies between."""
+        if sum(mark.length for mark in between) > max(AWAY, self.size) or stretch[0].t - self._end.t > LONGEST_BREAK:
+            return False
+        self._take([*between, *stretch], turning)
+        return True
+
+    def _take(self, marks: Sequence[Mark], turning: float) -> None:
+        self.over = False
+        self.turning += turning
+        self.length += sum(mark.length for mark in marks)
+        self._end: Mark = marks[-1]
+        self._latest = deque(marks, maxlen=3)
+        self._until = self._latest[0].t - END_DELAY
+        self._crossing: tuple[Mark, Mark] | None = None
+        self._turning_since = self._length_since = 0.0
+        for mark in marks:
             self._enclose(mark)
 
     @property

@@ -10,14 +10,15 @@ from installation.model import Floats
 
 Ints = NDArray[np.int64]
 
-SCALES = (3.0, 4.5, 6.6, 9.0)
-RADIUS = 1.5
-ANGLE = np.pi / 16
+SCALES = (3.0, 4.5, 6.6, 9.0)  # the tracklets' lengths, in the paper's proportions
+RADIUS = 1.5  # of a cluster
+ANGLE = np.pi / 16  # a cluster's spread of directions, either way
 LONGEST_STRIDE = 5.0  # a jump counts as no more than this, so a far outlier cannot make endless tracklets
+LONGEST_PATH = 250.0  # of a longer path only the end is read
 MOST_CLUSTERED = 60_000  # tracklets; an even sample of this size finds the same primitives
-MOST_PRIMITIVES = 3000
+MOST_PRIMITIVES = 3000  # enough for about 1,500 square metres walked in all directions
 MOST_ROUNDS = 10  # a cluster that has not converged by then is swapping a member to and fro
-SAMPLES = 4  # points to half a tracklet
+SAMPLES = 9  # points along a tracklet, whose mean is its place
 
 
 class Tracklets(NamedTuple):
@@ -31,11 +32,11 @@ def cut(paths: Sequence[Floats], scale: float) -> Tracklets:
     walked = np.concatenate([[0], np.minimum(np.hypot(*np.diff(xy, axis=0).T), LONGEST_STRIDE).cumsum()])
     sizes = np.array([len(path) for path in paths], dtype=np.int64)
     last = sizes.cumsum()
-    begins = walked[np.minimum(last - sizes + 1, last)]
+    begins = np.maximum(walked[np.minimum(last - sizes + 1, last)], walked[last] - LONGEST_PATH)
     counts = np.maximum((walked[last] - begins) // (scale / 2) - 1, 0).astype(np.int64)
     path = np.repeat(np.arange(len(paths)), counts)
     place_in_path = np.arange(len(path)) - (counts.cumsum() - counts)[path]
-    along = (begins[path] + place_in_path * scale / 2)[:, None] + np.linspace(0, scale, 2 * SAMPLES + 1)
+    along = (begins[path] + place_in_path * scale / 2)[:, None] + np.linspace(0, scale, SAMPLES)
     x, y = np.interp(along, walked, xy[:, 0]), np.interp(along, walked, xy[:, 1])
     direction = np.arctan2(y[:, -1] - y[:, 0], x[:, -1] - x[:, 0]) % np.pi
     return Tracklets(np.column_stack([x.mean(axis=1), y.mean(axis=1), direction]), path)

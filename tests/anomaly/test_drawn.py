@@ -84,6 +84,13 @@ def test_a_heart_without_a_corner_at_its_tip_lights_up_to_the_tip(rng):
     assert overlap(drawing, walks.timed(route, 1.2)[[1, -2]]) > 0.9
 
 
+def test_a_figure_that_swings_far_out_after_it_is_recognised_stays_one_drawing(rng):
+    route = np.vstack([(-5, 0), walks.circle()[:150], walks.placed(walks.circle()[::-1], 7, (0, -4.5), np.pi / 2)])
+    track = walks.walk(route, rng)
+    (drawing,) = verdict_of(track).drawings
+    assert overlap(drawing, (4, track.t[-1])) > 0.85
+
+
 def test_one_track_holds_two_drawings(rng):
     hearts = [walks.placed(walks.heart(), 3, centre) for centre in [(3, 6), (13, 6)]]
     route = np.vstack([(0, 0), *hearts, (16, 0)])
@@ -97,7 +104,7 @@ def test_one_track_holds_two_drawings(rng):
     ("criterion", "lenient", "route", "words"),
     [
         ("C_RECT", (0, 0.1), np.tile(walks.placed(walks.circle(), 0.85), (4, 1)), "too small"),
-        ("D_FIT", (0, 0.01), np.column_stack([walks.ROUND, 0.28 * np.sin(6 * walks.ROUND)]), "straight line"),
+        ("D_FIT", (0, 0.01), np.column_stack([0.86 * walks.ROUND, 0.28 * np.sin(6 * walks.ROUND)]), "straight line"),
         ("C_MAIN", (200, 100), np.tile([(0, 0), (8, 0), (8, 0.7), (0, 0.7)], (2, 1)), "to and fro"),
     ],
 )

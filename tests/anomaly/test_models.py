@@ -54,6 +54,11 @@ def test_tracklets_overlap_by_half_and_ignore_the_way_round():
     assert pieces.rows[4] == pytest.approx([0, 6.1, np.pi / 2])
 
 
+def test_jumps_and_endless_paths_make_few_tracklets():
+    outlier, endless = np.array([(0, 0), (1e7, 0), (0, 1)]), np.linspace((0, 0), (5000, 0), 2000)
+    assert np.bincount(tracklets.cut([outlier, endless], scale=3).path).tolist() == [5, 165]
+
+
 def test_clusters_average_directions_across_the_wrap_at_pi():
     near_level = [(0, 0, 0.05), (0.4, 0, np.pi - 0.09), (0.2, 0.3, np.pi - 0.02)]
     primitives = tracklets.cluster(np.array([*near_level, (0, 0, 1.0), (5, 0, 0.05)]))
