@@ -24,8 +24,9 @@ from installation.anomaly.judge import find_drawings
 from installation.archive.folder import Archive
 from installation.archive.formats import read_tracks
 from installation.config import Site, load_site
-from installation.model import Day, Floor
+from installation.model import Day, Floor, Scene
 from installation.progress import progress
+from installation.render.view import View
 from installation.runtime import site_folder
 from installation.runtime.meters import RECENT_SECONDS
 from installation.scene.styles import Stylist
@@ -151,18 +152,21 @@ def time_crowd(wall: Wall) -> None:
 
 
 def time_withdrawal(wall: Wall, console: Client, archive: Archive) -> None:
-    """Until the highlight has left the live picture, which itself lags the wall by up to a second."""
-    highlight = ImageColor.getrgb(archive.overview(TODAY).style.highlight)
+    """Until the newest drawing has left the live picture, which itself lags the wall by up to a second."""
+    sketch, day = archive.overview(TODAY).drawings[-1], archive.read(TODAY)
+    track = next(track for track in day.tracks if track.id == sketch.track_id)
+    drawn = track.between(sketch.drawing.t_start, sketch.drawing.t_end)
+    view = View(Scene(day.style, day.floor), wall.picture().shape[1::-1])
+    x, y = view.to_canvas(drawn.xy).round().astype(int).T
 
-    def lit() -> np.ndarray:
-        return np.abs(wall.picture().astype(int) - highlight).max(axis=2) < 40
+    def share_lit() -> float:
+        return np.mean(np.abs(wall.picture()[y, x] - np.array(ImageColor.getrgb(day.style.highlight))).max(axis=1) < 60)
 
-    until(lambda: lit().sum() > 500)
-    before, drawings, start = lit(), archive.overview(TODAY).drawings, time.perf_counter()
-    for track_id in {sketch.track_id for sketch in drawings}:
-        _seconds(console, "PUT", f"/api/days/{TODAY}/withdrawn/{track_id}")
-    until(lambda: lit()[before].mean() < 0.1)
-    print(f"Withdrawing all {len(drawings)} drawings of a full day shows after {time.perf_counter() - start:.1f} s.")
+    until(lambda: share_lit() > 0.5)
+    start = time.perf_counter()
+    _seconds(console, "PUT", f"/api/days/{TODAY}/withdrawn/{track.id}")
+    until(lambda: share_lit() < 0.1)
+    print(f"A withdrawal from a day of {len(day.tracks):,} tracks shows after {time.perf_counter() - start:.1f} s.")
 
 
 def main(data: Path) -> None:

@@ -1,16 +1,16 @@
 """The live picture: fetched and encoded once a second for all viewers, and not at all when nobody looks."""
 
 import asyncio
-import io
 import math
 
-from PIL import Image
+import cv2
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from installation import clock
+from installation.model import Image
 from installation.web.wall import Wall
 
 FRESH_SECONDS = 0.9  # a lone viewer who asks every second gets a new picture each time
@@ -34,11 +34,10 @@ class LivePicture:
 
     def _take(self) -> bytes | None:
         picture = self._wall.live_picture()
-        return None if picture is None else jpeg_of(Image.fromarray(picture))
+        return None if picture is None else jpeg_of(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
 
 
-def jpeg_of(picture: Image.Image) -> bytes:
-    """In full colour resolution, or thin ink on a background of another hue turns grey."""
-    encoded = io.BytesIO()
-    picture.save(encoded, "JPEG", quality=85, subsampling=0)
-    return encoded.getvalue()
+def jpeg_of(bgr: Image) -> bytes:
+    """OpenCV lets go of the GIL meanwhile. Colour keeps its full resolution, or thin lines would turn grey."""
+    options = [cv2.IMWRITE_JPEG_QUALITY, 85, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return cv2.imencode(".jpg", bgr, options)[1].tobytes()

@@ -16,6 +16,7 @@ from installation.vision.calibration_picture import check_picture
 from installation.vision.geometry import Projection, as_points, clearance, site_projection
 from installation.web.console.settings import Settings
 from installation.web.editing import Changes
+from installation.web.live import jpeg_of
 from installation.web.wall import Stage, Wall
 
 PAIRS = ((0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3))  # the four sides, then the diagonals
@@ -44,13 +45,13 @@ class FloorTools:
         self._wall, self._settings = wall, settings
 
     def stage(self, stage: Stage) -> bytes:
-        return _jpeg(self._view(stage))
+        return jpeg_of(self._view(stage))
 
     def grid(self, draft: FloorDraft) -> bytes:
         site = self._settings.with_changes(self._changes(draft))
         if not site.floor.image_points:
             raise Problem("The grid needs four floor points and their distances.")
-        return _jpeg(check_picture(self._view("camera"), site))
+        return jpeg_of(check_picture(self._view("camera"), site))
 
     def show(self) -> dict[str, Any]:
         site, version, _ = self._settings.current()
@@ -106,10 +107,6 @@ class FloorTools:
             site = self._settings.with_changes({"floor": {**floor, "area": None}})
             floor["area"] = _area_in_metres(area, site, self._size()) if area else None
         return {table: keys for table, keys in (("floor", floor), ("camera", camera)) if keys}
-
-
-def _jpeg(picture: Image) -> bytes:
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
 
 
 def _listed(*items: Any) -> list[Any] | None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from installation.archive.folder import Archive
@@ -63,4 +64,5 @@ def draw_week(archive: Archive, site: Site, styles: Sequence[DayStyle]) -> tuple
     day, whose = sample_day(archive, styles[0])
     scene, at = telling_moment(day, site)
     pictures = render_pictures([replace(scene, style=style) for style in styles], at, PICTURE_SIZE)
-    return whose, [f"data:image/jpeg;base64,{base64.b64encode(jpeg_of(picture)).decode()}" for picture in pictures]
+    jpegs = (jpeg_of(np.asarray(picture)[..., ::-1]) for picture in pictures)
+    return whose, [f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" for jpeg in jpegs]
