@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -64,6 +65,7 @@ def _hours(typed: Any) -> Any:
     return ["00:00" if time == "24:00" else time for time in times]
 
 
+@cache
 def _zone(name: str) -> str:
     known = {zone.lower(): zone for zone in available_timezones()}
     if name.strip().lower() not in known:

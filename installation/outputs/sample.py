@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from installation.anomaly.judge import judge_all
+from installation.anomaly.judge import find_drawings, judge_all
 from installation.archive.folder import Archive
 from installation.camera.atrium import Atrium
 from installation.config import Site
@@ -14,7 +14,7 @@ from installation.model import Day, DayStyle, Floor, Scene
 from installation.scene.compose import compose
 
 FEWEST_TRACKS = 20  # a day with fewer says little about a palette
-MOST_TRACKS = 1500  # up to the moment shown; older ink has faded, and would only slow the preview
+MOST_TRACKS = 800  # up to the moment shown; older ink has faded, and would only slow the preview
 MOMENT = 0.75  # the share of the day's visitors who have come by then: the wall is full, and still busy
 
 
@@ -37,7 +37,8 @@ def telling_moment(day: Day, site: Site) -> tuple[Scene, float]:
     tracks = sorted(day.published, key=lambda track: track.t[-1])
     if not tracks:
         raise Problem("There are no tracks to try the colours on.")
-    verdicts = judge_all(tracks, day.floor, site.drawings)  # anew, since the keenness may be what is being tried
+    judge = judge_all if site.display.highlight == "atypical" else find_drawings
+    verdicts = judge(tracks, day.floor, site.drawings)  # anew, since the keenness may be what is being tried
     ends = np.array([track.t[-1] for track in tracks])
     usual = ends[round(MOMENT * (len(ends) - 1))]
     drawn = [track.t[-1] for track in tracks[len(tracks) // 2 :] if verdicts[track.id].drawn]

@@ -70,7 +70,8 @@ class Pipeline:
 
     def add_history(self, tracks: Sequence[Track]) -> None:
         """Tracks that ended before the source's second 0."""
-        self._take(self._ids.relabel(Step(0, settled=tuple(tracks), ended=tuple(track.id for track in tracks))))
+        for track in sorted(tracks, key=lambda track: track.t[-1]):  # one by one, or they would excuse each other
+            self._take(self._ids.relabel(Step(0, settled=(track,), ended=(track.id,))))
         self.track_count = 0
 
     def configure(self, settings: Settings) -> None:
