@@ -1,5 +1,6 @@
 """What verdicts cost: python -m benchmarks.drawings_speed DATA_FOLDER. It is also the last table of `drawings`."""
 
+import gc
 import subprocess
 import sys
 import tempfile
@@ -46,7 +47,9 @@ def more_days(day, count, rng):
 
 def frame_costs(judge, tracks):
     """CPU ms for each frame in which everybody is there."""
-    costs = [(len(step.settled), 1000 * cpu_seconds(judge.update, step)) for step in walks.steps_of(tracks, 1 / 14.999)]
+    steps = walks.steps_of(tracks, 1 / 14.999)
+    gc.freeze()  # or the collector's pass over the waiting frames is charged to one of them
+    costs = [(len(step.settled), 1000 * cpu_seconds(judge.update, step)) for step in steps]
     return np.array([cost for people, cost in costs if people >= PEOPLE - 1])
 
 

@@ -30,7 +30,8 @@ class Growth:
 
     def resumes(self, between: Sequence[Mark], stretch: Sequence[Mark], turning: float) -> bool:
         """Go on with a newly recognised stretch, if only a stroke of the same figure lies between."""
-        if sum(mark.length for mark in between) > max(AWAY, self.size) or stretch[0].t - self._end.t > LONGEST_BREAK:
+        stroke = max(AWAY, self.size, *(_apart(stretch[0], mark) for mark in stretch))
+        if sum(mark.length for mark in between) > stroke or stretch[0].t - self._end.t > LONGEST_BREAK:
             return False
         self._take([*between, *stretch], turning)
         return True
@@ -68,6 +69,8 @@ class Growth:
         outside = max(self._left - mark.x, mark.x - self._right, self._top - mark.y, mark.y - self._bottom)
         self.over = credit < -DEEPEST_DEBT or outside > max(AWAY, AWAY_SHARE * self.size)
         closes = _apart(self._start, mark) < min(CLOSED, _apart(self._start, before))
+        if closes:
+            self._way_in = []
         grows = not self.over and (credit > 0 or closes)
         if grows:
             self.turning += max(self._turning_since, 0)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument
+from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, check_not_input
 from installation.errors import Problem
 
 
@@ -33,8 +33,7 @@ def analyse(
         raise Problem(f"Cannot write verdicts to {output}. End its name in .csv.")
     if plot and plot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise Problem(f"Cannot write the plot to {plot}. End its name in .png or .jpg.")
-    if output.exists() and Path(tracks).exists() and output.samefile(tracks):
-        raise Problem(f"{output} is the input. Give another name for the verdicts.")
+    check_not_input(output, tracks)
     settings = load_site(site)
     given = Models.load(models) if models else None
     day = open_day(tracks, settings, data, judged=False)

@@ -93,7 +93,7 @@ def test_odd_tracks_get_verdicts_and_a_plot(table, points, tmp_path, monkeypatch
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("analyse day.csv -o day.csv", "is the input"),
+        ("analyse day.csv -o day.csv", "being read"),
         ("analyse day.csv -o verdicts.xlsx", ".csv"),
         ("analyse day.csv -o verdicts.csv --plot plot.pdf", ".png"),
         ("analyse day.csv -o verdicts.csv --models day.csv", "holds no models"),
