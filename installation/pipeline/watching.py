@@ -14,6 +14,7 @@ from installation.errors import Problem
 from installation.model import Floor, Frame, Image, Step, Track
 from installation.pipeline.feed import Beat, Feed
 from installation.tracking.tracker import Tracker
+from installation.vision.geometry import site_floor
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ class Watching(Feed):
         self._recording = None if self.live else open_source(spec, site)
         self._demo = self._recording if isinstance(self._recording, Atrium) else None
         self._site = self._demo.calibrated(site) if self._demo else site
+        self._demo_floor = site_floor(self._site, self._demo.size) if self._demo else None
         self._tracker = Tracker(self._site, learnt)
         self._pending: Site | None = None
         self._misfit: str | None = None  # why the tracker cannot use the camera's pictures
@@ -70,7 +72,7 @@ class Watching(Feed):
 
     @property
     def floor(self) -> Floor | None:
-        return self._tracker.floor
+        return self._demo_floor or self._tracker.floor
 
     @property
     def progress(self) -> float:

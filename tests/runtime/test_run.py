@@ -49,7 +49,7 @@ def site(tmp_path):
 
 
 def test_the_demo_opens_half_drawn_and_leaves_no_files(command, tmp_path):
-    done = command("run", "--size", "480x270", "--duration", 8, "--speed", "max", "--port", 0,
+    done = command("run", *AT_TEN, "--size", "480x270", "--duration", 8, "--speed", "max", "--port", 0,
                    "--screenshot", "wall.png", "--stats", "stats.json")  # fmt: skip
     stats = json.loads((tmp_path / "stats.json").read_text())
     assert "live.jpg" in done.stdout
