@@ -18,7 +18,7 @@ from installation.vision.perspective import Perspective
 
 NORFAIR = ["norfair==2.3.0", "numpy<2"]
 GATE, CONFIRM_FRAMES, LIFE = 1.0, 3, 1.0
-BLOB_SIZES = (0.15, 5.0)  # as multiples of a person
+BLOB_SIZES = (0.25, 5.0)  # as multiples of a person
 
 
 @dataclass
@@ -68,10 +68,14 @@ class Plain:
         mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
         mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
         _, _, boxes, centres = cv2.connectedComponentsWithStats(mask)
-        places = self._perspective.standing_at(centres[1:])
-        size = boxes[1:, 4] / self._perspective.silhouettes(places).area
+        centres, boxes = centres[1:], boxes[1:]
+        shapes = self._perspective.silhouettes(self._perspective.standing_at(centres))
+        # Where people are seen from the side, the lowest pixel is steadier than the barycentre.
+        lowest = np.column_stack([centres[:, 0], boxes[:, 1] + boxes[:, 3] + shapes.axes[:, 1, 1]])
+        centres = np.where(-shapes.axes[:, 1, 1:] > shapes.width[:, None], lowest, centres)
+        places, size = self._perspective.standing_at(centres), boxes[:, 4] / shapes.area
         kept = (size > BLOB_SIZES[0]) & (size < BLOB_SIZES[1]) & (clearance(self._area, places) > 0)
-        return centres[1:][kept], places[kept]
+        return centres[kept], places[kept]
 
     def _match(self, grey: np.ndarray, places: np.ndarray, elapsed: float) -> dict[int, _Followed]:
         for each in self._alive:

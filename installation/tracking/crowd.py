@@ -21,7 +21,7 @@ LONGEST_HIDDEN = 8.0  # behind or within somebody else
 SETTLE_AFTER = 0.4
 DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
 DOORSTEP = 0.5  # metres outside the floor, beyond which a track is over
-SAME = 0.7  # likeness of one person's looks at different times, at the least
+SAME = 0.7  # the likeness of one person's looks at different times, at the least
 MARGIN = 0.1  # metres outside the floor's outline that still count as on it
 
 

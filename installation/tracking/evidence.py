@@ -30,7 +30,7 @@ def take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: f
     seen = found.mass >= np.maximum(SEEN * usual_mass, SMALLEST_MASS)
     clarity = np.clip(found.sure_mass / usual_mass, 0.05, 1)
     places = _correct(walkers, expected, found, np.where(seen, clarity, 1e-4))
-    doubles = _doubles(found, places, np.array([walker.born for walker in walkers]), usual_mass)
+    doubles = _doubles(walkers, found, places, anyones_mass)
     distinct = (clarity >= DISTINCT) & (found.own_mass >= OWN * np.maximum(usual_mass, anyones_mass)) & ~doubles
     alone = np.minimum(found.sure_mass, found.own_mass) > 0.8 * found.mass
 
@@ -75,15 +75,17 @@ def _correct(walkers: list[Walker], expected: Silhouettes, found: Sightings, cla
     return predicted[:, :2] + surprise
 
 
-def _doubles(found: Sightings, places: Floats, born: Floats, usual_mass: Floats) -> Flags:
-    """Those that sit on somebody else's person: too close to be another, or a mere part, as legs are to a head."""
+def _doubles(walkers: list[Walker], found: Sightings, places: Floats, anyones_mass: float) -> Flags:
+    """Those that sit on somebody else's person: too close to be another, a mere part of them, or their shadow."""
+    born, unproven = np.array([walker.born for walker in walkers]), np.array([walker.id is None for walker in walkers])
+    usual_mass = np.array([walker.body.mass for walker in walkers]) * ~unproven
     one, other = np.nonzero(found.shapes.apart(found.shapes) < 2)
     offset = found.shapes[one].offsets(found.shapes.centre[other])
     extent = np.abs(offset) + np.sqrt(3) * (found.spread[one] + found.spread[other])
-    one_person = 1.25 * max(float(np.median(usual_mass)), 0.5)
+    one_person = 1.25 * max(anyones_mass, 0.5)
     part = (extent < ONE_BODY).all(axis=1) & (found.mass[one] + found.mass[other] < one_person)
     part |= np.maximum(found.mass[one], usual_mass[one]) < SLIGHT * found.mass[other]
     close = np.linalg.norm(places[one] - places[other], axis=1) < ELBOW_ROOM
     seniority = 2 ** np.sign(born[other] - born[one])  # in doubt, the person stays with the older walker
     lesser = found.sure_mass[one] * seniority < found.sure_mass[other]
-    return np.bincount(one, (part | close) & lesser, len(places)) > 0
+    return (np.bincount(one, (part | close) & lesser, len(places)) > 0) | (found.shadow & unproven)

@@ -9,7 +9,7 @@ from installation.vision.watch import Sight
 
 PROOF_SECONDS, PROOF_POINTS = 0.35, 3
 PROOF_METRES, PROOF_WITHIN = 0.5, 3.0  # so far, in so many seconds
-PROOF_IN_COMPANY = 1.3  # seconds, for one who appears beside another and may be their ghost or shadow
+PROOF_IN_COMPANY = 1.2  # seconds in clear view, for one who appears beside another and may be their ghost or shadow
 ARMS_REACH = 1.7  # metres from a person to the far side of the table that they push
 ONE_COLOUR = 0.27  # the share of a look in its commonest colour, which clothes, skin and hair seldom reach
 
@@ -25,7 +25,7 @@ def has_walked(walker: Walker, others: list[Walker], t: float, sight: Sight) -> 
     body = walker.body
     if _is_pushed(walker, others):
         body.flowed = np.zeros(2)
-    if walker.met and not walker.walked_in and t - walker.born < PROOF_IN_COMPANY:
+    if walker.met and not walker.walked_in and body.clear_for < PROOF_IN_COMPANY:
         return False
     walked = body.place - walker.path.place_at(t - PROOF_WITHIN)
     if abs(walked) < PROOF_METRES or body.doubled > 0.2:

@@ -65,11 +65,11 @@ class Background:
         """The mask of what differs from the floor. `self.picture` becomes the picture in the floor's light."""
         saturated = light.sun_patches(grey, self._person_pixels)
         even = self._light.compensate(picture, self._floor, self._people | self._changed | self.sun | saturated)
-        self.picture = self.steadier.align(even, as_grey(even))
+        self.picture = self.steadier.align(even, as_grey(even), hidden=saturated)
         # The difference as a grey picture about 128: optical flow is not held back by the floor's texture in it.
         self.relief = cv2.addWeighted(as_grey(self.picture), 1, self._grey_floor, -1, 128)
         self._difference = strongest_channel(cv2.absdiff(self.picture, self.floor))
-        sample = self._difference[::7, ::7][self.watched[::7, ::7] > 0]
+        sample = self._difference[::7, ::7][(self.watched & ~(saturated | self.sun))[::7, ::7] > 0]
         self._noise = NOISE_MARGIN * float(np.minimum(sample, np.median(sample) * 2 + 1).mean()) if sample.size else 0
         changed = above(cv2.subtract(self._difference, self._tolerance), self._noise)
         self._saturated = above(self.steadier.shifted(saturated), 0)

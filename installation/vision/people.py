@@ -23,6 +23,7 @@ EXPLAINED = 1.3
 HEAD = 0.08  # of a person's width squared; it is all that shows of a white coat on a white floor
 LEAST_IN_COMPANY = 0.35  # of the usual mass: more than a bag or a swinging leg
 LEAST_COLOURED = 0.06  # mass that is neither light nor shade
+COLOURED_FIRMNESS = 10.0  # such a pixel counts as this many that are merely sharp
 LARGEST_PLAIN_BLOB = 2.5  # silhouettes; a larger patch of mere light or shade is not grey clothing
 SLIVER = 2.0  # times as long as wide; only something of a person's girth may be longer
 MOST_SEEDS = 600
@@ -38,6 +39,7 @@ class Sightings:
     own_mass: Floats  # that which no surer person's silhouette would explain as well
     spread: Floats  # (n, 2) standard deviations across and along the body; 0.5 for a full silhouette
     looks: Floats
+    shadow: Flags  # nothing but light or shade, and joined to something firmer
 
 
 class _Pairs:
@@ -112,9 +114,20 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
         sure_mass=sure / expected.area,
         own_mass=pairs.for_person(weight * (sure[pairs.person] + 1e-9 >= surest[pairs.pixel])) / expected.area,
         spread=np.sqrt(spread / (total[:, None] + 1e-3)),
+        shadow=_shadows(pairs, foreground, weight, expected.area),
         looks=looks.histograms(len(expected), pairs.person, looks.bins(colour, along), weight),
     )
     return found, surest > 0
+
+
+def _shadows(pairs: _Pairs, foreground: Foreground, weight: Floats, area: Floats) -> Flags:
+    plain = pairs.for_person(weight * ~foreground.plain[pairs.pixel]) < LEAST_COLOURED / 2 * area
+    if not plain.any():
+        return plain
+    firmness = np.where(foreground.plain, foreground.weight > 0.9, COLOURED_FIRMNESS)
+    in_blob = pairs.for_person(weight * np.bincount(foreground.blob, firmness)[foreground.blob[pairs.pixel]])
+    own = pairs.for_person(weight * firmness[pairs.pixel])
+    return plain & (in_blob / (pairs.for_person(weight) + 1e-9) > 2.5 * own + 0.1 * area)
 
 
 def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | None:

@@ -45,11 +45,14 @@ class Steadier:
             self._points, self._slope, self._across = self._points[steps], self._slope[steps], self._across[steps]
             self._contrast, self._level = contrast[steps], floor[y[steps], x[steps]]
 
-    def align(self, picture: Image, grey: Image) -> Image:
-        if len(self._points) < FEWEST_LANDMARKS:
+    def align(self, picture: Image, grey: Image, hidden: Image) -> Image:
+        """`picture`, shifted back. The landmarks under the mask `hidden` have no say."""
+        x, y = self._points.astype(int).T
+        shown = hidden[y, x] == 0
+        if np.count_nonzero(shown) < FEWEST_LANDMARKS:
             self.in_place = True
             return self.shifted(picture)
-        say = np.minimum(self._contrast, PLAIN_EDGE) ** 2  # faint edges are partly noise
+        say = np.minimum(self._contrast, PLAIN_EDGE) ** 2 * shown  # faint edges are partly noise
         shift = self.shift
         (misfit,) = self._misfits(grey, shift[None], say)
         if misfit > GOOD_FIT:

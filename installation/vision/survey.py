@@ -39,9 +39,10 @@ class Survey:
         self._size, self._projection = image_size, projection
         self._blobs: list[_Blob] = []
         self._samples: list[Floats] = []
-        self._sampled_at, self._fit_at = -np.inf, FIRST_FIT
+        self._sampled_at = -np.inf
         self._calibration = projection.homography.round(6).tolist() if projection else None
         known = learnt if learnt.get("size") == list(image_size) and learnt.get("floor") == self._calibration else {}
+        self._fit_at: int = known.get("fit_at", FIRST_FIT)  # a view is replaced only by one with more behind it
         self._first_view: list[float] | None = known.get("first_view")
         self._view: list[float] | None = known.get("view")
         if projection and not self._view:
@@ -54,6 +55,7 @@ class Survey:
             "floor": self._calibration,
             "first_view": self._first_view,
             "view": self._view,
+            "fit_at": self._fit_at,
         }
 
     @property

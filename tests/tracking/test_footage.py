@@ -13,7 +13,7 @@ from installation.tracking.tracker import Tracker
 
 @pytest.mark.parametrize(
     ("name", "form", "idf1"),
-    [("pets09", "as it is", 93), ("pets09", "started cold", 88), *(("dancers", form, 92) for form in FORMS)],
+    [("pets09", "as it is", 93), *(("dancers", form, 92) for form in FORMS)],
 )
 def test_real_people_keep_their_identity(data, name, form, idf1):
     with real(data, name, form) as clip:

@@ -1,5 +1,6 @@
 """The tracker's promises, on staged scenes: discs that walk over a tiled floor, seen from far above."""
 
+import gc
 import json
 from collections import defaultdict
 
@@ -9,10 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from installation.config import Site
+from installation.config import FloorSettings, Site
 from installation.errors import Problem
 from installation.model import Frame, Track
 from installation.tracking.tracker import STAGES, Tracker
+from installation.vision.calibration_lens import LensFit
+from installation.vision.lens import Lens
 
 PIXELS, SIZE, FPS = 20, (240, 160), 10  # pixels a metre
 CORNERS = np.array([(0, 0), (12, 0), (12, 8), (0, 8)])
@@ -82,6 +85,11 @@ def test_shadows_are_nobody_and_plain_clothes_are_no_shadow(colour):
     assert np.abs(track.xy[:, 0] - (1 + 1.25 * (track.t - 1))).max() < 0.25
 
 
+def test_a_hard_shadow_is_nobody():
+    shadow = walk((98, 98, 98), (1, 1.45, 4), (9, 11.45, 4))
+    assert len(Tracker(site()).track(frames(9, shadow, ACROSS))) == 1
+
+
 def test_lookalikes_who_cross_keep_their_course():
     walks = walk(BLACK, (1, 1, 3), (9, 11, 5)), walk(BLACK, (1, 11, 3), (9, 1, 5))
     assert ends(Tracker(site()).track(frames(10, *walks))) == [(1, 3, 11, 5), (11, 3, 1, 5)]
@@ -120,6 +128,43 @@ def test_frames_that_a_camera_skips_without_saying_lose_nobody():
     assert [abs(track.xy[-1, 0] - track.xy[0, 0]) > 9 and np.ptp(track.xy[:, 1]) < 0.3 for track in tracks] == [
         True
     ] * 2
+
+
+def test_sun_on_most_of_the_floor_is_no_knock_and_loses_nobody():
+    def sunlit(frame):
+        image = frame.image.copy()
+        image[:, 60:] = cv2.convertScaleAbs(image[:, 60:], alpha=2.2 if frame.t > 6 else 1)
+        return Frame(image, frame.t)
+
+    tracker = Tracker(site())
+    assert ends(tracker.track(map(sunlit, frames(14, walk(BLACK, (5, 1, 4), (13, 11, 4)))))) == [(1, 4, 11, 4)]
+    assert tracker.notice is None
+
+
+def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
+    lens = Lens(SIZE, np.array([[200.0, 0, 120], [0, 200, 80], [0, 0, 1]]), np.array([-0.3, 0.1, 0, 0]))
+    LensFit(SIZE, lens.matrix, lens.distortion, 0, 0, {}, 1).save(tmp_path / "lens.yml")
+    ideal = lens.undistort(np.mgrid[: SIZE[0], : SIZE[1]].T.reshape(-1, 2) * 1.0).reshape(*SIZE[::-1], 2)
+    floor = FloorSettings(image_points=lens.distort(CORNERS * 20.0).tolist(), floor_points=CORNERS.tolist())
+    bent = (
+        Frame(cv2.remap(each.image, ideal.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT), each.t)
+        for each in frames(9, walk(RED, (1, 1, 1), (9, 11, 1)))
+    )
+    (track,) = Tracker(site(lens=tmp_path / "lens.yml").model_copy(update={"floor": floor})).track(bent)
+    assert np.abs(track.xy[:, 1] - 1).max() < 0.06
+
+
+def test_memory_stays_flat_while_people_come_and_go():
+    tracker, clip = Tracker(site()), list(frames(5, walk(RED, (0.5, -1, 4), (4.5, 13, 4))))
+
+    def held_after(laps):
+        for lap in laps:
+            for frame in clip:
+                tracker.update(Frame(frame.image, 1e8 + 5 * lap + frame.t))
+        gc.collect()
+        return sum(str(type(each).__module__).startswith("installation.") for each in gc.get_objects())
+
+    assert held_after(range(2)) >= held_after(range(2, 10))
 
 
 def test_no_line_crosses_a_gap_in_time():

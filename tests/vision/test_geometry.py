@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +7,7 @@ from installation.camera.atrium import Atrium
 from installation.config import Site
 from installation.errors import Problem
 from installation.tracking.tracker import Tracker
+from installation.vision.calibration_lens import LensFit
 from installation.vision.geometry import Projection, clearance, site_floor
 from installation.vision.lens import Lens, read_lens
 from installation.vision.perspective import HALF_HEIGHT, RADIUS, Perspective
@@ -62,13 +62,7 @@ def test_a_view_of_the_horizon_has_a_bounded_floor():
 
 
 def test_a_lens_file_must_be_one_and_for_this_size(tmp_path):
-    stored = cv2.FileStorage(str(tmp_path / "lens.yml"), cv2.FILE_STORAGE_WRITE)
-    values = 640, 480, WIDE.matrix, WIDE.distortion
-    for key, value in zip(
-        ("image_width", "image_height", "camera_matrix", "distortion_coefficients"), values, strict=True
-    ):
-        stored.write(key, value)
-    stored.release()
+    LensFit(SIZE, WIDE.matrix, WIDE.distortion, 0, 0, {}, 1).save(tmp_path / "lens.yml")
     assert np.allclose(read_lens(tmp_path / "lens.yml", SIZE).distortion, WIDE.distortion)
     with pytest.raises(Problem, match=r"640x480.*1920x1080"):
         read_lens(tmp_path / "lens.yml", (1920, 1080))
