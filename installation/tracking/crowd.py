@@ -22,6 +22,7 @@ SETTLE_AFTER = 0.4
 DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
 DOORSTEP = 0.5  # metres outside the floor, beyond which a track is over
 SAME = 0.7  # the likeness of one person's looks at different times, at the least
+CUT_OFF = 0.7  # body units from the picture's edge, within which someone is on their way in or out
 MARGIN = 0.1  # metres outside the floor's outline that still count as on it
 
 
@@ -69,13 +70,15 @@ class Crowd:
         in_picture = (np.minimum(centre, sight.foreground.size - centre) / reach).min(axis=1)
         for walker, metres, bodies in zip(self.walkers, inside.tolist(), in_picture.tolist(), strict=True):
             place = walker.body.place
-            walker.outside = metres < -MARGIN or bodies < 0
+            walker.outside = metres < -MARGIN or bodies < CUT_OFF
             # In a doorway, the body of someone who has left would otherwise pass to the next who comes in.
             walker.left = metres < -DOORSTEP or (
                 walker.outside and bool(likenesses(walker.look, walker.body.look) < SAME)
             )
             if walker.body.seen == t and metres > -MARGIN:
                 walker.path.extend(([t], [place]), self._frame_times)
+            if walker.id is None and bodies < CUT_OFF:
+                walker.cut_off_until = t
             if walker.born == t:
                 walker.walked_in = metres < 1 or bodies < 2
                 walker.was_floor = not walker.walked_in and proof.was_floor(walker, sight)
@@ -92,6 +95,7 @@ class Crowd:
     def _confirm(self, t: float, sight: Sight) -> None:
         for walker in self.walkers:
             if walker.id is None and proof.persists(walker, t) and proof.has_walked(walker, self.walkers, t, sight):
+                walker.path.drop_hook(walker.cut_off_until)
                 if not (walker.walked_in or walker.was_floor):
                     # If someone was lost near here, the stretch before that has been drawn already.
                     first = walker.path.places[0]

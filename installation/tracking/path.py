@@ -10,6 +10,7 @@ from installation.model import Floats
 
 SMOOTHING = 0.17  # seconds; takes out the sway of a gait and leaves the corners of a drawing
 SHORTEST_PIECE = 0.12  # seconds; points settle a few at a time, which is cheaper for all who take them
+LONGEST_HOOK = 0.7  # metres
 MEMORY = 20.0  # of settled points, for a companion to inherit
 
 Places = NDArray[np.complex128]
@@ -54,6 +55,12 @@ class Path:
 
     def prepend(self, points: Points) -> None:
         self.t[:0], self.places[:0] = points
+
+    def drop_hook(self, until: float) -> None:
+        """Drop a short start, made of guesses at where someone stood who was only partly in the picture."""
+        count = min(bisect_right(self.t, until), len(self.t) - 1)
+        if abs(self.places[count] - self.places[0]) < LONGEST_HOOK:
+            del self.t[:count], self.places[:count]
 
     def forget(self, now: float) -> None:
         if self.t and self.t[0] < now - MEMORY - 1:

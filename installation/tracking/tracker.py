@@ -11,6 +11,7 @@ import cv2
 from installation.config import Site
 from installation.errors import Problem
 from installation.model import Floats, Floor, Frame, Image, Size, Step, Track
+from installation.tracking.backlog import Backlog, as_one
 from installation.tracking.crowd import Crowd
 from installation.tracking.views import STAGES, Glimpse
 from installation.vision.picture import size_of
@@ -29,7 +30,7 @@ class Tracker:
     def __init__(self, site: Site, learnt: dict[str, Any] | None = None) -> None:
         self._site, self._learnt = site, learnt or {}
         self._watch: Watch | None = None
-        self._crowd = Crowd()
+        self._crowd, self._backlog = Crowd(), Backlog()
         self._glimpse: Glimpse | None = None
         self._size: Size = (1, 1)  # of the last frame
         self._relearning = False
@@ -66,37 +67,21 @@ class Tracker:
         return self._glimpse.draw(stage) if self._glimpse else None
 
     def update(self, frame: Frame) -> Step:
-        gap, self._t = frame.t - self._t, frame.t
-        size, size_before = size_of(frame.image), self._size
-        self._size = size
-        watch = self._watch = self._watch or Watch(self._site, size, self._learnt)
-        if not self._fits(watch):
-            self._glimpse = Glimpse(frame.image)
-            return self._crowd.disperse(frame.t)
-        if size != watch.image_size:  # the same view, as when a stream changes its quality
-            frame = replace(frame, image=cv2.resize(frame.image, watch.image_size))
-        interrupted = size != size_before or not 0 < gap <= LONGEST_GAP
-        if self._crowd.walkers and (interrupted or self._relearning or watch.background is None):
-            return self._crowd.disperse(frame.t)
-        if self._relearning:
-            self._relearning = False
-            watch.relearn()
-        elif not (self._crowd.walkers or watch.stirring) and 0 <= frame.t - self._looked_at < IDLE_GLANCE:
-            self._glimpse = self._glimpse and replace(self._glimpse, image=frame.image)
-            return Step(frame.t)
-        self._looked_at = frame.t
-        sight = watch.look(frame)
-        step = self._crowd.update(frame.t, sight, watch.floor) if watch.floor else Step(frame.t)
-        if sight:
-            watch.learn(frame.t, *self._crowd.not_floor(frame.t))
-        self._glimpse = self._glimpse_of(frame, watch, sight)
-        return step
+        self._watch = self._watch or Watch(self._site, size_of(frame.image), self._learnt)
+        if self._watch.floor is None:
+            self._backlog.keep(frame)
+            return self._advance(frame, self._watch)
+        return as_one([self._advance(each, self._watch) for each in self._backlog.up_to(frame)], frame.t)
 
     def finish(self) -> Step:
         """End every track, with all its points."""
-        if self._watch:
+        steps = []
+        if self._watch and self._watch.floor:
+            steps = [self._advance(frame, self._watch) for frame in self._backlog.rest()]
+        elif self._watch:
             self._watch.settle_for_a_guess()
-        return self._crowd.disperse(max(self._t, 0))
+        t = max(self._t, 0)
+        return as_one([*steps, self._crowd.disperse(t)], t)
 
     def track(self, frames: Iterable[Frame], after_each: Callable[[], None] | None = None) -> list[Track]:
         """The whole tracks in some footage."""
@@ -115,6 +100,32 @@ class Tracker:
         if not (self._watch and self._watch.perspective):
             raise ValueError("the floor is not known yet")
         return replace(self._watch.perspective, scale=1.0).standing_at(pixels)
+
+    def _advance(self, frame: Frame, watch: Watch) -> Step:
+        gap, self._t = frame.t - self._t, frame.t
+        size, size_before = size_of(frame.image), self._size
+        self._size = size
+        if not self._fits(watch):
+            self._glimpse = Glimpse(frame.image)
+            return self._crowd.disperse(frame.t)
+        if size != watch.image_size:  # the same view, as when a stream changes its quality
+            frame = replace(frame, image=cv2.resize(frame.image, watch.image_size))
+        interrupted = size != size_before or not 0 < gap <= LONGEST_GAP
+        if self._crowd.walkers and (interrupted or self._relearning or watch.background is None):
+            return self._crowd.disperse(frame.t)
+        if self._relearning:
+            self._relearning = False
+            watch.relearn()
+        elif not (self._crowd.walkers or watch.stirring) and 0 <= frame.t - self._looked_at < IDLE_GLANCE:
+            self._glimpse = self._glimpse and replace(self._glimpse, image=frame.image)
+            return Step(frame.t)
+        self._looked_at = frame.t
+        floor, sight = watch.floor, watch.look(frame)
+        step = self._crowd.update(frame.t, sight, floor) if floor else Step(frame.t)
+        if sight:
+            watch.learn(frame.t, *self._crowd.not_floor(frame.t))
+        self._glimpse = self._glimpse_of(frame, watch, sight)
+        return step
 
     def _fits(self, watch: Watch) -> bool:
         """Whether the last frame had the shape of the first."""

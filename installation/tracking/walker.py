@@ -44,6 +44,7 @@ class Walker:
     walked_in: bool = False  # it first showed at the edge of the floor or the picture
     was_floor: bool = False  # it may have been a part of the floor's picture until it moved
     outside: bool = False  # it is, or should by now be, beyond that edge
+    cut_off_until: float = -np.inf  # by the edge of the picture, on its way in
     left: bool = False  # for good
     known_for: float = 0.0  # seconds of clear view that `look` rests on
     met: dict["Walker", float] = field(default_factory=dict)  # when it last touched each of the others

@@ -191,6 +191,7 @@ def test_the_scale_comes_from_the_people_and_survives_a_restart():
     assert first.floor is None
     (track,) = first.track(frames(10, ACROSS))
     assert np.linalg.norm(track.xy[-1] - track.xy[0]) / np.ptp(track.t) == pytest.approx(1.25, rel=0.25)
+    assert track.t[0] < 1.25  # the frames from which the scale was learnt are tracked afterwards
     second = Tracker(Site(), json.loads(json.dumps(first.learnt)))
     second.update(next(frames(1)))
     assert second.floor == first.floor
