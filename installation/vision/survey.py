@@ -116,10 +116,15 @@ class Survey:
 
         def misfit(view: Floats) -> Floats:
             perspective = self._perspective(view)
-            to_body = perspective.silhouettes(perspective.standing_at(samples[:, :2])).to_body
+            shapes = perspective.silhouettes(perspective.standing_at(samples[:, :2]))
+            to_body, (side, spine) = shapes.to_body, (shapes.axes**2).sum(axis=1).T
             across, slant, _, along = (to_body @ moments @ to_body.transpose(0, 2, 1)).reshape(-1, 4).T
-            build = view[3] if self._projection else 0  # the metres are known, so people may be smaller or larger
-            shape = np.log(across) / 2 - build, np.log(along) / 2 - build, slant / np.sqrt(across * along)
+            build = view[3] if self._projection else 0  # the metres are known, so people may be slimmer or stouter
+            shape = (
+                np.log(across) / 2 - build,
+                np.log(along) / 2 - build * side / spine,
+                slant / np.sqrt(across * along),
+            )
             return np.nan_to_num(np.concatenate([*shape, (view - prior) / leeway * MISFIT]) / MISFIT, nan=10)
 
         starts += [np.clip(self._view, *limits)] if self._view else []
