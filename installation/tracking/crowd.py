@@ -75,7 +75,8 @@ class Crowd:
             walker.left = metres < -DOORSTEP or (
                 walker.outside and bool(likenesses(walker.look, walker.body.look) < SAME)
             )
-            if walker.body.seen == t and metres > -MARGIN:
+            leaving = walker.id is not None and bodies < CUT_OFF / 2 and not walker.body.clear_for
+            if walker.body.seen == t and metres > -MARGIN and not leaving:
                 walker.path.extend(([t], [place]), self._frame_times)
             if walker.id is None and bodies < CUT_OFF:
                 walker.cut_off_until = t
@@ -109,7 +110,7 @@ class Crowd:
         if walker.id is None:
             return t - body.distinct > max(FORGET_AFTER, 1.5 * elapsed)
         hidden = t - body.distinct > min(LONGEST_HIDDEN, max(walker.known_for, 1.0)) and body.seen == t
-        left = walker.left or (walker.outside and t - body.distinct > FORGET_AFTER)
+        left = walker.left or (walker.outside and not body.clear_for and t - walker.path.t[-1] > FORGET_AFTER)
         return left or hidden or body.doubled > 0.6 or t - walker.path.t[-1] > REPAIR_WITHIN
 
     def _drop(self, walker: Walker) -> None:

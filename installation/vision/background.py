@@ -73,9 +73,13 @@ class Background:
         self._noise = NOISE_MARGIN * float(np.minimum(sample, np.median(sample) * 2 + 1).mean()) if sample.size else 0
         changed = above(cv2.subtract(self._difference, self._tolerance), self._noise)
         self._saturated = above(self.steadier.shifted(saturated), 0)
-        self.sun = self._saturated
-        if scale_known:  # or a large person in light clothes would be taken for sun
-            self.sun = self.sun | light.bright_patches(changed & above(self.relief, 128), self._person_pixels)
+        lighter = changed & above(self.relief, 128)
+        # Until the scale is known, size says little, and sun is told from a person by lying still.
+        if scale_known:
+            patches = light.near_wide_patches(lighter, self._person_pixels)
+        else:
+            patches = light.near_wide_patches(lighter & (above(self._still, 0) | self.sun), self._person_pixels / 2)
+        self.sun = self._saturated | (lighter & patches)
         self._near_sun = grown(self.sun, self._person_pixels) if cv2.countNonZero(self.sun) else self.sun
         self._changed = changed & self._inner(~self._saturated)
         return self._changed & ~self.sun

@@ -35,12 +35,12 @@ def sun_patches(grey: Image, person_pixels: float) -> Mask:
     return saturated & grown(cores, 2 * side)
 
 
-def bright_patches(lighter: Mask, person_pixels: float) -> Mask:
-    """The parts of a mask of lighter pixels that are wider than anybody, and unbroken: sun that does not saturate."""
+def near_wide_patches(lighter: Mask, person_pixels: float) -> Mask:
+    """Where a mask of lighter pixels is unbroken and wider than anybody, as sun is that does not saturate."""
     if cv2.countNonZero(lighter) < 2 * person_pixels**2:
         return np.zeros_like(lighter)
     cores = cv2.erode(lighter, square(1.6 * person_pixels))
-    return lighter & grown(cores, 5 * person_pixels)
+    return grown(cores, 5 * person_pixels)
 
 
 def level_of(picture: Image) -> float:

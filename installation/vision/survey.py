@@ -20,6 +20,7 @@ FIRST_FIT, ENOUGH = 5, 600  # samples; the view is fitted again each time they g
 FITTED_AT_ONCE = 150  # bounds the time for one frame
 MISFIT = 0.15  # of a silhouette's size; blobs much further off, such as couples, hardly count
 STEEPEST_TILT = 1.25  # radians from straight down
+SOLID, SLIMMEST = 0.55, 5.0  # a walker fills this much of their ellipse, and is at most so many times as long as wide
 MOST_BLOBS = 200
 
 
@@ -28,10 +29,9 @@ class _Blob:
     """A blob that is followed just long enough to see it walk. A sample is x, y and the moments xx, xy, yy."""
 
     area: float
-    start: Floats
     latest: Floats
     frames: int = 0
-    samples: deque[Floats] = field(default_factory=lambda: deque(maxlen=10))
+    samples: deque[Floats] = field(default_factory=lambda: deque(maxlen=20))
 
 
 class Survey:
@@ -78,7 +78,9 @@ class Survey:
             self._sampled_at = t
             for blob in self._blobs:
                 blob.samples.append(blob.latest)
-                if blob.frames >= 4 and np.linalg.norm(blob.latest[:2] - blob.start) > 0.6 * np.sqrt(blob.area):
+                if blob.frames >= 4 and np.linalg.norm(blob.latest[:2] - blob.samples[0][:2]) > 0.6 * np.sqrt(
+                    blob.area
+                ):
                     self._samples += blob.samples
                     blob.samples.clear()
         if len(self._samples) < self._fit_at:
@@ -91,12 +93,12 @@ class Survey:
         before, self._blobs = self._blobs, []
         places = np.array([blob.latest[:2] for blob in before])
         for area, sample in found:
-            blob = _Blob(area, sample[:2], sample)
+            blob = _Blob(area, sample)
             if before:
                 steps = np.linalg.norm(places - sample[:2], axis=1)
                 nearest = before[steps.argmin()]
                 if steps.min() < np.sqrt(area) and 2 / 3 < area / nearest.area < 3 / 2:
-                    blob = _Blob(area, nearest.start, sample, nearest.frames + 1, nearest.samples.copy())
+                    blob = _Blob(area, sample, nearest.frames + 1, nearest.samples.copy())
             self._blobs.append(blob)
 
     def _fit(self, samples: Floats) -> None:
@@ -170,7 +172,8 @@ def _whole_blobs(foreground: Image, scale: float) -> list[tuple[float, Floats]]:
             continue
         m = cv2.moments((labels[y : y + height, x : x + width] == label).astype(np.uint8), True)
         xx, xy, yy = m["mu20"] / area + 1 / 12, m["mu11"] / area, m["mu02"] / area + 1 / 12
-        if area > 0.55 * 4 * np.pi * np.sqrt(xx * yy - xy * xy) and min(width, height) > 2:
+        thin, long = np.sqrt(np.linalg.eigvalsh([[xx, xy], [xy, yy]]))
+        if area > SOLID * 4 * np.pi * thin * long and thin > max(long / SLIMMEST, 0.9):
             centre = (np.array([x + m["m10"] / area, y + m["m01"] / area]) + 0.5) / scale - 0.5
             found.append((area / scale**2, np.array([*centre, *np.array([xx, xy, yy]) / scale**2])))
     return found

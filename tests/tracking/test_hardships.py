@@ -67,6 +67,13 @@ def test_an_empty_floor_draws_nothing(scenario, seconds):
     assert tracks == [] and not notices.any()
 
 
+def test_light_is_not_taken_for_people_where_nothing_is_calibrated():
+    tracker = Tracker(Site())
+    for frame in atrium("changing_light", 60, fps=5):
+        tracker.update(frame)
+    assert tracker.floor is None
+
+
 def test_the_screen_would_draw_without_its_mask():
     unmasked = atrium("empty", 1).calibrated(Site())
     assert watch(atrium("screen", 10, crowd=0, drawings=False), unmasked)[0]
