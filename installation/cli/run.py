@@ -41,14 +41,13 @@ def run(
         check_writable(path)
 
     from installation.outputs.picture import check_picture_name
-    from installation.runtime import run as runtime
+    from installation.runtime.options import Options
+    from installation.runtime.run import run_wall
 
     if screenshot:
         check_picture_name(screenshot, (".png", ".jpg"))
     until = math.inf if duration is None else duration
-    runtime.run(
-        runtime.Options(site, source, data, headless, fullscreen, canvas, moment, pace, until, screenshot, stats, port)
-    )
+    run_wall(Options(site, source, data, headless, fullscreen, canvas, moment, pace, until, screenshot, stats, port))
 
 
 def _moment(typed: str) -> dt.datetime:

@@ -17,7 +17,7 @@ class Beat:
 
 
 class Feed(ABC):
-    """`next`, `configure` and `finish` belong to the pipeline's thread. The defaults suit a feed with no camera."""
+    """`start`, `next`, `configure` and `finish` belong to the pipeline's thread. The defaults suit a replay."""
 
     live = False
     finished = False
@@ -25,6 +25,9 @@ class Feed(ABC):
 
     def __init__(self, speed: float) -> None:
         self.speed = speed
+
+    def start(self) -> None:  # noqa: B027
+        """Now is second 0."""
 
     @abstractmethod
     def next(self) -> Beat | None:

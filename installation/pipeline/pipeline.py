@@ -23,6 +23,7 @@ from installation.scene.styles import Stylist
 log = logging.getLogger(__name__)
 
 CLOCK_SLACK = 2.0  # a calendar that runs further ahead of the ink's time has been set forward
+DRIFT = 0.25  # with nobody on the floor it costs nothing to catch up with less
 HOLD = 12 * 3600.0  # a clock set back by less than this past the reset does not reopen yesterday
 RESUME_GAP = 0.001  # keeps new ink later than a wipe of all that is stored
 
@@ -55,7 +56,7 @@ class Pipeline:
         if floor and floor != self._floor:
             self._change_floor(floor)
         step = replace(step, t=max(step.t, self._source_t))
-        jumped = now - (step.t + self._ids.offset) > CLOCK_SLACK
+        jumped = now - (step.t + self._ids.offset) > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
         if not self._start - HOLD <= now < self._end:
             morning = step.t if jumped or now < self._end else max(step.t - (now - self._end), self._source_t)
             self._take(self._ids.cut(step, morning))
@@ -77,7 +78,7 @@ class Pipeline:
     def configure(self, settings: Settings) -> None:
         self._settings = settings
         self._set_bounds(self.today.style.date)
-        self.today.restyle(self._style(self.today.style.date, self.today.style))
+        self.today.restyle(self._style(self.today.style.date))
         self.today.arrange(self.today.floor, settings.site.display)
         self._recorder.show(self.today.style, self._floor)
 
@@ -107,7 +108,7 @@ class Pipeline:
     def _begin(self, date: dt.date, now: float, yesterday: Day | None = None) -> None:
         stored = self._recorder.resume(date)
         self._floor = self._floor or stored.floor
-        style = self._style(date, stored.day.style if stored.day else None)
+        style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
         day = stored.day or Day(style, Floor.around([]), moderation=self._archive.moderation(date))
         t = max(now, stored.last_time + RESUME_GAP) if stored.last_time else now
         self._ids.begin_day(stored.highest_id)
@@ -130,10 +131,11 @@ class Pipeline:
         for day in days:
             self._judge.remember(day.tracks, day.verdicts)
 
-    def _style(self, date: dt.date, stored: DayStyle | None) -> DayStyle:
-        """A day keeps its stored colours if it is over, or if a palette that may be its own cannot be read."""
-        if stored and (not self._settings.complete or self._archive.heading(date + ONE_DAY)):
-            return stored
+    def _keeps_colours(self, date: dt.date) -> bool:
+        """Whether a stored day is over, or a palette that may be its own cannot be read."""
+        return not self._settings.complete or next(self._archive.dates_before(), date) > date
+
+    def _style(self, date: dt.date) -> DayStyle:
         stylist = Stylist(self._settings.site, self._settings.palettes)
         return stylist.style(date, stylist.background(date, self._shown))
 

@@ -36,7 +36,7 @@ class Watching(Feed):
         self._pending: Site | None = None
         self._misfit: str | None = None  # why the tracker cannot use the camera's pictures
         self._dropped_before = 0
-        self._lead = 0.0  # of this feed's time over the capture's, which starts anew with new camera settings
+        self._lead = 0.0  # of this feed's time over the capture's, which starts earlier, and anew with new settings
         self._t, self._heard = 0.0, clock.steady()
         # A recording starts to play when the wall is ready for it; a camera takes time to open.
         self._capture = Capture(spec, site) if self.live else None
@@ -46,6 +46,12 @@ class Watching(Feed):
         if self._capture:
             self._capture.wait_until_open()
 
+    def start(self) -> None:
+        if self._recording:
+            self._capture = Capture(self._recording, self._site, self.speed)
+        else:
+            self._lead, self._heard = self._heard - clock.steady(), clock.steady()
+
     def next(self) -> Beat | None:
         if self._pending:
             return Beat(self._restart(self._pending))
@@ -53,7 +59,7 @@ class Watching(Feed):
             sleep(IDLE_BEAT)
             self._t += IDLE_BEAT * self.resting_speed
             return Beat(Step(self._t))
-        self._capture = self._capture or Capture(self._recording or self._spec, self._site, self.speed)
+        assert self._capture, "`start` comes first"
         if frame := self._capture.take(IDLE_BEAT):
             self._t, self._heard = frame.t + self._lead, frame.received
             return Beat(self._track(replace(frame, t=self._t)), frame.received)

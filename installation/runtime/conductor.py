@@ -10,14 +10,13 @@ from installation.pipeline.feed import Beat, Feed
 from installation.pipeline.pipeline import Pipeline
 from installation.pipeline.settings import SettingsFiles
 from installation.runtime.meters import Meter
+from installation.runtime.options import Options
 
 STOP_SECONDS = 0.5
 
 
 class Conductor(threading.Thread):
-    def __init__(
-        self, feed: Feed, pipeline: Pipeline, files: SettingsFiles, start: float, duration: float, stop_at_end: bool
-    ) -> None:
+    def __init__(self, feed: Feed, pipeline: Pipeline, files: SettingsFiles, start: float, options: Options) -> None:
         """`start` is the calendar's Unix time at the feed's second 0."""
         super().__init__(name="pipeline", daemon=True)
         self.frames = Meter()
@@ -27,8 +26,8 @@ class Conductor(threading.Thread):
         self.played_out = False  # the source or the duration has ended
         self.problem: Problem | None = None
         self._feed, self._pipeline, self._files = feed, pipeline, files
-        self._origin, self._duration, self._stop_at_end = start, duration, stop_at_end
-        self._shift = start - clock.unix()
+        self._origin, self._options = start, options
+        self._shift = 0.0  # of the calendar from the system's clock
         self._settings = files.current
         self._broadcast = Broadcast(self._settings.site.outputs)
         self._stopping = False
@@ -41,8 +40,11 @@ class Conductor(threading.Thread):
 
     def run(self) -> None:
         try:
-            self.progress, t = clock.steady(), -math.inf
-            while not self._stopping and t < self._duration and not (self._stop_at_end and self._feed.finished):
+            self.progress, t, options = clock.steady(), -math.inf, self._options
+            if options.start:
+                self._shift = self._origin - clock.unix()
+            self._feed.start()
+            while not self._stopping and t < options.duration and not (options.headless and self._feed.finished):
                 self._follow_settings()
                 if beat := self._feed.next():
                     t = beat.step.t

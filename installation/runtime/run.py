@@ -1,14 +1,12 @@
 """Start the wall's parts, keep them going, and stop them in order."""
 
-import datetime as dt
 import gc
 import json
 import logging
-import math
 import sys
 import tempfile
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from installation import clock
@@ -18,7 +16,7 @@ from installation.archive.recorder import Recorder
 from installation.camera.sources import is_live
 from installation.config import Site, names_a_file
 from installation.files import replacing
-from installation.model import UHD, Size
+from installation.model import UHD
 from installation.outputs.picture import save_image
 from installation.pipeline.feed import Feed
 from installation.pipeline.pipeline import Pipeline
@@ -29,6 +27,7 @@ from installation.runtime.caretaker import LEARNT_NOTE, Caretaker
 from installation.runtime.conductor import Conductor
 from installation.runtime.display import Display
 from installation.runtime.logs import logging_to
+from installation.runtime.options import Options
 from installation.runtime.status import ADDRESS_NOTE
 from installation.runtime.wall import RunningWall
 from installation.runtime.watchdog import PATIENCE, Part, Watchdog, notify_systemd
@@ -40,23 +39,7 @@ ROUTINES_WAIT = 30.0  # at the end of a run that crossed a reset; what is left i
 SWITCH_SECONDS = 0.001  # Python's usual 5 ms would make the screen queue behind the tracker at every GL call
 
 
-@dataclass(frozen=True)
-class Options:
-    site: Path | None = None
-    source: str | None = None
-    data: Path | None = None
-    headless: bool = False
-    fullscreen: bool = False
-    size: Size | None = None
-    start: dt.datetime | None = None
-    speed: float = 1.0
-    duration: float = math.inf
-    screenshot: Path | None = None
-    stats: Path | None = None
-    port: int | None = None
-
-
-def run(options: Options) -> None:
+def run_wall(options: Options) -> None:
     reporting = options.screenshot or options.stats
     with Watchdog(farewell=PATIENCE if reporting else None) as watchdog, ExitStack() as stack:
         wall, archive = _assemble(options, stack)
@@ -95,8 +78,8 @@ def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]
     folder = options.data or (site.archive.folder if is_live(spec) else None)
     archive = Archive(folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-"))))
     feed = _open_feed(spec, site, options, archive, stack)
-    headless = options.headless or not has_display()
-    screen = stack.enter_context(_open_screen(headless, site, options))
+    options = replace(options, headless=options.headless or not has_display())
+    screen = stack.enter_context(_open_screen(site, options))
     stack.enter_context(archive.lock())
     faults = stack.enter_context(logging_to(archive.folder / "wall.log"))
     for mistake in files.mistakes:
@@ -109,7 +92,7 @@ def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]
     pipeline = Pipeline(files.current, archive, recorder, start, feed.floor)
     if not options.data:
         pipeline.add_history(feed.earlier())
-    conductor = Conductor(feed, pipeline, files, start, options.duration, stop_at_end=headless)
+    conductor = Conductor(feed, pipeline, files, start, options)
     caretaker = Caretaker(files, feed, pipeline, archive, recorder, lasting=folder is not None)
     return RunningWall(
         files, feed, pipeline, recorder, conductor, caretaker, Display(screen, feed.speed), faults
@@ -130,8 +113,8 @@ def _open_feed(spec: str, site: Site, options: Options, archive: Archive, stack:
     return feed
 
 
-def _open_screen(headless: bool, site: Site, options: Options) -> Screen:
-    if headless:
+def _open_screen(site: Site, options: Options) -> Screen:
+    if options.headless:
         return Headless(options.size or UHD)
     return Window(
         options.size, options.fullscreen or (site.display.fullscreen and not options.size), site.display.monitor

@@ -46,7 +46,7 @@ class RunningWall:
 
     @property
     def resting(self) -> bool:
-        return not is_open(self.now(), self.site)
+        return not is_open(self.conductor.now, self.site)
 
     def start(self) -> None:
         self.caretaker.start()
@@ -62,9 +62,6 @@ class RunningWall:
         self.caretaker.note_learnt()
         self.recorder.close()
         self.caretaker.stop()
-
-    def now(self) -> float:
-        return self.conductor.now
 
     def live_picture(self) -> Image | None:
         return self.display.preview()

@@ -71,6 +71,13 @@ def test_run_draws_what_track_writes_of_real_people_with_no_set_up(command, data
         assert np.allclose(one.xy, other.xy, atol=0.002)
 
 
+def test_a_live_camera_is_archived_unasked_and_tracked_for_the_whole_duration(command, tmp_path):
+    command("run", "--source", "basler:emulator", *SMALL, *AT_TEN, "--duration", 2, "--port", 0, "--stats", "s.json")
+    stats = json.loads((tmp_path / "s.json").read_text())
+    assert stats["frames_tracked"] > 1
+    assert Archive(tmp_path / "archive").today() == MONDAY
+
+
 def test_a_restart_and_render_give_the_picture_that_the_wall_showed(command, tmp_path, walks, site):
     common = ("--site", site, "--data", "archive", *SMALL, "--speed", "max", "--port", 0)
     command("run", "--source", walks, *common, *AT_TEN, "--screenshot", "before.png")
@@ -102,7 +109,8 @@ def test_the_wall_follows_palettes_withdrawals_and_wipes(command, tmp_path, walk
         command("clear", "--data", archive.folder)
         until(lambda: is_near(wall.picture(), background).all())
         assert "The wall is well" in command("status", "--data", archive.folder).stdout
-        assert "already running" in command("run", "--source", walks, "--data", archive.folder, *SMALL, succeeds=False).stderr  # fmt: skip
+        second = command("run", "--source", walks, "--data", archive.folder, *SMALL, succeeds=False)
+        assert "already running" in second.stderr
         assert wall.stop() == 0
     assert len(archive.read(MONDAY).tracks) == 4
     assert "No wall answers" in command("status", "--data", archive.folder, succeeds=False).stderr
