@@ -75,7 +75,7 @@ class Crowd:
             walker.left = metres < -DOORSTEP or (
                 walker.outside and bool(likenesses(walker.look, walker.body.look) < SAME)
             )
-            leaving = walker.id is not None and bodies < CUT_OFF / 2 and not walker.body.clear_for
+            leaving = walker.id is not None and bodies < CUT_OFF and not walker.body.clear_for
             if walker.body.seen == t and metres > -MARGIN and not leaving:
                 walker.path.extend(([t], [place]), self._frame_times)
             if walker.id is None and bodies < CUT_OFF:

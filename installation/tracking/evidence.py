@@ -49,7 +49,8 @@ def take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: f
             walker.known_for += view
             known = walker.known_for + elapsed
             walker.look = walker.look + (found.looks[k] - walker.look) * (view / min(known, LASTING_LOOK))
-            rate = view * clarity[k] / min(known, USUAL_SIZE)
+            shrinking_at_edge = walker.outside and found.mass[k] < body.mass
+            rate = 0 if shrinking_at_edge else view * clarity[k] / min(known, USUAL_SIZE)
             body.mass += rate * (min(found.mass[k], LARGEST_MASS) - body.mass)
             body.spread = body.spread + rate * (np.minimum(found.spread[k], WIDEST_SPREAD) - body.spread)
 

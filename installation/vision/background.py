@@ -105,6 +105,8 @@ class Background:
         adopted = grown(above(self._still, STILL_FOR_FLOOR), 3) & free
         adopted |= above(self._still, STILL_FOR_SUN) & self._near_sun & ~people
         adopted |= self._departed(proven)
+        if cv2.countNonZero(proven):  # their shadows reach farther than they do, and leave with them
+            adopted &= ~grown(proven, 4 * self._person_pixels) | above(self.relief, 128)
         self._age += elapsed
         cv2.accumulateWeighted(self.picture, self._floor, 1, adopted)
         if t - self._surveyed_at >= SURVEY_EVERY:

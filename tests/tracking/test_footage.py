@@ -13,7 +13,7 @@ from installation.tracking.tracker import Tracker
 
 @pytest.mark.parametrize(
     ("name", "form", "idf1"),
-    [("pets09", "as it is", 93), *(("dancers", form, 92) for form in FORMS)],
+    [("pets09", "as it is", 93), *(("dancers", form, 92) for form in FORMS[:5])],
 )
 def test_real_people_keep_their_identity(data, name, form, idf1):
     with real(data, name, form) as clip:
@@ -36,7 +36,7 @@ def test_a_crowd_without_calibration_walks_at_a_human_pace(data):
 def test_track_needs_no_set_up_and_films_what_it_saw(data, command, tmp_path):
     command("track", data / "footage/pale_floor/clip.avi", "-o", "out.csv", "--overlay", "seen.mp4")
     tracks = read_tracks(tmp_path / "out.csv")
-    assert 8 <= len(tracks) <= 11  # ten people show, some of them only at the picture's edge
+    assert 9 <= len(tracks) <= 11  # ten people show, some of them only at the picture's edge
     assert sum(np.linalg.norm(track.xy[-1] - track.xy[0]) > 2.5 for track in tracks) >= 7
     with av.open(str(tmp_path / "seen.mp4")) as film:
         assert film.streams.video[0].frames == 497

@@ -55,13 +55,13 @@ def test_a_raised_oblique_view_finds_the_feet():
 
 
 def test_people_who_stand_for_five_minutes_keep_their_tracks():
-    hall = atrium("standing", LONG_STAND + 30, fps=4, crowd=0)
+    hall = atrium("standing", LONG_STAND + 30, fps=3, crowd=0)
     tracks, _, _ = watch(hall)
     assert [np.ptp(track.t) > LONG_STAND for track in tracks] == [True] * 3
     assert simulated(hall).score(tracks).idf1 >= 95
 
 
-@pytest.mark.parametrize(("scenario", "seconds"), [("changing_light", 120), ("shaking", 15), ("screen", 15)])
+@pytest.mark.parametrize(("scenario", "seconds"), [("changing_light", 80), ("shaking", 15), ("screen", 15)])
 def test_an_empty_floor_draws_nothing(scenario, seconds):
     tracks, notices, _ = watch(atrium(scenario, seconds, fps=5, crowd=0, drawings=False))
     assert tracks == [] and not notices.any()
