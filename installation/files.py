@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal
@@ -21,6 +21,8 @@ def check_writable(path: Path) -> None:
         raise Problem(f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.is_dir():
         raise Problem(f"Cannot write {path}: it is a folder. Give a file name.")
+    if not os.access(path.parent, os.W_OK):
+        raise Problem(f"Cannot write {path}: its folder is read-only. Choose another, or change its permissions.")
 
 
 @contextmanager
@@ -33,5 +35,10 @@ def replacing(path: Path) -> Iterator[Path]:
         with draft.open("rb+") as written:
             os.fsync(written.fileno())  # or a power cut could leave the new name on an empty file
         draft.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(draft)) and error.strerror:
+            error.filename = str(path)  # nobody knows the draft's name
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

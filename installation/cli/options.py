@@ -11,7 +11,14 @@ from installation.errors import Problem
 
 MAX_CANVAS_SIDE = 8192
 
-SiteOption = Annotated[Path | None, typer.Option("--site", metavar="FILE", help="The site file.")]
+
+def _site_file(path: Path | None) -> Path | None:
+    return path / "site.toml" if path and path.is_dir() else path
+
+
+SiteOption = Annotated[
+    Path | None, typer.Option("--site", metavar="FILE", callback=_site_file, help="The site file, or its folder.")
+]
 DataOption = Annotated[Path | None, typer.Option("--data", metavar="FOLDER", help="The archive folder.")]
 OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
 TracksArgument = Annotated[

@@ -1,7 +1,9 @@
 """The whole wall, through its command."""
 
 import datetime as dt
+import itertools
 import json
+import os
 import subprocess
 
 import numpy as np
@@ -141,6 +143,23 @@ def test_the_screen_rests_outside_opening_hours_while_recording_goes_on(display,
         assert brightest() < 1000
         site.write_text(site.read_text().replace("12:00", "09:00"))
         until(lambda: brightest() > 100_000)
+
+
+def test_dragging_the_mouse_walks_a_visitor_and_escape_closes_the_window(display, tmp_path):
+    screen = {"DISPLAY": display}
+
+    def xdotool(*words):
+        subprocess.run(["xdotool", *map(str, words)], env=os.environ | screen, check=True)
+
+    arguments = ("--source", "demo:empty", "--data", tmp_path, "--fullscreen", *AT_TEN, "--speed", 2)
+    with Wall(*arguments, env=screen) as wall:
+        xdotool("mousemove", 300, 360, "mousedown", 1)
+        places = itertools.cycle([*range(300, 900, 20), *range(900, 300, -20)])
+        until(lambda: xdotool("mousemove", next(places), 360) or wall.health()["visitors"])
+        until(lambda: xdotool("mousemove", next(places), 360) or wall.health()["tracks"])
+        xdotool("mouseup", 1, "key", "Escape")
+        assert wall.wait() == 0
+    assert Archive(tmp_path).read(MONDAY).tracks[0].xy[-1, 1] == pytest.approx(11.25 / 2, abs=1)
 
 
 @pytest.mark.parametrize(
