@@ -35,7 +35,9 @@ def overlay_film(path: Path, tracker: Tracker, fps: float) -> Iterator[Callable[
             if not stream.codec_context.is_open:
                 scale = min(1, LONGEST_SIDE / max(picture.shape))
                 stream.width, stream.height = (max(INSET, int(side * scale) // 2 * 2) for side in size_of(picture))
-            picture = _composed(cv2.resize(picture, (stream.width, stream.height)), foreground, tracker.notice)
+            picture = _composed(
+                cv2.resize(picture, (stream.width, stream.height)), foreground, tracker.fault or tracker.notice
+            )
             film.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
 
         yield film_frame

@@ -1,5 +1,6 @@
 """Frames in, visitors out."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,9 +16,11 @@ from installation.tracking.backlog import Backlog, as_one
 from installation.tracking.crowd import Crowd
 from installation.tracking.views import STAGES, Glimpse
 from installation.vision.picture import size_of
-from installation.vision.watch import Sight, Watch
+from installation.vision.watch import KNOCKED, Sight, Watch
 
 __all__ = ["STAGES", "Tracker"]
+
+log = logging.getLogger(__name__)
 
 LONGEST_GAP = 1.0  # between frames; after a longer one nobody can say who went where
 IDLE_GLANCE = 0.19  # while nothing stirs, only one frame in this time is looked at
@@ -48,13 +51,18 @@ class Tracker:
 
     @property
     def notice(self) -> str | None:
-        """What keeps the tracker from working well, in words for a technician."""
+        """Why nobody is tracked just now, for a reason that passes by itself."""
+        return self._watch.notice if self._watch else None
+
+    @property
+    def fault(self) -> str | None:
+        """What a technician has to come for."""
         if self._watch and not self._fits(self._watch):
             return (
                 "The camera's picture has changed from {}x{} to {}x{}, so nobody is tracked. "
                 "Set it back, or calibrate again and restart."
             ).format(*self._watch.image_size, *self._size)
-        return self._watch.notice if self._watch else None
+        return KNOCKED if self._watch and self._watch.knocked else None
 
     def relearn(self) -> None:
         """Take the next frame as the empty floor. Any thread may ask."""
@@ -67,11 +75,19 @@ class Tracker:
         return self._glimpse.draw(stage) if self._glimpse else None
 
     def update(self, frame: Frame) -> Step:
-        self._watch = self._watch or Watch(self._site, size_of(frame.image), self._learnt)
+        if self._watch is None:
+            self._size = size_of(frame.image)
+            self._watch = Watch(self._site, self._size, self._learnt)
+        before = self.notice, self.fault
         if self._watch.floor is None:
             self._backlog.keep(frame)
-            return self._advance(frame, self._watch)
-        return as_one([self._advance(each, self._watch) for each in self._backlog.up_to(frame)], frame.t)
+            step = self._advance(frame, self._watch)
+        else:
+            step = as_one([self._advance(each, self._watch) for each in self._backlog.up_to(frame)], frame.t)
+        for level, was, now in zip((logging.INFO, logging.WARNING), before, (self.notice, self.fault), strict=True):
+            if now and now != was:
+                log.log(level, "%s", now)
+        return step
 
     def finish(self) -> Step:
         """End every track, with all its points."""

@@ -14,7 +14,7 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 SMALLEST_BLOB = 4  # pixels
-FAINTEST_WEIGHT = 0.04
+FAINTEST_WEIGHT, FIRM = 0.04, 0.6
 DEEPEST_SHADOW = 0.5  # indoors, shade takes at most this share of the light
 TINT = 0.06  # light and shade keep the floor's hue, to within this share of its brightness
 SHARP_EDGE = 24.0  # grey levels within three pixels
@@ -33,6 +33,7 @@ class Foreground:
     plain: Flags  # the floor's own colour, lighter or darker: light, shade or grey clothes
     colour: Indices
     blob: Indices
+    core: Indices  # the blob among firm pixels alone; 0 for a faint one
 
     @staticmethod
     def of(changed: Image, picture: Image, floor: Image, relief: Image, near_sun: Image, noise: float) -> "Foreground":
@@ -56,18 +57,24 @@ class Foreground:
         plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)
         sunlit = (near_sun.ravel()[index] > 0) & (light > 1) & (tint < 2)
         kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & (weight > FAINTEST_WEIGHT) & ~sunlit
-        y, x = np.divmod(index[kept], changed.shape[1])
+        index, weight = index[kept], weight[kept]
+        y, x = np.divmod(index, changed.shape[1])
+        firm = np.zeros_like(changed)
+        firm.ravel()[index[weight > FIRM]] = 255
+        core = cv2.connectedComponents(firm)[1].ravel()[index].astype(np.intp)
         colour = looks.colour_bins(seen[kept])
-        return Foreground(
-            size_of(changed), index[kept], x * 1.0, y * 1.0, weight[kept], plain[kept], colour, blob[kept]
-        )
+        return Foreground(size_of(changed), index, x * 1.0, y * 1.0, weight, plain[kept], colour, blob[kept], core)
 
     def __len__(self) -> int:
         return len(self.index)
 
     def __getitem__(self, which: Flags) -> "Foreground":
-        columns = self.index, self.x, self.y, self.weight, self.plain, self.colour, self.blob
+        columns = self.index, self.x, self.y, self.weight, self.plain, self.colour, self.blob, self.core
         return Foreground(self.size, *(column[which] for column in columns))  # type: ignore[arg-type]
+
+    def joined(self, values: Floats | Flags) -> Floats:
+        """For each pixel, the sum over those joined to it. Firm pixels are not joined by the shade between them."""
+        return np.where(self.core, np.bincount(self.core, values)[self.core], np.bincount(self.blob, values)[self.blob])
 
     def image(self) -> Image:
         """The weights as a grey picture."""

@@ -125,7 +125,7 @@ def _shadows(pairs: _Pairs, foreground: Foreground, weight: Floats, area: Floats
     if not plain.any():
         return plain
     firmness = np.where(foreground.plain, foreground.weight > 0.9, COLOURED_FIRMNESS)
-    in_blob = pairs.for_person(weight * np.bincount(foreground.blob, firmness)[foreground.blob[pairs.pixel]])
+    in_blob = pairs.for_person(weight * foreground.joined(firmness)[pairs.pixel])
     own = pairs.for_person(weight * firmness[pairs.pixel])
     return plain & (in_blob / (pairs.for_person(weight) + 1e-9) > 2.5 * own + 0.1 * area)
 
@@ -133,7 +133,7 @@ def _shadows(pairs: _Pairs, foreground: Foreground, weight: Floats, area: Floats
 def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | None:
     """The people who would explain the rest of the foreground, if there are any."""
     foreground, perspective = sight.foreground, sight.perspective
-    taken = np.bincount(foreground.blob, explained)[foreground.blob] > 0
+    taken = foreground.joined(explained) > 0
     seeds = _seeds(foreground, ~explained & ~(taken & foreground.plain), sight.person_pixels)
     if not len(seeds):
         return None
@@ -149,9 +149,10 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
     total = pairs.for_person(weight) + 1e-3
     mass = total / shapes.area
 
-    blob = rest.blob[pairs.pixel]
     in_company = pairs.for_person(weight * taken[~explained][pairs.pixel]) > total / 2
-    blob_size = pairs.for_person(weight * np.bincount(foreground.blob, foreground.weight)[blob]) / total / shapes.area
+    blob_size = (
+        pairs.for_person(weight * foreground.joined(foreground.weight)[~explained][pairs.pixel]) / total / shapes.area
+    )
     coloured = pairs.for_person(weight * ~rest.plain[pairs.pixel]) / shapes.area
     head = HEAD * np.maximum(shapes.width**2 / shapes.area, 0.75)
     likely = mass >= np.where(in_company, np.maximum(LEAST_IN_COMPANY * usual_mass, head), head)

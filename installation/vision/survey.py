@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from installation.model import Floats, Image, Size
-from installation.vision.geometry import Projection
+from installation.vision.geometry import Projection, inverse
 from installation.vision.perspective import FOCAL_LENGTH, RADIUS, Perspective
 from installation.vision.picture import above, square
 
@@ -21,6 +21,8 @@ FITTED_AT_ONCE = 150  # bounds the time for one frame
 MISFIT = 0.15  # of a silhouette's size; blobs much further off, such as couples, hardly count
 STEEPEST_TILT = 1.25  # radians from straight down
 SOLID, SLIMMEST = 0.55, 5.0  # a walker fills this much of their ellipse, and is at most so many times as long as wide
+RECEDING = 1.8  # the far side of the picture is this many times as distant as the near side
+SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
 MOST_BLOBS = 200
 
 
@@ -106,6 +108,7 @@ class Survey:
         if self._projection:
             prior = np.array(_likely_view(self._projection, self._size))
             leeway = np.array([np.exp(prior[2]), np.exp(prior[2]), 1, 0.3])
+            leeway[:3] *= SURE_LEEWAY if _recedes(self._projection, self._size) else 1
             starts = [prior + leeway * [x, y, 0, 0] for x, y in product((-0.5, 0, 0.5), repeat=2)]
             limits = prior - 4 * leeway, prior + 4 * leeway
             limits[0][2] = min(np.log(2.5), prior[2] - 0.01)
@@ -159,6 +162,13 @@ def _likely_view(projection: Projection, image_size: Size) -> list[float]:
     pose /= np.linalg.norm(pose[:, :2], axis=0).mean()
     x, y, height = np.linalg.solve(np.column_stack([pose[:, :2], np.cross(pose[:, 0], pose[:, 1])]), -pose[:, 2])
     return [float(x), float(y), float(np.log(max(abs(height), 2.5))), 0.0]
+
+
+def _recedes(projection: Projection, image_size: Size) -> bool:
+    """Whether the floor's own perspective is strong enough to place the camera."""
+    corners = np.array([(0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1)]) * [*image_size, 1]
+    nearness = corners @ inverse(projection.homography)[2]
+    return bool(nearness.max() > RECEDING * nearness.min())
 
 
 def _whole_blobs(foreground: Image, scale: float) -> list[tuple[float, Floats]]:

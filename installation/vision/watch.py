@@ -24,6 +24,8 @@ KNOCKED = (
     "Put it back, or calibrate the floor again; then relearn the background."
 )
 
+NO_SCALE = "The floor is not calibrated, so its scale is taken from the first person who walks in full view."
+
 PEOPLE_ACROSS = 24  # the picture's width in people, as a guess until the first has been measured
 MOST_CHANGED = 0.5  # share of the floor; no crowd covers more, so the light has changed beyond compensation
 UPSET_FOR = 1.5  # a picture that stays unrecognisable this long is the new floor
@@ -51,7 +53,7 @@ class Watch:
         self.stirring = False  # whether anything differed from the floor in the last frame
         self.scale = 0.0
         self._light_notice: str | None = None
-        self._knocked = False
+        self.knocked = False
         self._upset_since: float | None = None
         self._steady_from = np.inf
         projection = site_projection(site, image_size)
@@ -67,14 +69,14 @@ class Watch:
 
     @property
     def notice(self) -> str | None:
-        return self._light_notice or (KNOCKED if self._knocked else None)
+        return self._light_notice or (NO_SCALE if self.perspective is None else None)
 
     @property
     def learnt(self) -> dict[str, Any]:
         return self._survey.learnt if self._survey else {}
 
     def relearn(self) -> None:
-        self.background, self._knocked = None, False
+        self.background, self.knocked = None, False
 
     def settle_for_a_guess(self) -> None:
         """Give the floor a scale even though nobody has walked on it."""
@@ -129,7 +131,7 @@ class Watch:
         if self._upset_since is None:
             self._upset_since = t
         if t - self._upset_since >= UPSET_FOR or t < self._steady_from:
-            self._knocked |= moved
+            self.knocked |= moved
             self.background = self._upset_since = None
 
     def _adopt(self, perspective: Perspective | None) -> None:

@@ -20,9 +20,9 @@ def atrium(scenario, seconds, fps=8, **changes):
 
 
 def watch(hall, site=None):
-    """The tracks, the notice after each frame, and the tracker."""
+    """The tracks, the fault or notice after each frame, and the tracker."""
     tracker, notices = Tracker(site or hall.calibrated(Site())), []
-    tracks = tracker.track(hall, lambda: notices.append(tracker.notice))
+    tracks = tracker.track(hall, lambda: notices.append(tracker.fault or tracker.notice))
     return tracks, np.array(notices, object), tracker
 
 
@@ -103,11 +103,12 @@ def test_bad_light_pauses_tracking_and_no_line_crosses_it(scenario, notice):
     assert any(track.t[0] >= SPELL[1] for track in tracks)
 
 
-def test_a_knock_is_reported_until_the_background_is_relearnt():
+def test_a_knock_is_reported_until_the_background_is_relearnt(caplog):
     hall = atrium("knocked", UPSET + 5, fps=5, crowd=0, drawings=False)
     tracks, notices, tracker = watch(hall)
     assert tracks == []
     assert not notices[: int(UPSET * hall.fps)].any() and notices[-1] == KNOCKED
+    assert tracker.notice is None and caplog.messages == [KNOCKED]
     tracker.relearn()
     tracker.update(replace(next(iter(hall)), t=UPSET + 5))
-    assert tracker.notice is None
+    assert tracker.fault is None

@@ -138,7 +138,7 @@ def test_sun_on_most_of_the_floor_is_no_knock_and_loses_nobody():
 
     tracker = Tracker(site())
     assert ends(tracker.track(map(sunlit, frames(14, walk(BLACK, (5, 1, 4), (13, 11, 4)))))) == [(1, 4, 11, 4)]
-    assert tracker.notice is None
+    assert tracker.notice is None and tracker.fault is None
 
 
 def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
@@ -167,6 +167,12 @@ def test_memory_stays_flat_while_people_come_and_go():
     assert held_after(range(2)) >= held_after(range(2, 10))
 
 
+def test_tracking_goes_on_after_a_finish_with_new_ids():
+    tracker, clip = Tracker(site()), list(frames(10, ACROSS))
+    assert tracker.finish().ended == ()
+    assert [track.id for part in (clip[:50], clip[50:]) for track in tracker.track(part)] == [1, 2]
+
+
 def test_no_line_crosses_a_gap_in_time():
     before, after = Tracker(site()).track(frame for frame in frames(10, ACROSS) if not 4 < frame.t < 5.5)
     assert before.t[-1] <= 4 and after.t[0] >= 5.5
@@ -182,7 +188,7 @@ def test_a_larger_picture_of_the_same_view_goes_on_with_a_new_track():
 def test_a_picture_of_another_shape_ends_tracks_and_is_reported():
     tracker = Tracker(site())
     (track,) = tracker.track(Frame(each.image[:100], each.t) if each.t >= 5 else each for each in frames(7, ACROSS))
-    assert track.t[-1] < 5 and "240x160 to 240x100" in tracker.notice
+    assert track.t[-1] < 5 and "240x160 to 240x100" in tracker.fault
 
 
 def test_the_scale_comes_from_the_people_and_survives_a_restart():
