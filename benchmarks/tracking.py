@@ -26,7 +26,7 @@ from installation.tracking.tracker import Tracker
 
 CLIPS = ("pets09", "dancers")
 HARDSHIPS = {"ordinary": 40, "flicker": 40, "white_coats": 40, "sun": 40, "crowd_60": 25}  # seconds of each
-SEED = 7  # not one that the defaults were chosen on
+SEED = 11  # not one that the defaults were chosen on
 HALF_SIZE = (960, 540)  # the tracker works on the same small picture as at 2 MP
 
 
@@ -64,8 +64,8 @@ def forms(data: Path) -> None:
 
 def speed(_: Path) -> None:
     rows = []
-    for name, warm_up in (("empty", 2), ("ordinary", 14), ("crowd_60", 10), ("crowd_200", 14)):
-        atrium = Atrium(name, SEED, seconds=warm_up + 6)
+    for name, warm_up in (("empty", 2), ("ordinary", 14), ("crowd_60", 20), ("crowd_200", 22)):
+        atrium = Atrium(name, SEED, seconds=warm_up + 4)
         site = atrium.calibrated(Site())
         tracker, plain = Tracker(site), Plain(site)
         costs = []

@@ -20,6 +20,7 @@ SLACK = 1.5  # how far the centre may be off, for each unit of spread that is mi
 ELBOW_ROOM = 0.36  # metres; two bodies closer than this are on one person
 ONE_BODY = (2.1, 2.7)  # body units across and along, of the largest single person
 SLIGHT = 0.35  # of the mass that it hangs on: a bag, a leg or a shadow, and less than a child
+SLIGHT_NEWCOMER = 0.5  # the same for one who has no track yet, and loses nothing by waiting
 TOUCHING = 2.3  # body units
 RECENT_LOOK, LASTING_LOOK, USUAL_SIZE = 0.4, 8.0, 3.0  # seconds of memory
 
@@ -85,7 +86,10 @@ def _doubles(walkers: list[Walker], found: Sightings, places: Floats, anyones_ma
     extent = np.abs(offset) + np.sqrt(3) * (found.spread[one] + found.spread[other])
     one_person = 1.25 * max(anyones_mass, 0.5)
     part = (extent < ONE_BODY).all(axis=1) & (found.mass[one] + found.mass[other] < one_person)
-    part |= np.maximum(found.mass[one], usual_mass[one]) < SLIGHT * found.mass[other]
+    part |= (
+        np.maximum(found.mass[one], usual_mass[one])
+        < np.where(unproven[one], SLIGHT_NEWCOMER, SLIGHT) * found.mass[other]
+    )
     close = np.linalg.norm(places[one] - places[other], axis=1) < ELBOW_ROOM
     seniority = 2 ** np.sign(born[other] - born[one])  # in doubt, the person stays with the older walker
     lesser = found.sure_mass[one] * seniority < found.sure_mass[other]

@@ -66,6 +66,8 @@ def undo_swaps(walkers: list[Walker], t: float, frame_times: Sequence[float]) ->
         one, other = clear[row], clear[column]
         if one.id is None or other not in one.met or swapped & {one, other}:
             continue
+        if other.id is None and other.body.mass < 0.6 * one.body.mass:
+            continue  # a scrap, which has no claim to a track
         if (when := _closest(one, other, t)) is not None:
             tails = one.path.cut(when), other.path.cut(when)
             one.path.extend(tails[1], frame_times)
