@@ -71,17 +71,21 @@ class Canvas:
         if changed:
             self._tiles.all_toned(self._gains)
             self._tone_all(self._screen.canvas)
+            self._screen.repainted(whole(self._screen.size))
         else:
             half_lives = min(self._clocks[FRESH] - fresh_then, CROWDED * (self._t - then) / self.look.quiet_half_life)
             faded = self._tiles.faded(self._gains, half_lives * self._rounds_per_half_life)
             if changed := bool(self._touched or len(faded.quads)):
-                self._tone(self._screen.canvas, Areas(*map(np.concatenate, zip(*self._touched, faded, strict=True))))
+                areas = Areas(*map(np.concatenate, zip(*self._touched, faded, strict=True)))
+                self._tone(self._screen.canvas, areas)
+                self._screen.repainted(areas.quads)
         self._mark_clean()
         return changed
 
     def blacken(self, needed: bool) -> None:
         if needed:
             self._screen.canvas.clear(alpha=1.0)
+            self._screen.repainted(whole(self._screen.size))
         self._mark_clean()
 
     def pixels(self, width: int | None = None) -> Image:
@@ -89,6 +93,7 @@ class Canvas:
         size = self._ink.surface.texture.size
         if width and width < size[0]:
             size = width, max(round(size[1] * width / size[0]), 1)
+            self._screen.resources.finish()
             self._draw(self._shrink, self._read_back.sized(size), whole(size))
         else:
             self._tone_all(self._read_back.sized(size))
@@ -117,6 +122,7 @@ class Canvas:
         self._tone(target, self._tiles.inked(self._gains))
 
     def _tone(self, target: moderngl.Framebuffer, areas: Areas) -> None:
+        self._screen.resources.finish()  # or drawing would wait for the density, and hold Python's lock meanwhile
         self._draw(self._tone_ink, target, areas.quads[~areas.lit])
         self._draw(self._tone_lit, target, areas.quads[areas.lit])
 

@@ -6,7 +6,7 @@ import moderngl
 
 from installation.errors import Problem
 from installation.model import Size
-from installation.render.gl import Resources, Surface
+from installation.render.gl import Resources, Surface, Vertices
 
 SOFTWARE_RENDERERS = ("llvmpipe", "softpipe")
 INSTALL_GL = "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libgl1-mesa-dri"
@@ -46,6 +46,9 @@ class Screen:
 
     def poll(self) -> None:
         """Take in what the user did: this updates `closed`, `drag` and `size`."""
+
+    def repainted(self, quads: Vertices) -> None:
+        """Take note that these parts of the canvas have changed."""
 
     def present(self) -> None:
         """Show the canvas, and return when GL has finished."""

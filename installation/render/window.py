@@ -12,8 +12,9 @@ import moderngl
 
 from installation.errors import Problem
 from installation.model import Size
-from installation.render.gl import Shader, whole
-from installation.render.screen import INSTALL_GL, SOFTWARE_RENDERERS, Screen
+from installation.render.gl import Shader, Vertices, whole
+from installation.render.patches import Patches, can_patch
+from installation.render.screen import INSTALL_GL, Screen
 
 log = logging.getLogger(__name__)
 
@@ -30,25 +31,26 @@ def has_display() -> bool:
 class Window(Screen):
     """A window, or a whole monitor without a cursor. Esc closes it.
 
-    A GPU draws on a canvas that is copied to a double-buffered window. For software GL that copy alone would take
-    several frames at 4K, so there the window has a single buffer, and is itself the canvas.
+    A GPU draws on a canvas that is copied to the window and swapped. For software GL that copy alone would take
+    several frames at 4K, so there the back buffer is itself the canvas, and only its changed patches are shown.
     """
 
     def __init__(
-        self, size: Size | None = None, fullscreen: bool = False, monitor: int = 0, double_buffered: bool | None = None
+        self, size: Size | None = None, fullscreen: bool = False, monitor: int = 0, as_on_gpu: bool = False
     ) -> None:
         if not has_display():
             raise Problem("There is no display to open a window on. Start from a desktop, or add --headless.")
-        self._double_buffered = _needs_two_buffers() if double_buffered is None else double_buffered
         if monitor >= (connected := len(glfw.get_monitors())):
             log.warning("Monitor %d is not connected (they count from 0, and there are %d).", monitor, connected)
         self._fills = monitor if fullscreen else None
-        self.handle = _open(size, fullscreen, _monitor(monitor), self._double_buffered)
-        glfw.swap_interval(1 if self._double_buffered else 0)
+        self.handle = _open(size, fullscreen, _monitor(monitor))
+        glfw.swap_interval(1)
         super().__init__(_current_context(), glfw.get_framebuffer_size(self.handle))
+        self._patches = Patches(self.handle) if self.is_software and can_patch() and not as_on_gpu else None
         self._glass = self.resources.context.screen
         self._copy = Shader(self.resources, "area.vert", ["copy.frag"])
         glfw.set_window_refresh_callback(self.handle, self._on_exposed)
+        glfw.set_framebuffer_size_callback(self.handle, self._on_resized)  # asking would wait for the server
         glfw.set_input_mode(self.handle, glfw.STICKY_KEYS, True)
         if fullscreen:
             glfw.set_input_mode(self.handle, glfw.CURSOR, glfw.CURSOR_HIDDEN)
@@ -56,7 +58,7 @@ class Window(Screen):
     @property
     def canvas(self) -> moderngl.Framebuffer:
         self._glass.viewport = (0, 0, *self.size)  # moderngl does not notice a resize
-        return super().canvas if self._double_buffered else self._glass
+        return self._glass if self._patches else super().canvas
 
     def activate(self) -> None:
         glfw.make_context_current(self.handle)
@@ -65,17 +67,22 @@ class Window(Screen):
         glfw.poll_events()
         self._fill_monitor()
         self.closed |= bool(glfw.window_should_close(self.handle) or glfw.get_key(self.handle, glfw.KEY_ESCAPE))
-        pixels, points = glfw.get_framebuffer_size(self.handle), glfw.get_window_size(self.handle)
         self.drag = None
-        if min(*pixels, *points) == 0:  # minimised
-            return
         if glfw.get_mouse_button(self.handle, glfw.MOUSE_BUTTON_LEFT):
-            x, y = glfw.get_cursor_pos(self.handle)
-            self.drag = x * pixels[0] / points[0], y * pixels[1] / points[1]
-        self.size = pixels
+            (x, y), points = glfw.get_cursor_pos(self.handle), glfw.get_window_size(self.handle)
+            self.drag = x * self.size[0] / max(points[0], 1), y * self.size[1] / max(points[1], 1)
+
+    def repainted(self, quads: Vertices) -> None:
+        if self._patches:
+            self._patches.note(quads)
 
     def present(self) -> None:
-        if self._double_buffered:
+        if self._patches:
+            # GL may have met a resize while it drew, and a patch outside its new buffer would end the process.
+            glfw.poll_events()
+            if not self.damaged:
+                self._patches.show(self.size)
+        else:
             self.resources.context.enable_only(moderngl.NOTHING)
             self._surface.texture.use()
             self._copy.draw(self._glass, whole(self.size))
@@ -99,6 +106,13 @@ class Window(Screen):
     def _on_exposed(self, _: Any) -> None:
         self.damaged = True
 
+    def _on_resized(self, _: Any, width: int, height: int) -> None:
+        if width and height:  # not minimised
+            self.size, self.damaged = (width, height), True
+            if self._patches:  # Mesa looks at the window's size only after a swap
+                self.activate()
+                glfw.swap_buffers(self.handle)
+
 
 def _monitor(number: int) -> Any:
     """The monitor with this number, or the first one. None while every screen is switched off."""
@@ -121,35 +135,26 @@ def _address_of(function: str) -> Any:
     return glfw.get_proc_address(function) or 0
 
 
-def _needs_two_buffers() -> bool:
-    probe = _create((16, 16), None, {glfw.VISIBLE: False})
-    context = _current_context()
-    software = context.info["GL_RENDERER"].startswith(SOFTWARE_RENDERERS)
-    context.release()
-    glfw.destroy_window(probe)
-    return not (software and glfw.get_platform() == glfw.PLATFORM_X11)  # Wayland shows only swapped buffers
-
-
-def _open(size: Size | None, fullscreen: bool, monitor: Any, double_buffered: bool) -> Any:
+def _open(size: Size | None, fullscreen: bool, monitor: Any) -> Any:
     full = _size_of(monitor)
-    hints: dict[int, int] = {glfw.DOUBLEBUFFER: double_buffered, glfw.AUTO_ICONIFY: False}
     if fullscreen:
-        return _create(full, monitor, hints)
+        return _create(full, monitor)
     width = round(full[0] * WINDOWED_SHARE)
-    return _create(size or (width, width * 9 // 16), None, hints)
+    return _create(size or (width, width * 9 // 16), None)
 
 
-def _create(size: Size, monitor: Any, hints: dict[int, int]) -> Any:
-    core = {
+def _create(size: Size, monitor: Any) -> Any:
+    hints = {
         glfw.CONTEXT_VERSION_MAJOR: 3,
         glfw.CONTEXT_VERSION_MINOR: 3,
         glfw.OPENGL_PROFILE: glfw.OPENGL_CORE_PROFILE,
         glfw.OPENGL_FORWARD_COMPAT: True,
         glfw.DEPTH_BITS: 0,
         glfw.STENCIL_BITS: 0,
+        glfw.AUTO_ICONIFY: False,
     }
     glfw.default_window_hints()
-    for hint, value in (core | hints).items():
+    for hint, value in hints.items():
         glfw.window_hint(hint, value)
     window = glfw.create_window(*size, "leave a trace", monitor, None)
     if not window:

@@ -44,23 +44,35 @@ def run_until(window, painter, condition):
         time.sleep(0.01)
 
 
-def shows_the_picture(window, painter):
+def seen_in(window):
     left, top = glfw.get_window_pos(window.handle)
-    seen = ImageGrab.grab((left, top, left + window.size[0], top + window.size[1]))
-    return seen.size == painter.picture().size and abs(np.asarray(seen, int) - painter.picture()).max() <= 4
+    return np.asarray(ImageGrab.grab((left, top, left + window.size[0], top + window.size[1])), int)
 
 
-def paint_resize_drag_and_escape(double_buffered):
-    with Window((640, 360), double_buffered=double_buffered) as window:
+def shows_the_picture(window, painter):
+    seen, picture = seen_in(window), painter.pixels()[..., :3]
+    return seen.shape == picture.shape and abs(seen - picture).max() <= 4
+
+
+def paint_resize_drag_and_escape(as_on_gpu):
+    with Window((640, 360), as_on_gpu=as_on_gpu) as window:
         painter = Painter(window)
         painter.show(scene_of(*passers_by(10, 10), colours=("#093d47", "#bff5e0", "#ffb347")), MORNING + 900)
         run_until(window, painter, lambda: shows_the_picture(window, painter))
         painter.advance(Step(MORNING + 901, settled=(walk([(1, 1), (9, 3)], start=MORNING + 890),), ended=(1,)))
         run_until(window, painter, lambda: shows_the_picture(window, painter))
 
+        assert painter.rest(MORNING + 901)
+        window.present()
+        assert not seen_in(window).any()
+        run_until(window, painter, lambda: shows_the_picture(window, painter))
+
         objects = window.gl_objects
         for size in ((900, 600), (400, 300)):
             glfw.set_window_size(window.handle, *size)
+            glfw.get_window_size(window.handle)  # waits until the server has done it, so that it comes mid-frame
+            painter.rest(MORNING + 901)
+            window.present()
             run_until(window, painter, lambda size=size: window.size == size and shows_the_picture(window, painter))
         assert window.gl_objects == objects and window.resources.context.error == "GL_NO_ERROR"
 
@@ -89,9 +101,9 @@ def fill_a_monitor_that_is_missing():
     assert "Monitor 3" in warnings[0].getMessage()
 
 
-@pytest.mark.parametrize("double_buffered", [None, True], ids=["software", "as on a GPU"])
-def test_a_window_paints_resizes_drags_and_closes(display, double_buffered):
-    on_display(display, paint_resize_drag_and_escape, double_buffered)
+@pytest.mark.parametrize("as_on_gpu", [False, True], ids=["software", "as on a GPU"])
+def test_a_window_paints_resizes_drags_and_closes(display, as_on_gpu):
+    on_display(display, paint_resize_drag_and_escape, as_on_gpu)
 
 
 def test_full_screen_falls_back_to_the_first_monitor_hides_the_cursor_and_returns(display):
