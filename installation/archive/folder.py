@@ -20,6 +20,8 @@ from installation.model import Day, DayStyle, Moderation
 
 STORE = "day.sqlite"
 BESIDE_NEWER_STORE = f"day-format{store.FORMAT}.sqlite"
+REVISED = "revised"  # an empty file, touched when a curator changes a day that is over
+WHERE_DAYS_ARE = "Name the archive with --data or --site. The demo, footage and replays are recorded only with --data."
 RESERVE_BYTES = 500_000_000  # pictures leave this much of the disk to tracks: over a year of real days
 
 
@@ -92,7 +94,7 @@ class Archive:
     def today(self) -> dt.date:
         if date := self.current():
             return date
-        raise NoSuchDay(f"There is no day in the archive {self.folder}. Name the archive with --data or --site.")
+        raise NoSuchDay(f"There is no day in {self.folder.absolute()}. {WHERE_DAYS_ARE}")
 
     def heading(self, date: dt.date) -> store.Heading | None:
         """None for a day that is missing or cannot be read."""
@@ -118,8 +120,8 @@ class Archive:
         with store.reading(self.store_path(date)) as stored:
             if stored is None:
                 latest = next((other for other in self.dates_before() if other != date), None)
-                hint = f"Its latest day is {latest}." if latest else "Name the archive with --data or --site."
-                raise NoSuchDay(f"{date} is not in the archive {self.folder}. {hint}")
+                hint = f"Its latest day is {latest}." if latest else WHERE_DAYS_ARE
+                raise NoSuchDay(f"{date} is not in {self.folder.absolute()}. {hint}")
             yield stored
 
     def read(self, date: dt.date) -> Day:
@@ -146,6 +148,11 @@ class Archive:
 
     def withdraw(self, date: dt.date, track_id: int, undo: bool = False) -> None:
         """Take a track off the wall and out of all that is published, or put it back."""
+        if (heading := self.heading(date)) and heading.expired:
+            raise Problem(
+                f"The tracks of {date} are no longer kept, so its picture and film cannot be made again. "
+                f"To take them off the page, delete {self.published_folder(date)}."
+            )
         if track_id not in self.moderation(date).withdrawn:
             overview = self.overview(date)
             if track_id not in {*overview.arrivals, *(sketch.track_id for sketch in overview.drawings)}:
@@ -165,6 +172,12 @@ class Archive:
         if not (clears := self.moderation(date).clears):
             raise Problem(f"The wall was not cleared on {date}, so there is nothing to undo.")
         self._mark(date, moderation.clearing(clears[-1]), False)
+
+    def revised(self) -> int | None:
+        """Changes whenever a curator changes a day that is over."""
+        with suppress(OSError):
+            return (self.folder / REVISED).stat().st_mtime_ns
+        return None
 
     def note(self, name: str) -> Any:
         """A small JSON value that can be done without: None if it is missing or damaged."""
@@ -195,5 +208,8 @@ class Archive:
     def _mark(self, date: dt.date, name: str, present: bool) -> None:
         try:
             moderation.set_mark(self.day_folder(date), name, present)
+            if date != self.current():
+                (self.folder / REVISED).unlink(missing_ok=True)  # it may belong to another user
+                (self.folder / REVISED).touch()
         except OSError as error:
             raise Problem(f"Cannot change {date} in {self.folder}: {error.strerror}. Check the disk.") from None

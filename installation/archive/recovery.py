@@ -63,7 +63,7 @@ def rename_store(path: Path, reason: str) -> Path:
 
 
 def highest_id(archive: Archive, date: dt.date) -> int:
-    """No lower than any id in the day's stores, whether they can be read or not."""
+    """No lower than any id in the day's stores, whether they can be read or not, nor than a withdrawn one."""
     highest, unread = 0, 0
     with suppress(OSError):
         unread = len({*archive.day_folder(date).glob("da*.sqlite")} - {archive.store_path(date)})
@@ -72,7 +72,7 @@ def highest_id(archive: Archive, date: dt.date) -> int:
             highest = stored.heading().highest_id if stored else 0
     except store.Unreadable:
         unread += 1
-    return max(highest, IDS_PER_STORE * unread)
+    return max(highest, IDS_PER_STORE * unread, *archive.moderation(date).withdrawn)
 
 
 def _rescue(path: Path) -> Changes | None:

@@ -99,7 +99,7 @@ class Routines:
         return False
 
     def _plan(self, date: dt.date) -> None:
-        plan = date, self.site.archive
+        plan = date, self.site.archive, self._archive.revised()  # the backup must not keep what is withdrawn
         if plan == self._planned and clock.steady() < self._retry:
             return
         if self._archive.note("current") != str(date):  # the recorder has yet to finish the day before

@@ -185,6 +185,33 @@ def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
         open_day("2027-01-04", Site(), archive.folder)
 
 
+def test_undoing_a_withdrawal_never_deletes_a_picture_that_cannot_be_made_again(archive):
+    record(archive, *map(after, range(3)))
+    archive.withdraw(MONDAY, 3)
+    kept = publish.make(archive, Site(), MONDAY, publish.XML)
+    retention.expire_tracks(archive, after(2), 1, [kept.name])
+    with pytest.raises(Problem, match="no longer kept"):
+        archive.withdraw(MONDAY, 3, undo=True)
+    assert kept.exists()
+
+
+def test_a_withdrawal_from_a_day_that_is_over_reaches_the_backup_at_once(archive, tmp_path, monkeypatch):
+    monkeypatch.setattr(routines, "NICENESS", 0)
+    monkeypatch.setattr(routines.Routines, "_refresh", lambda *_: None)
+    record(archive, MONDAY, after(5))
+    backup = Archive(tmp_path / "backup")
+    running = routines.Routines(archive, site(backup=backup.folder, keep_pictures_days=1))
+    try:
+        running.tick(after(5), 0)
+        assert running.wait(600) and len(backup.read(MONDAY).published) == 3
+        backup.published_folder(MONDAY).mkdir()
+        archive.withdraw(MONDAY, 3)
+        assert running.wait(600) and running.fault is None
+    finally:
+        running.close()
+    assert len(backup.read(MONDAY).published) == 2 and not backup.published_folder(MONDAY).exists()
+
+
 @pytest.mark.parametrize(
     ("days", "expired"),
     [
