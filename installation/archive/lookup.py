@@ -1,7 +1,6 @@
 """The TRACKS argument of every command: a track file, or a date in the archive."""
 
 import datetime as dt
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,20 +20,20 @@ def archive_of(site: Site, data: Path | None) -> Archive:
 
 def open_tracks(argument: str, site: Site, data: Path | None) -> list[Track]:
     """The tracks alone, without withdrawn ones."""
-    stored = _stored_day(argument, site, data)
+    stored = _stored_day(argument, archive_of(site, data))
     return stored.published if stored else read_tracks(Path(argument), site.calendar.zone)
 
 
 def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None = None, judged: bool = True) -> Day:
     """`date` asks for that day's style. If `judged`, a file's tracks get the verdicts that highlights need."""
-    if stored := _stored_day(argument, site, data):
-        return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, date))
+    archive = archive_of(site, data)
+    if stored := _stored_day(argument, archive):
+        return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, archive, date))
     tracks = read_tracks(Path(argument), site.calendar.zone)
     floor = _site_floor(site) or Floor.around(tracks)
     start = min((track.t[0] for track in tracks), default=0)
-    day = Day(
-        _style(site, date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)), floor, tracks
-    )
+    date = date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)
+    day = Day(_style(site, archive, date), floor, tracks)
     if not judged or site.display.highlight == "off":
         return day
     from installation.anomaly.judge import find_drawings, judge_all  # slow to import, like all that is imported late
@@ -43,24 +42,25 @@ def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None 
     return replace(day, verdicts=judge(tracks, floor, site.drawings))
 
 
-def _stored_day(argument: str, site: Site, data: Path | None) -> Day | None:
-    parts = re.fullmatch(r"(\d{4})-(\d\d?)-(\d\d?)", argument.strip())
-    if not parts or Path(argument).is_file():
+def _stored_day(argument: str, archive: Archive) -> Day | None:
+    """None if `argument` is a file."""
+    if Path(argument).exists() and not Path(argument).is_dir():
         return None
     try:
-        date = dt.date(*map(int, parts.groups()))
+        date = dt.datetime.strptime(argument.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
     except ValueError:
-        raise Problem(f"'{argument}' is not a date. Write it like 2027-01-04.") from None
-    archive = archive_of(site, data)
+        advice = "Give a track file, or a day of the archive such as 2027-01-04."
+        raise Problem(f"There is no file '{argument}', and it is not a date. {advice}") from None
     if (heading := archive.heading(date)) and heading.expired:
         raise Problem(f"The tracks of {date} were deleted after archive.keep_tracks_days. Look for a backup.")
     return archive.read(date)
 
 
-def _style(site: Site, date: dt.date) -> DayStyle:
+def _style(site: Site, archive: Archive, date: dt.date) -> DayStyle:
+    from installation.archive.colours import day_styles
     from installation.scene.styles import Stylist
 
-    return Stylist(site).style(date)
+    return next(day_styles(Stylist(site), archive, date, 1))
 
 
 def _site_floor(site: Site) -> Floor | None:

@@ -13,7 +13,7 @@ from installation.model import Day, Floor, Moderation
 from installation.outputs import publish
 from installation.scene.compose import compose
 from installation.scene.styles import Stylist
-from tests.archive.days import FLOOR, MONDAY, after, ended, same, sample, style, ten_on, walk
+from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, walk
 
 SITE = Site.model_validate({"calendar": {"timezone": "UTC"}})
 TEN = ten_on(MONDAY)
@@ -92,6 +92,12 @@ def test_a_wipe_takes_all_that_is_recorded_off_the_wall_and_keeps_the_archive(mo
         monday.undo_clear(MONDAY)
 
 
+def test_a_newcomer_never_inherits_the_withdrawal_of_a_lost_track(monday, recorder):
+    monday.withdraw(MONDAY, 3)
+    monday.store_path(MONDAY).write_bytes(b"")
+    assert recorder.resume(MONDAY).highest_id == 3
+
+
 def test_decisions_made_at_once_are_all_kept(monday):
     with ThreadPoolExecutor(3) as curators:
         list(curators.map(lambda track_id: monday.withdraw(MONDAY, track_id), [1, 2, 3] * 5))
@@ -121,11 +127,15 @@ def test_moderation_and_export_on_the_command_line(monday, command, tmp_path):
     assert monday.moderation(MONDAY) == Moderation(clears=(sample()[2].t[-1],))
 
 
-def test_a_date_opens_in_the_colours_shown_unless_others_are_asked_for(monday):
-    assert open_day("2027-01-04", SITE, monday.folder).style == style()
-    assert open_day("2027-01-04", SITE, monday.folder, after(6)).style == Stylist(SITE).style(after(6))
+def test_a_day_and_its_export_open_in_the_colours_shown_unless_others_are_asked_for(archive, tmp_path):
+    record(archive, MONDAY, after(1))
+    write_tracks(sample(), tmp_path / "monday.csv")
+    for argument in "2027-01-04", str(tmp_path / "monday.csv"):
+        assert open_day(argument, SITE, archive.folder, judged=False).style == style()
+    tuesday = open_day("2027-01-04", SITE, archive.folder, after(1)).style
+    assert (tuesday.date, tuesday.background) == (after(1), style().ink)
     with pytest.raises(Problem, match="not a date"):
-        open_day("2027-02-30", SITE, monday.folder)
+        open_day("2027-02-30", SITE, archive.folder)
 
 
 def test_a_track_file_opens_in_its_own_days_style_and_is_judged(tmp_path):
