@@ -14,8 +14,11 @@ _GROUPED = {
 }
 _THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]+(\d\d?)(:.*)", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]+(\d\d?)(:.*)")
 _DAY_FIRST = re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})")  # with slashes, nobody can tell the day from the month
+_MONTH_BY_NAME = re.compile(r"^(\d\d?)[- ]([A-Z]{3})[A-Z]*[- ](\d{4})")
+_MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
+_NOT_AN_ID = "is not a whole number; give each track a number of its own"
 _TOO_LARGE = (
     "is too large for an id",
     "is too large for a time; times are in seconds, unless the header says (ms)",
@@ -36,7 +39,7 @@ def value(text: str, column: int, mark: str, zone: dt.tzinfo | None, scale: floa
         if abs(number) > LARGEST[column]:
             raise ValueError(_TOO_LARGE[column])
         if column == ID and not number.is_integer():
-            raise ValueError("is not a whole number")
+            raise ValueError(_NOT_AN_ID)
     except ValueError as error:
         raise ValueError(f"{text[:40]!r} {error}") from None
     return number
@@ -57,7 +60,7 @@ def _number(text: str, mark: str, whole: bool) -> float:
     try:
         return float(text.replace(",", ".").replace("_", "?"))
     except ValueError:
-        raise ValueError("is not a whole number" if whole else "is not a number") from None
+        raise ValueError(_NOT_AN_ID if whole else "is not a number") from None
 
 
 def _time(text: str, zone: dt.tzinfo | None) -> float:
@@ -73,8 +76,9 @@ def _time(text: str, zone: dt.tzinfo | None) -> float:
 
 
 def _loosely_iso(text: str) -> dt.datetime:
-    parts = _YEAR_FIRST.fullmatch(_DAY_FIRST.sub(r"\3-\2-\1", text).upper().replace(" UTC", "Z"))
     try:
+        text = _MONTH_BY_NAME.sub(lambda date: f"{date[1]}.{_MONTHS.index(date[2]) + 1}.{date[3]}", text.upper())
+        parts = _YEAR_FIRST.fullmatch(_DAY_FIRST.sub(r"\3-\2-\1", text).replace(" UTC", "Z"))
         return dt.datetime.fromisoformat("{}-{:0>2}-{:0>2}T{:0>2}{}".format(*parts.groups()) if parts else "")
     except ValueError:
         raise ValueError("is not a time; give seconds, or put the year first as in 2027-01-04T10:00:00") from None

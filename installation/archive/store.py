@@ -67,11 +67,9 @@ class Heading:
 def pack(points: Floats) -> bytes:
     """Differences between rows compress well. A time goes as its 64 bits, so it comes back exactly."""
     whole = np.empty((4, len(points)), "<i8")
-    whole[0], whole[1], whole[2:] = (
-        points[:, 0],
-        points[:, 1].view(np.int64),
-        (points[:, 2:].T * STEPS_PER_METRE).round(),
-    )
+    whole[0] = points[:, 0]
+    whole[1] = points[:, 1].view(np.int64)
+    whole[2:] = (points[:, 2:].T * STEPS_PER_METRE).round()
     return zlib.compress(np.diff(whole, prepend=0).tobytes())
 
 

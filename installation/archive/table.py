@@ -27,9 +27,8 @@ DELIMITERS = (",", ";", "\t", "|", None)  # None is any white space
 NAMES = (("trackid", "track", "id"), ("t", "time", "timestamp", "datetime"), ("x",), ("y",))
 LENGTHS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
 UNITS = ({"": 1.0}, {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001}, LENGTHS, LENGTHS)
-_NO_DATA = re.compile(
-    r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:totals?|sum)$"
-)  # a comment, not an error such as #REF!; or totals
+# A row of totals, or a comment; a spreadsheet's error such as #REF! is neither.
+_NO_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:totals?|sum)$")
 _WITH_UNIT = re.compile(r"(.*?)(?:[(\[/](.*?)[)\]]?|[_ ](m|cm|mm|px|s|ms))?")
 
 
@@ -102,7 +101,7 @@ def _with_units(layout: Layout, below: list[str]) -> Layout:
     """Units stand beside the names, or in a row of their own `below` them."""
     units = [_name_and_unit(layout.header[column])[1] for column in layout.columns]
     own_row = [below[column].strip(" -()[]").lower() if column < len(below) else "" for column in layout.columns]
-    if any(own_row) and all(unit in known for unit, known in zip(own_row, UNITS, strict=True)):
+    if all(unit in known for unit, known in zip(own_row, UNITS, strict=True)):
         units = [beside or under for beside, under in zip(units, own_row, strict=True)]
         layout = replace(layout, header_lines=layout.header_lines + 1)
     for column, unit, known in zip(layout.columns, units, UNITS, strict=True):

@@ -29,11 +29,9 @@ def calendar_page(request: Request, wall: Wall, archive: Archive) -> Response:
         raise HTTPException(404, "The wall did not run in that year.")
     root = "../" if request.path_params else "./"
     styles = archive.styles(archive.dates(int(year)))
-    if today.date.year == int(year):
+    if this_year := today.date.year == int(year):
         styles[today.date] = today
-    months = sorted(
-        {date.replace(day=1) for date in styles}, reverse=today.date.year == int(year)
-    )  # yesterday is near the top
+    months = sorted({date.replace(day=1) for date in styles}, reverse=this_year)  # so that yesterday is near the top
     link = '<a href="${root}calendar/$year"$current>$year</a>'
     return page(
         "calendar",

@@ -50,6 +50,7 @@ SPELLINGS = {
     "other names": lines("ID,Time,X,Y", *ROWS),
     "units in names": lines("Track ID,t [s],x (m),y_m", *ROWS),
     "row of units": lines(HEADER, ",s,m,m", *ROWS),
+    "row of dashes": lines(HEADER, ",-,-,-", *ROWS),
     "other units": "id,t (ms),x/cm,y_mm\n1,10556,1464.7,1037.4\n1,1010500,40,-1185\n1203,7000,-325,7000\n",
     "column order": lines(*(",".join(reversed(row.split(","))) for row in CLEAN.splitlines())),
     "id beside track_id": lines("id," + HEADER, *(f"{n},{row}" for n, row in enumerate(ROWS))),
@@ -84,6 +85,8 @@ def test_a_table_as_people_save_it_gives_the_clean_result(read, monkeypatch, spe
         "2027-01-04 11:00:00.500",
         "2027/1/4 10:00:00.5 UTC",
         "04.01.2027 11:00:00,5",
+        "04-Jan-2027 11:00:00.500",
+        "4 January 2027 11:00:00.5",
     ],
 )
 def test_times_of_day_are_in_the_sites_zone_unless_they_name_one(read, time):
@@ -114,6 +117,8 @@ def test_a_header_alone_is_a_day_without_visitors(read):
         (CLEAN.replace("0.4", ""), "line 3, column 'x': the value is missing"),
         (CLEAN.replace("1203", "#REF!"), "line 4, column 'track_id'"),
         (CLEAN.replace("1203", "1.5"), "line 4, column 'track_id': '1.5' is not a whole number"),
+        (CLEAN.replace("1203", "R12"), "line 4, column 'track_id'.*give each track a number"),
+        (CLEAN.replace("1010.5", "4 Mai 2027 10:00"), "line 3, column 't'.*year first"),
         (CLEAN[:-3], "line 4, column 'y': the value is missing"),
         (CLEAN.replace("1010.5", "1799056800000"), "times are in seconds"),
         (CLEAN.replace("1010.5", "01/02/2027 10:00"), "line 3, column 't'.*year first"),
