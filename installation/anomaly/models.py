@@ -64,10 +64,10 @@ class Models:
         """What a curator should know when the models had few tracks."""
         if self.tracks >= TRACKS_FOR_RAREST:
             return None
-        instead = "flag nothing" if self.tracks < FEWEST_TRACKS else f"flag about 1 track in {self.tracks:,} instead"
+        instead = "is not used" if self.tracks < FEWEST_TRACKS else f"lies at 1 track in {self.tracks:,} instead"
         return (
             f"The Markov and pursuit models learnt from {self.tracks:,} tracks. "
-            f"Their {RAREST:.2%} threshold needs {TRACKS_FOR_RAREST:,}, so they {instead}."
+            f"Their {RAREST:.2%} threshold needs {TRACKS_FOR_RAREST:,}, so it {instead}."
         )
 
     @staticmethod

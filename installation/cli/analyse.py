@@ -22,18 +22,21 @@ def analyse(
     site: SiteOption = None,
     data: DataOption = None,
 ) -> None:
-    """Write one row of verdicts for each track: is it a drawing, and is it unusual?"""
+    """Say of each track whether it is a drawing, or unusual."""
     from installation.anomaly.judge import judge_with_models
     from installation.anomaly.models import Models
     from installation.archive.lookup import open_day
     from installation.config import load_site
+    from installation.files import check_writable, replacing
     from installation.outputs.verdicts import write_verdicts
 
     if output.suffix.lower() != ".csv":
         raise Problem(f"Cannot write verdicts to {output}. End its name in .csv.")
     if plot and plot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise Problem(f"Cannot write the plot to {plot}. End its name in .png or .jpg.")
-    check_not_input(output, tracks)
+    for written in filter(None, (output, plot)):
+        check_writable(written)
+        check_not_input(written, tracks)
     settings = load_site(site)
     given = Models.load(models) if models else None
     day = open_day(tracks, settings, data, judged=False)
@@ -41,7 +44,6 @@ def analyse(
     rows = [verdicts[track_id] for track_id in sorted(verdicts)]
     write_verdicts(rows, output)
     if plot:
-        from installation.files import replacing
         from installation.outputs.plot import plot_verdicts
 
         with replacing(plot) as draft:

@@ -9,7 +9,7 @@ import typer
 from installation.cli.options import OutputOption, SiteOption, check_not_input
 from installation.errors import Problem
 
-app = typer.Typer(help="Measure the camera's lens, and where the floor lies in its picture.", no_args_is_help=True)
+app = typer.Typer(help="Measure the camera's lens, and the floor in its picture.", no_args_is_help=True)
 
 ENOUGH_COVERAGE = 0.6  # of the picture; below it, the model is a guess towards the edges
 
@@ -22,7 +22,7 @@ def lens(
     square: Annotated[float, typer.Option(metavar="METRES", help="The side of one square.")] = 0.025,
     site: SiteOption = None,
 ) -> None:
-    """Measure the lens (Brown model) on photos of a chessboard, and write it as OpenCV YAML."""
+    """Measure the lens on photos of a chessboard. Writes its Brown model as OpenCV YAML."""
     from installation.config import load_site
     from installation.files import check_writable
     from installation.vision.calibration_lens import fit_lens

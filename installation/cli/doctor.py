@@ -13,7 +13,10 @@ def doctor(
     source: Annotated[str | None, typer.Option(metavar="SOURCE", help="Try this camera, not the site's.")] = None,
     data: DataOption = None,
 ) -> None:
-    """Check OpenGL, display, camera, calibration, palettes, disk and time zone, and say how to mend each."""
+    """Check this machine, and say how to mend it.
+
+    Tries OpenGL, display, camera, calibration, palettes, disk and time zone.
+    """
     from installation.config import load_site
     from installation.runtime.doctor import Doctor
 

@@ -4,11 +4,16 @@ from installation.cli.options import DataOption, OutputOption, SiteOption, Track
 
 
 def export(tracks: TracksArgument, output: OutputOption, site: SiteOption = None, data: DataOption = None) -> None:
-    """Write tracks as .csv, .xml or .txt (PeTrack, for PedPy), without withdrawn ones."""
+    """Write tracks as .csv, .xml or .txt (PeTrack, for PedPy).
+
+    A day of the archive comes without its withdrawn tracks.
+    """
     from installation.archive.formats import check_output, write_tracks
     from installation.archive.lookup import open_tracks
     from installation.config import load_site
 
     check_output(output)
     check_not_input(output, tracks)
-    write_tracks(open_tracks(tracks, load_site(site), data), output)
+    found = open_tracks(tracks, load_site(site), data)
+    write_tracks(found, output)
+    print(f"Wrote {len(found):,} {'track' if len(found) == 1 else 'tracks'} to {output}.")

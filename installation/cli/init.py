@@ -17,7 +17,10 @@ def init(
         str | None, typer.Option(metavar="ZONE", help="Such as Europe/Berlin. Default: this machine's.")
     ] = None,
 ) -> None:
-    """Write a site folder: settings, palettes, the console's secret and a systemd unit. Overwrites nothing."""
+    """Make a folder for a new wall.
+
+    It holds settings, palettes, the console's secret and a systemd unit. Nothing is overwritten.
+    """
     from installation.config import load_site
     from installation.runtime.site_folder import SITE_FILE, create
 

@@ -16,17 +16,23 @@ def learn(
     site: SiteOption = None,
     data: DataOption = None,
 ) -> None:
-    """Learn the Markov and pursuit models of a place, as an .npz file for `analyse --models`."""
+    """Learn how people move in a place.
+
+    Writes the Markov and pursuit models as an .npz file, for `analyse --models`.
+    """
     from installation.anomaly.models import Models
     from installation.anomaly.tracklets import SCALES
     from installation.archive.lookup import open_tracks
     from installation.config import load_site
+    from installation.files import check_writable
 
     if output.suffix.lower() != ".npz":
         raise Problem(f"Cannot write models to {output}. End its name in .npz.")
+    check_writable(output)
     settings = load_site(site)
     models = Models.learn(track for argument in tracks for track in open_tracks(argument, settings, data))
     if not models.tracks:
         raise Problem(f"There is nothing to learn: no track is {SCALES[0]:g} m long. Give tracks in metres.")
     models.save(output)
     typer.echo(models.caveat or f"The Markov and pursuit models learnt from {models.tracks:,} tracks.")
+    typer.echo(f"They are in {output}.")

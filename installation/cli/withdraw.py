@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from installation.cli.options import DataOption, SiteOption, parse_date
+from installation.errors import Problem
 
 
 def withdraw(
@@ -15,11 +16,12 @@ def withdraw(
     site: SiteOption = None,
     data: DataOption = None,
 ) -> None:
-    """Take a visitor's track off the wall and out of all that is published."""
+    """Take a track off the wall and out of all that is published."""
     from installation.archive.lookup import archive_of
     from installation.config import load_site
-    from installation.errors import Problem
 
+    if date.isdecimal():
+        raise Problem(f"Name the day before the track, as in `leave-a-trace withdraw today {date}`.")
     settings = load_site(site)
     archive = archive_of(settings, data)
     day = archive.today() if date.strip().lower() == "today" else parse_date(date)

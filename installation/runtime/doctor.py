@@ -31,6 +31,7 @@ from installation.tracking.tracker import Tracker
 from installation.vision.calibration import fit_floor
 from installation.vision.calibration_picture import one_picture
 from installation.vision.geometry import site_lens
+from installation.vision.watch import NO_SCALE
 
 ROOMY_BYTES = 20 * 10**9  # below this, pictures and films will soon start to yield to tracks
 TRIAL_SIZE = (320, 180)
@@ -132,7 +133,7 @@ class Doctor:
         if self._picture is not None:
             tracker = Tracker(self._site)
             tracker.update(Frame(self._picture, 0.0))
-            if tracker.notice:
+            if tracker.notice and tracker.notice != NO_SCALE:
                 yield "note", tracker.notice
 
     def _palettes(self) -> Findings:

@@ -23,9 +23,11 @@ SEEDS = 10**9
 
 def create(folder: Path, source: str | None, timezone: str | None) -> dict[str, bool]:
     """Write whichever parts `folder` lacks, and tell for each part whether it is new. What is there stays as it is."""
+    if folder.is_file():
+        raise Problem(f"{folder} is a file. Name a folder for the site, new or empty.")
     site_file = folder.resolve() / SITE_FILE
     site_text = _site_text(source or "demo", timezone or _machine_zone())
-    tomlfile.parse(Site, site_text, site_file)
+    tomlfile.parse(Site, site_text, Path("The new site"))
     unit_text = _unit_text(site_file)
     makers: dict[str, Callable[[Path], object]] = {
         "palettes": _copy_palettes,

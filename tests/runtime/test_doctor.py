@@ -38,6 +38,7 @@ def test_a_new_site_passes_with_a_display_and_a_basler_camera(command, display, 
         assert subject in report
     for fact in ("Monitor 0 shows 1280x720", "pictures of", "Mark four floor points", "Europe/Berlin"):
         assert fact in report
+    assert report.count("Calibration") == 1
     assert not (tmp_path / "site/archive").exists()
 
 
