@@ -33,6 +33,7 @@ STILL_FOR_FLOOR = 2.0  # whatever lies still this long, and is nobody, becomes f
 STILL_FOR_SUN = 120.0  # a bright patch that lasts this long may as well be a lamp or a carpet
 YOUNG = 5.0  # for this long, a picture taken from a live frame is searched for the people who were in it
 NEWBORN = 1.2  # and for this long, without waiting to see whether a white coat is passing over a dark mat
+PASSING = 1.0  # seconds in which a walker has passed over any one pixel
 LIKE_FLOOR = 25  # grey levels
 FAINTEST_OUTLINE = 3.0  # grey levels
 GHOST_EDGES = 0.6  # a still blob whose outline is this much fainter in the frame than in the floor's picture is a ghost
@@ -127,7 +128,7 @@ class Background:
         ghosts = self._ghosts()
         sure = ghosts & ~proven
         if self._age < YOUNG:
-            ghosts |= above(self._still, 0.5) if self._age > NEWBORN else self._changed
+            ghosts |= above(self._still, PASSING) & ~proven if self._age > NEWBORN else self._changed
         # Somebody may stand on a ghost, so there only what looks like the floor is taken.
         return sure | (ghosts & self._uncovered()) if cv2.countNonZero(ghosts & ~sure) else sure
 

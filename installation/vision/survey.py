@@ -111,7 +111,7 @@ class Survey:
             leeway[:3] *= SURE_LEEWAY if _recedes(self._projection, self._size) else 1
             starts = [prior + leeway * [x, y, 0, 0] for x, y in product((-0.5, 0, 0.5), repeat=2)]
             limits = prior - 4 * leeway, prior + 4 * leeway
-            limits[0][2] = min(np.log(2.5), prior[2] - 0.01)
+            limits[0][2] = max(limits[0][2], min(np.log(2.5), prior[2] - 0.01))  # above people's heads
         else:
             width = np.median(np.sqrt(np.linalg.eigvalsh(moments)[:, 0]))
             prior = np.array([0, np.log(max(FOCAL_LENGTH * max(self._size) * RADIUS / width, 3))])
