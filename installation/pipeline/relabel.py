@@ -11,10 +11,11 @@ class Relabeller:
         self._cut = -math.inf  # source time up to which every point has been passed on
         self._ids: dict[int, int] = {}  # source's to day's, for those still walking
         self._used: set[int] = set()
-        self._stored = self._highest = 0
+        self._lowest_free = self._highest = 0
 
     def begin_day(self, highest_stored: int) -> None:
-        self._used, self._stored, self._highest = set(), highest_stored, highest_stored
+        self._used, self._highest = set(), highest_stored
+        self._lowest_free = highest_stored + 1 if highest_stored else 0
 
     def relabel(self, step: Step) -> Step:
         settled = tuple(piece for track in step.settled if (piece := self._piece(track)))
@@ -46,7 +47,7 @@ class Relabeller:
     def _id(self, own: int) -> int:
         """The source's own id where it is free, so that a replayed file keeps its ids."""
         if own not in self._ids:
-            taken = own in self._used or (self._stored > 0 and own <= self._stored)
+            taken = own in self._used or own < self._lowest_free
             self._ids[own] = chosen = self._highest + 1 if taken else own
             self._used.add(chosen)
             self._highest = max(self._highest, chosen)

@@ -70,6 +70,8 @@ class Watching(Feed):
         return None
 
     def finish(self) -> Step:
+        if self._tracker.floor is None:  # nobody is tracked yet, and finishing would fix the scale at a guess
+            return Step(self._t)
         return replace(self._tracker.finish(), t=self._t)
 
     def configure(self, site: Site) -> None:
@@ -94,7 +96,7 @@ class Watching(Feed):
             return self._capture.fault
         if self.live and clock.steady() - self._heard > 2 * PATIENCE:
             return "The camera sends no pictures."
-        return self._misfit
+        return self._misfit or self._tracker.fault
 
     @property
     def notice(self) -> str | None:

@@ -14,6 +14,7 @@ from installation.archive.recorder import Recorder
 from installation.config import Site
 from installation.model import Floor, Moderation, Step, Track, Visitor
 from installation.pipeline.pipeline import Pipeline
+from installation.pipeline.relabel import Relabeller
 from installation.pipeline.replay import Replay
 from installation.pipeline.settings import Settings
 from installation.scene.palettes import Palette
@@ -178,3 +179,13 @@ def test_a_replay_gives_each_point_once_and_ends_each_track(times):
         assert np.array_equal(again.xy, track.xy)
         assert np.allclose(np.diff(again.t), np.diff(track.t))
     assert sorted(id for step in steps for id in step.ended) == list(range(len(tracks)))
+
+
+@given(st.integers(0, 9), st.lists(st.integers(-3, 12), max_size=12))
+def test_ids_never_repeat_in_a_day_and_can_be_typed(highest_stored, own_ids):
+    ids, given_out = Relabeller(), []
+    ids.begin_day(highest_stored)
+    for t, own in enumerate(own_ids):
+        given_out += ids.relabel(Step(t, settled=(Track(own, np.array([t]), np.zeros((1, 2))),), ended=(own,))).ended
+    assert len(set(given_out)) == len(own_ids)
+    assert all(id >= 0 and id not in range(1, highest_stored + 1) for id in given_out)

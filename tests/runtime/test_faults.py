@@ -105,3 +105,8 @@ def test_systemd_hears_of_progress(start, tmp_path):
         with start(env={"NOTIFY_SOCKET": f"@{tmp_path}"}):
             until(lambda: systemd.recv(99) == b"READY=1")
             assert systemd.recv(99) == b"WATCHDOG=1"
+
+
+def test_a_knocked_camera_makes_the_wall_unwell(start):
+    with start("--source", "demo:knock", "--speed", "max") as wall:
+        assert "knocked" in until(lambda: wall.health()["problems"])[0]
