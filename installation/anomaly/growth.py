@@ -17,6 +17,7 @@ OPEN_SHARE = 0.25  # a figure is open while its ends are this share of its size 
 LONGEST_BREAK = 30.0  # seconds; what is drawn after a longer break is another drawing
 PARTING = 2.0  # metres beyond a crossing; a pen that has not turned again by then was on its way out
 END_DELAY = 0.25  # seconds; a turn goes on showing for two marks and the pen's smoothing
+PEN_DELAY = 0.5  # seconds by which the pen trails a walker; without it, a heart would stay open at its tip
 
 
 class Growth:
@@ -101,7 +102,7 @@ class Growth:
         left = LONGEST_SIDE * self.size
         for earlier in reversed(self._way_in):
             if _apart(earlier, mark) < CROSSING:
-                return earlier
+                return earlier._replace(t=max(earlier.t - PEN_DELAY, self._way_in[0].t))
             if (left := left - earlier.length) < 0:
                 break
         return None

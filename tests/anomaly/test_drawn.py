@@ -81,7 +81,8 @@ def test_a_heart_without_a_corner_at_its_tip_lights_up_to_the_tip(rng):
     heart = np.vstack([(0, -2.4), lobe, lobe[::-1] * [-1, 1], (0, -2.4)])
     route = np.vstack([(-4, -6.4), heart, (4, -6.4)])
     (drawing,) = verdict_of(walks.walk(route, rng)).drawings
-    assert overlap(drawing, walks.timed(route, 1.2)[[1, -2]]) > 0.9
+    tip, _ = span = walks.timed(route, 1.2)[[1, -2]]
+    assert overlap(drawing, span) > 0.9 and drawing.t_start == pytest.approx(tip, abs=0.3)
 
 
 def test_a_figure_that_swings_far_out_after_it_is_recognised_stays_one_drawing(rng):
