@@ -15,7 +15,7 @@ from pathlib import Path
 from installation.model import Moderation
 
 PUBLISHED = "published"
-MARK = re.compile(r"withdrawn-(\d+)|cleared-(-?\d+(?:\.\d+)?(?:e-\d+)?)")
+MARK = re.compile(r"withdrawn-(-?\d+)|cleared-(-?\d+(?:\.\d+)?(?:e-\d+)?)")
 
 
 def withdrawal(track_id: int) -> str:

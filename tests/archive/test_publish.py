@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
 from installation.archive.formats import read_tracks, write_tracks
 from installation.archive.lookup import open_day
+from installation.cli.main import build
 from installation.config import Site
 from installation.errors import Problem
 from installation.model import Day, Floor, Moderation
@@ -98,6 +100,14 @@ def test_a_newcomer_never_inherits_the_withdrawal_of_a_lost_track(monday, record
     assert recorder.resume(MONDAY).highest_id == 3
 
 
+def test_a_replayed_files_negative_id_can_be_withdrawn(monday, recorder):
+    recorder.show(style(), FLOOR)
+    recorder.record(ended(walk(-4, TEN)))
+    assert recorder.flush(60)
+    monday.withdraw(MONDAY, -4)
+    assert [track.id for track in monday.read(MONDAY).published] == [1, 2, 3]
+
+
 def test_decisions_made_at_once_are_all_kept(monday):
     with ThreadPoolExecutor(3) as curators:
         list(curators.map(lambda track_id: monday.withdraw(MONDAY, track_id), [1, 2, 3] * 5))
@@ -111,19 +121,25 @@ def test_the_days_picture_is_not_left_to_a_night_guard(clears, last):
     assert math.isfinite(publish.closing_time(Day(style(), FLOOR)))
 
 
-def test_moderation_and_export_on_the_command_line(monday, command, tmp_path):
-    data = "--data", monday.folder
-    assert "no track 9" in command("withdraw", MONDAY, 9, *data, succeeds=False).stderr
-    command("withdraw", "today", 3, *data)
-    assert command("withdraw", *data, env={"TZ": "UTC"}).stdout.splitlines() == [
+def test_moderation_and_export_on_the_command_line(monday, tmp_path, monkeypatch):
+    def command(line):
+        return CliRunner().invoke(build(), [*line.split(), "--site", "site.toml"], catch_exceptions=False).stdout
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "site.toml").write_text('[calendar]\ntimezone = "UTC"')
+    with pytest.raises(Problem, match="no track 9"):
+        command("withdraw 2027-01-04 9")
+    command("withdraw today 3")
+    assert command("withdraw").splitlines() == [
         "2027-01-04: 1 drawing",
         "track 3       11:00:20 to 11:00:31  withdrawn",
     ]
-    command("clear", *data)
-    command("export", MONDAY, *data, "-o", "day.xml")
+    command("clear")
+    assert command("export 2027-01-04 -o day.xml") == "Wrote 2 tracks to day.xml.\n"
     assert ids_in(tmp_path / "day.xml") == [1, 2]
-    assert "being read" in command("export", "day.xml", "-o", tmp_path / "day.xml", succeeds=False).stderr
-    command("withdraw", MONDAY, 3, "--undo", *data)
+    with pytest.raises(Problem, match="being read"):
+        command("export day.xml -o archive/../day.xml")
+    command("withdraw 2027-01-04 3 --undo")
     assert monday.moderation(MONDAY) == Moderation(clears=(sample()[2].t[-1],))
 
 

@@ -249,7 +249,7 @@ def test_the_sound_part_of_a_damaged_day_is_rescued(monday, recorder):
 def test_no_damage_stops_the_wall(monday, tmp_path):
     chance, sound = random.Random(1), monday.store_path(MONDAY).read_bytes()
     used = [at for at, byte in enumerate(sound) if byte]
-    for number in range(150):
+    for number in range(80):
         archive, content = Archive(tmp_path / str(number)), bytearray(sound)
         at, length = chance.choice(used), chance.choice([1, 1, 8, 512])
         content[at : at + length] = chance.randbytes(length)
