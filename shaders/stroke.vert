@@ -5,8 +5,8 @@ in vec2 position;  // pixels from the top left
 in vec3 place;     // see nib.glsl
 in vec2 amount;    // of ink for each layer; negative to erase
 in float rank;     // see tangled.frag
-out vec3 v_place;
-out vec2 v_amount;
+noperspective out vec3 v_place;
+noperspective out vec2 v_amount;
 flat out float v_reach;
 flat out float v_rank;
 

@@ -6,8 +6,8 @@
 const float COVER_STEPS = 127.0;  // two ranks each, of the 256 that a stroke has
 const float RANKS = 8388608.0;    // half of what 24 bits of depth hold, which leaves room for rounding
 
-in vec3 v_place;
-in vec2 v_amount;
+noperspective in vec3 v_place;
+noperspective in vec2 v_amount;
 flat in float v_rank;
 out vec2 density;
 

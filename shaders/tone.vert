@@ -8,7 +8,7 @@ uniform vec3 ink;
 uniform vec3 highlight;
 
 in vec2 position;
-out vec2 uv;
+noperspective out vec2 uv;
 flat out vec4 v_gain_and_cap;
 flat out vec3 v_ink;
 flat out vec3 v_ink_to_background;

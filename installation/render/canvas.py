@@ -1,21 +1,24 @@
 """Strokes on a screen: their density, and the tones that the screen shows for it."""
 
+import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import moderngl
 import numpy as np
 
-from installation.model import Image, Size
+from installation.model import Floats, Image, Size
 from installation.render.density import Density
 from installation.render.edits import Edit, marks_for
 from installation.render.gl import Shader, Surface, Vertices, whole
 from installation.render.look import FRESH, HIGHLIGHT, MEMORY, Look
-from installation.render.paths import batches
+from installation.render.paths import Flags, batches
 from installation.render.screen import Screen
-from installation.render.tiles import Areas, Tiles
+from installation.render.tiles import LEVEL, Areas, Tiles
 
 BATCH_ROWS = 12_000  # at two strokes an edit, a batch must fit the ranks of Density
 PIXELS_PER_QUAD = 400  # what setting up one small quad costs, in pixels toned
+FEWEST_FAINT = 400  # strokes; fewer save less than it costs to enlarge them
 
 # Rounds of the tiles in a half-life of fresh ink, which so fades by 3% or 0.3% before it is toned again.
 SOFTWARE_ROUNDS, GPU_ROUNDS = 24, 240
@@ -37,6 +40,8 @@ class Canvas:
 
     def clear(self, look: Look, size: Size, t: float) -> None:
         self.look = look
+        # 7 px at 4K on Sunday: about 3 cm of floor, and far less than the walks of one route differ by.
+        self._grain = round(look.ink_width_px / math.sqrt(look.style.width))
         self._set_time(t)
         self._ink.clear(size, self._clocks, look.ink_width_px)
         self._light.clear(size, self._clocks, look.highlight_width_px)
@@ -53,6 +58,16 @@ class Canvas:
         self._set_time(t)
         self._ink.keep_in_range(self._clocks)
         self._light.keep_in_range(self._clocks)
+
+    def faint(self, ends: Floats) -> Flags:
+        """Which of the strokes that end at these times to draw `coarsely`: below one level, an edge does not show."""
+        worth = np.exp2(self.look.clocks(ends) + self._gains)
+        faint = worth[:, MEMORY] * self.look.memory_cap + worth[:, FRESH] < LEVEL
+        return faint & (faint.sum() >= FEWEST_FAINT and self._grain > 1)
+
+    def coarsely(self) -> AbstractContextManager[None]:
+        """For the first edits after `clear`, whose strokes can then never be edited again."""
+        return self._ink.coarsely(self._grain)
 
     def edit(self, edits: Sequence[Edit], highlight: bool) -> None:
         density = self._light if highlight else self._ink

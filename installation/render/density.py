@@ -4,6 +4,9 @@ A day has one ink, so strokes simply add up in any order, and can be subtracted 
 by 2 ** clock, which makes fading one multiplication when the picture is toned.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import moderngl
 import numpy as np
 
@@ -18,7 +21,7 @@ RANKS_PER_STROKE = 256  # these two are also in shaders/tangled.frag
 RANKS = 2**23
 
 LAYOUT = {"position": "2f", "place": "3f", "amount": "2f"}
-AMOUNT, RANK = slice(5, 7), 7
+PLACE, AMOUNT, RANK = slice(2, 5), slice(5, 7), 7
 
 
 class Density:
@@ -27,10 +30,13 @@ class Density:
     def __init__(self, resources: Resources, layers: slice) -> None:
         self.layers = layers
         self.surface = Surface(resources, floats=layers.stop - layers.start)
-        self._context = resources.context
+        self._coarse = Surface(resources, floats=layers.stop - layers.start)
+        self._target, self._grain = self.surface, 1  # where ink goes, and how many pixels wide one of its pixels is
+        self._context, self._finish = resources.context, resources.finish
         self._plain = Shader(resources, "stroke.vert", ["nib.glsl", "plain.frag"], LAYOUT)
         self._tangled = Shader(resources, "stroke.vert", ["nib.glsl", "tangled.frag"], LAYOUT | {"rank": "1f"})
         self._scale = Shader(resources, "area.vert", ["scale.frag"])
+        self._enlarge = Shader(resources, "area.vert", ["enlarge.frag"])
         # Drivers compile a shader when it first draws, and that pause is best had before anyone is walking.
         self.clear((1, 1), np.zeros(3), width_px=1)
         self._multiply(np.ones(2))
@@ -40,9 +46,27 @@ class Density:
         self.surface.sized(size).clear(depth=0.0)
         self._next_stroke = 0
         self.origin = np.floor(clocks[self.layers])  # the clocks at which ink is stored as 1
-        # Cover falls off over one pixel at the edge. A line thinner than that gets fainter instead.
-        self.reach = max(width_px, 1) / 2 + 0.5
-        self._strength = min(width_px, 1)
+        self._width_px = width_px
+
+    @property
+    def reach(self) -> float:
+        """Cover falls off over one pixel at the edge. A line thinner than that gets fainter instead."""
+        return (max(self._width_px, 1) + self._grain) / 2
+
+    @contextmanager
+    def coarsely(self, grain: int) -> Iterator[None]:
+        """Ink laid meanwhile is blurred over `grain` pixels, costs far less, and replaces all earlier ink."""
+        width, height = size = self.surface.texture.size
+        self._coarse.sized((-(-width // grain), -(-height // grain))).clear(depth=0.0)
+        self._target, self._grain = self._coarse, grain
+        try:
+            yield
+        finally:
+            self._target, self._grain = self.surface, 1
+        self._finish()
+        self._context.enable_only(moderngl.NOTHING)
+        self._coarse.texture.use(0)
+        self._enlarge.draw(self.surface.framebuffer, whole(size))
 
     def keep_in_range(self, clocks: Floats) -> None:
         """Move the origin up to `clocks` before new ink would overflow. Whole half-lives lose no precision."""
@@ -52,17 +76,19 @@ class Density:
 
     def lay(self, marks: Marks) -> None:
         """The marks of one stroke ink no pixel twice."""
-        strengths = np.where(marks.stroke & 1, self._strength, -self._strength)
+        strengths = np.where(marks.stroke & 1, 1, -1) * min(self._width_px, 1)
         amounts = np.exp2(marks.clocks[..., self.layers] - self.origin) * strengths[:, None, None]
         vertices, tangled = _vertices(marks.quads, amounts), marks.quads.tangled
+        vertices[..., PLACE] /= self._grain
         self._draw(vertices[~tangled], self._contest(vertices[tangled], marks.stroke[tangled]))
 
     def _draw(self, plain: Vertices, tangled: Vertices) -> None:
+        uniforms = {"canvas": self.surface.texture.size, "reach": self.reach / self._grain}
         self._blend(moderngl.ONE, moderngl.ONE)
-        self._plain.draw(self.surface.framebuffer, plain, reach=self.reach)
+        self._plain.draw(self._target.framebuffer, plain, **uniforms)
         self._context.enable(moderngl.DEPTH_TEST)
         self._context.depth_func = ">"
-        self._tangled.draw(self.surface.framebuffer, tangled, reach=self.reach)
+        self._tangled.draw(self._target.framebuffer, tangled, **uniforms)
 
     def _multiply(self, factors: Floats) -> None:
         self._blend(moderngl.ZERO, moderngl.SRC_COLOR)
@@ -87,7 +113,7 @@ class Density:
         self._context.blend_func = source, destination
 
     def _clear_ranks(self) -> None:
-        framebuffer = self.surface.framebuffer
+        framebuffer = self._target.framebuffer
         framebuffer.color_mask = (False,) * 4
         framebuffer.clear(depth=0.0)
         framebuffer.color_mask = (True,) * 4

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,13 +129,20 @@ class Painter:
         # The strokes on the canvas that may yet change.
         self._inked: dict[int, Floats] = {}
         self._lit: dict[int, Floats] = {}
-        ids = list(self._paths)
+        done = [i for i, path in self._paths.items() if len(path) and i not in self._walking]
+        faint = dict.fromkeys(compress(done, self._canvas.faint(np.array([self._paths[i][-1, T] for i in done]))))
+        if faint:
+            with self._canvas.coarsely():
+                self._draw_anew(list(faint))
+        self._draw_anew([i for i in self._paths if i not in faint])
+        self._relight(set(self._spans))
+
+    def _draw_anew(self, ids: list[int]) -> None:
         passes = range(0, len(ids), TRACKS_PER_PASS)
         for first in progress(passes, "Drawing") if len(passes) > 2 else passes:
             laid: dict[int, Floats] = {}
             self._redraw({i: self._paths[i] for i in ids[first : first + TRACKS_PER_PASS]}, laid, highlight=False)
             self._inked.update({i: laid[i].copy() for i in self._walking & laid.keys()})
-        self._relight(set(self._spans))
 
     def _relight(self, ids: set[int]) -> None:
         lit = {i: stretches(self._paths[i], self._spans[i]) for i in sorted(ids) if i in self._paths}

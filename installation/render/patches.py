@@ -23,8 +23,9 @@ def can_patch() -> bool:
 
 class Patches:
     def __init__(self, window: Any) -> None:
-        self._copy = _COPY(glfw.get_proc_address("glXCopySubBufferMESA"))
-        self._drawable = glfw.get_x11_display(), glfw.get_glx_window(window)
+        address: Any = glfw.get_proc_address("glXCopySubBufferMESA")
+        self._copy = _COPY(address)
+        self._drawable = glfw.get_x11_display(), glfw.get_glx_window(window)  # type: ignore[no-untyped-call]
         self._changed: list[Vertices] = []
 
     def note(self, quads: Vertices) -> None:

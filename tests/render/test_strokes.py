@@ -12,6 +12,7 @@ from PIL import Image
 
 from benchmarks.render_tools import SkiaWall
 from installation.model import Floor, Track
+from installation.render import canvas
 from installation.render.paths import points_of
 from installation.render.smoothing import smooth
 from installation.render.view import View, curve_tolerance
@@ -162,6 +163,18 @@ def test_ten_times_the_traffic_is_no_mud(painter, width):
     usual, busy = (drawn(painter, scene_of(*passers_by(count, 7200), width=width))[..., 0] for count in (300, 3000))
     assert busy.mean() < 1.7 * usual.mean()
     assert (busy > 230).mean() < 0.02
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (1921, 1081)])
+def test_faint_ink_is_drawn_coarsely_and_still_adds_up(painter, screen, monkeypatch, size):
+    screen.size = size
+    scene = scene_of(*passers_by(600, 600), walk(STRAIGHT, start=MORNING + 5.8 * 3600), width=48)
+    coarse = drawn(painter, scene)
+    monkeypatch.setattr(canvas, "FEWEST_FAINT", np.inf)
+    exact = drawn(painter, scene)
+    assert (exact[: size[1] // 3] > 10).any()
+    assert 0 < abs(coarse - exact).max() <= 3  # at the doors, where hundreds of edges fall together
+    assert coarse.mean() == pytest.approx(exact.mean(), rel=0.005)
 
 
 @pytest.mark.parametrize(
