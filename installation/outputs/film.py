@@ -26,7 +26,10 @@ HELD_FRAMES = FPS  # the film rests on the finished picture
 FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
 LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
-X264 = {"preset": "veryfast", "crf": "23"}  # any faster, and the file is twice the size
+# Nothing moves or cuts in this film, so searching gains little. But ink stays for long, and the macroblock tree, which
+# the fast presets leave out, halves the file.
+TUNING = "mbtree=1:rc-lookahead=10:b-adapt=0:scenecut=0:weightp=0:subme=0"
+X264 = {"preset": "superfast", "crf": "23", "x264-params": TUNING}
 
 
 def check_film_name(path: Path) -> None:
@@ -58,6 +61,7 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
                 format="yuv420p",
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
+                threads=1,  # the encoder already fills the other cores
             )
             film.mux(stream.encode(frame))
         film.mux(stream.encode())

@@ -18,7 +18,7 @@ from installation.render.screen import Headless
 
 # Dither compresses badly whatever the effort, and thin coloured lines need their full chroma.
 ENCODINGS: dict[str, dict[str, Any]] = {
-    ".png": {"compress_level": 2},
+    ".png": {"compress_level": 1},
     ".jpg": {"quality": 92, "subsampling": 0},
     ".jpeg": {"quality": 92, "subsampling": 0},
 }
