@@ -1,5 +1,6 @@
 """`leave-a-trace render`."""
 
+import datetime as dt
 import math
 import re
 from pathlib import Path
@@ -41,13 +42,19 @@ def render(
 ) -> None:
     """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
     from installation.outputs.picture import check_picture_name, save_picture
+    from installation.outputs.publish import closing_time
     from installation.scene.compose import compose
 
     check_picture_name(output)
     canvas = parse_size(size)
     day, settings = day_to_draw(tracks, output, date, site, data)
-    t = _moment(at, day, settings.calendar) if at else math.inf
-    save_picture(compose(day, settings.display, t), t, canvas, output)
+    end = math.inf if Path(tracks).is_file() else closing_time(day)  # a stored day looks like its published picture
+    t = _moment(at, day, settings.calendar) if at else end
+    scene = compose(day, settings.display, t)
+    save_picture(scene, t, canvas, output)
+    if day.published and not scene.tracks and not at:
+        before = dt.datetime.fromtimestamp(max(track.t[-1] for track in day.published) - 1, settings.calendar.zone)
+        typer.echo(f"The wall was cleared, so this is empty. To see it before, add --at {before:%H:%M:%S}", err=True)
 
 
 def day_to_draw(

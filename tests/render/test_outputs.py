@@ -10,12 +10,15 @@ import pytest
 import skia
 from PIL import Image
 
+from installation.archive.folder import Archive
 from installation.archive.formats import write_tracks
-from installation.config import DisplaySettings
+from installation.config import DisplaySettings, Site
 from installation.errors import Problem
 from installation.model import Day, Drawing, Moderation, Verdict
+from installation.outputs import publish
 from installation.outputs.film import FPS, write_film
 from installation.outputs.picture import render_picture, render_sheet, save_drawing, save_picture
+from tests.archive.days import MONDAY, record
 from tests.render.walks import FLOOR, HIGHLIGHT, MORNING, SIZE, at, circle, drawn, passers_by, scene_of, walk
 
 COLOURS = ("#204060", "#f0d080", "#ff0000")
@@ -133,6 +136,18 @@ def test_render_draws_up_to_a_moment(command, tmp_path, two_walks, at_option, li
     command("render", *two_walks, "-o", "wall.png", *at_option)
     column = pixels_of(tmp_path / "wall.png")[:, 160]
     assert sum((half != column[90]).any() for half in (column[:90], column[90:])) == lines
+
+
+def test_a_stored_day_renders_as_published_and_a_wiped_one_says_how_to_see_it(command, tmp_path):
+    archive, arguments = Archive(tmp_path), ("render", MONDAY, "--data", ".", "-o", "wall.jpg", "--size", "1280x720")
+    record(archive, MONDAY)
+    for wiped in (False, True):
+        advice, wall = command(*arguments).stderr, pixels_of(tmp_path / "wall.jpg")
+        assert (wall == pixels_of(publish.make(archive, Site(), MONDAY, publish.THUMBNAIL))).all()
+        assert (wall == wall[0, 0]).all() == ("cleared" in advice) == wiped
+        archive.clear(MONDAY)
+    command(*arguments, *advice.split()[-2:])
+    assert (pixels_of(tmp_path / "wall.jpg") != wall).any()
 
 
 def test_timelapse_writes_a_film(command, tmp_path, two_walks):
