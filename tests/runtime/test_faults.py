@@ -108,5 +108,5 @@ def test_systemd_hears_of_progress(start, tmp_path):
 
 
 def test_a_knocked_camera_makes_the_wall_unwell(start):
-    with start("--source", "demo:knock", "--speed", "max") as wall:
+    with start("--source", "demo:knocked", "--speed", "max") as wall:
         assert "knocked" in until(lambda: wall.health()["problems"])[0]
