@@ -20,7 +20,6 @@ def build() -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"max_content_width": 120},
     )
     app.callback()(lambda: None)
     for name in COMMANDS.split():

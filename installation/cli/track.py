@@ -31,11 +31,12 @@ def track(
         float | None, typer.Option(min=0, metavar="METRES", help="Leave out feature tracks that spread less.")
     ] = None,
 ) -> None:
-    """Turn footage into tracks, with the wall's own tracker on every frame."""
+    """Turn footage into tracks, as the wall would."""
     from contextlib import nullcontext
 
     from installation.archive.formats import check_output, write_tracks
     from installation.config import load_site
+    from installation.files import check_writable
     from installation.tracking.footage import open_footage
     from installation.tracking.tracker import Tracker
 
@@ -50,8 +51,7 @@ def track(
     check_output(output)
     for written in filter(None, (output, overlay)):
         check_not_input(written, source)
-        if not written.parent.is_dir():
-            raise Problem(f"Cannot write {written}: the folder {written.parent} does not exist.")
+        check_writable(written)
 
     with open_footage(source, settings, duration) as footage:
         if method == Method.features:

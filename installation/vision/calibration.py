@@ -15,6 +15,7 @@ from installation.vision.geometry import Projection, as_points, site_lens
 WORST_ERROR, WORST_ERROR_PER_SPAN = 0.3, 0.03
 TAPE_ERROR, TAPE_ERROR_PER_LENGTH = 0.1, 0.02
 MOST_POINTS = 200
+COARSEST_PIXEL = 0.25  # half a person's width; beyond it, the points were typed in centimetres
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,10 @@ def fit_floor(site: Site, image_size: Size | None = None) -> FloorFit:
         raise Problem(_misfit(projection, pixels, metres, tolerance))
     here = projection.to_floor(pixels)
     steps = [np.linalg.norm(projection.to_floor(pixels + step) - here, axis=1) for step in np.eye(2)]
+    if (finest := np.min(steps)) > COARSEST_PIXEL:
+        raise Problem(
+            f"One pixel would cover {finest:.1f} m of floor, so nobody could be seen. Give the points in metres."
+        )
     return FloorFit(projection, tuple((errors * 100).tolist()), float(np.max(steps)) * 100)
 
 

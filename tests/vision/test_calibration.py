@@ -128,3 +128,8 @@ def test_the_command_checks_a_real_site(command, data, tmp_path):
     done = command("calibrate", "floor", "--site", data / "footage/pets09/site.toml", "-o", "check.jpg")
     assert "error of 4.8 cm" in done.stdout
     assert cv2.imread(tmp_path / "check.jpg").shape == (576, 768, 3)
+
+
+def test_points_typed_in_centimetres_are_refused():
+    with pytest.raises(Problem, match="in metres"):
+        fit_floor(site_with(seen(MARKS), MARKS * 100))
