@@ -6,12 +6,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from benchmarks.walls import virtual_screen
-
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")  # as the command does, before NumPy loads
 os.environ.pop("DISPLAY", None)
 os.environ.pop("WAYLAND_DISPLAY", None)
 
@@ -48,5 +47,7 @@ def command(tmp_path):
 @pytest.fixture(scope="session")
 def display():
     """The name of a private X display with a 1280x720 screen."""
+    from benchmarks.walls import virtual_screen
+
     with virtual_screen("1280x720") as name:
         yield name
