@@ -155,7 +155,8 @@ class Archive:
             )
         if track_id not in self.moderation(date).withdrawn:
             overview = self.overview(date)
-            if track_id not in {*overview.arrivals, *(sketch.track_id for sketch in overview.drawings)}:
+            drawn = (sketch.track_id for sketch in overview.drawings)
+            if track_id not in {*overview.arrivals, *drawn, *overview.moderation.withdrawn}:  # someone may be quicker
                 raise Problem(f"{date} has no track {track_id}. `leave-a-trace withdraw {date}` lists its drawings.")
         self._mark(date, moderation.withdrawal(track_id), not undo)
 
