@@ -26,7 +26,7 @@ from installation.tracking.tracker import Tracker
 
 CLIPS = ("pets09", "dancers")
 HARDSHIPS = {"ordinary": 40, "flicker": 40, "white_coats": 40, "sun": 40, "crowd_60": 25}  # seconds of each
-SEED = 11
+SEED = 23  # one that the tracker was not developed on
 HALF_SIZE = (960, 540)  # the tracker works on the same small picture as at 2 MP
 
 

@@ -162,7 +162,8 @@ class Watch:
         """The pixels in which someone on the floor can appear, less the site's masks."""
         watched = shrink(np.full(self.image_size[::-1], 255, np.uint8), self.scale)
         if perspective and self._site.floor.area:
-            grid = np.mgrid[: watched.shape[1] : 6, : watched.shape[0] : 6].reshape(2, -1).T
+            step = max(round(self._person_pixels), 6)
+            grid = np.mgrid[: watched.shape[1] : step, : watched.shape[0] : step].reshape(2, -1).T
             scaled, area = replace(perspective, scale=self.scale), as_points(self._site.floor.area)
             reachable = np.zeros_like(watched)
             for height in np.linspace(0, STATURE, 3):
