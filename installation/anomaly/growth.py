@@ -3,6 +3,8 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
 
 from installation.anomaly.pen import Mark
 from installation.model import Span
@@ -17,6 +19,9 @@ OPEN_SHARE = 0.25  # a figure is open while its ends are this share of its size 
 LONGEST_BREAK = 30.0  # seconds; what is drawn after a longer break is another drawing
 PARTING = 2.0  # metres beyond a crossing; a pen that has not turned again by then was on its way out
 END_DELAY = 0.25  # seconds; a turn goes on showing for two marks and the pen's smoothing
+SPOT = 0.5  # metres
+MILLING = 3.0  # times the usual time for crossing a spot
+PACE_MARKS = 24  # the latest ones, which give the visitor's usual pace
 PEN_DELAY = 0.5  # seconds by which the pen trails a walker; without it, a heart would stay open at its tip
 
 
@@ -42,8 +47,8 @@ class Growth:
         self.turning += turning
         self.length += sum(mark.length for mark in marks)
         self._end: Mark = marks[-1]
-        self._latest = deque(marks, maxlen=3)
-        self._until = self._latest[0].t - END_DELAY
+        self._latest = deque(marks, maxlen=PACE_MARKS)
+        self._until = self._drawn_until()
         self._crossing: tuple[Mark, Mark] | None = None
         self._turning_since = self._length_since = 0.0
         for mark in marks:
@@ -77,9 +82,18 @@ class Growth:
             self.turning += max(self._turning_since, 0)
             self.length += self._length_since
             self._turning_since = self._length_since = 0.0
-            self._end, self._until = mark, max(self._until, self._latest[0].t - END_DELAY)
+            self._end, self._until = mark, max(self._until, self._drawn_until())
             self._enclose(mark)
         return self._close_at_crossing(mark) or grows
+
+    def _drawn_until(self) -> float:
+        """When the turn that the latest mark shows was walked. Milling about on the last spot is no drawing."""
+        *earlier, last = list(self._latest)[:-2] or [self._latest[0]]
+        arrival = next((mark for mark in reversed(earlier) if _apart(mark, last) > SPOT), None)
+        if arrival is None:
+            return last.t - END_DELAY
+        usual = SPOT * median((after.t - before.t) / after.length for before, after in pairwise(self._latest))
+        return arrival.t + usual if last.t - arrival.t > MILLING * usual else last.t - END_DELAY
 
     def _close_at_crossing(self, mark: Mark) -> bool:
         """A heart that is walked in and out along its straight sides begins and ends where the track crosses itself."""

@@ -180,3 +180,12 @@ def test_labelled_days_meet_the_targets(data):
 def test_a_real_day_without_drawings_flags_under_one_in_a_hundred(data):
     tracks = read_tracks(data / "days" / "forum_01Jul.csv.gz")
     assert np.mean(flags(tracks, Floor.around(tracks))) < 0.01
+
+
+def test_milling_about_where_a_figure_ends_is_not_part_of_it(rng):
+    track, (_, finished) = walks.drawing(FIGURES["star"], rng)
+    drawn = track.between(0, finished)
+    later = np.arange(1, 150) / 15
+    shuffling = drawn.xy[-1] + 0.3 * np.column_stack([np.sin(later), np.sin(2 * later)])
+    (drawing,) = verdict_of(Track.joined([drawn, Track(track.id, finished + later, shuffling)])).drawings
+    assert drawing.t_end == pytest.approx(finished, abs=2)
