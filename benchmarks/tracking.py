@@ -64,7 +64,7 @@ def forms(data: Path) -> None:
 
 def speed(_: Path) -> None:
     rows = []
-    for name, warm_up in (("empty", 2), ("ordinary", 14), ("crowd_60", 20), ("crowd_200", 22)):
+    for name, warm_up in (("empty", 2), ("ordinary", 14), ("crowd_60", 20), ("crowd_200", 34)):
         atrium = Atrium(name, SEED, seconds=warm_up + 4)
         site = atrium.calibrated(Site())
         tracker, plain = Tracker(site), Plain(site)
