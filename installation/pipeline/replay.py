@@ -30,13 +30,13 @@ class Replay(Feed):
         self._walking: list[Track] = []
         self._end = max((float(track.t[-1]) for track in self._coming), default=0.0)
         self._until = until
-        self._bounds = Floor.around(tracks)
+        self._bounds = Floor.around(tracks) if tracks else None
         self._t = -math.inf
         self._due = -math.inf
         self.configure(site)
 
     @property
-    def floor(self) -> Floor:
+    def floor(self) -> Floor | None:
         return self._floor
 
     def configure(self, site: Site) -> None:

@@ -94,9 +94,8 @@ def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]
         pipeline.add_history(feed.earlier())
     conductor = Conductor(feed, pipeline, files, start, options)
     caretaker = Caretaker(files, feed, pipeline, archive, recorder, lasting=folder is not None)
-    return RunningWall(
-        files, feed, pipeline, recorder, conductor, caretaker, Display(screen, feed.speed), faults
-    ), archive
+    display = Display(screen, feed.speed)
+    return RunningWall(files, feed, pipeline, recorder, conductor, caretaker, display, faults), archive
 
 
 def _open_feed(spec: str, site: Site, options: Options, archive: Archive, stack: ExitStack) -> Feed:
@@ -116,9 +115,8 @@ def _open_feed(spec: str, site: Site, options: Options, archive: Archive, stack:
 def _open_screen(site: Site, options: Options) -> Screen:
     if options.headless:
         return Headless(options.size or UHD)
-    return Window(
-        options.size, options.fullscreen or (site.display.fullscreen and not options.size), site.display.monitor
-    )
+    fullscreen = options.fullscreen or (site.display.fullscreen and not options.size)
+    return Window(options.size, fullscreen, site.display.monitor)
 
 
 def _start(options: Options, site: Site, feed: Feed) -> float:

@@ -83,14 +83,14 @@ def test_a_live_camera_is_archived_unasked_and_tracked_for_the_whole_duration(co
 def test_a_restart_and_render_give_the_picture_that_the_wall_showed(command, tmp_path, walks, site):
     common = ("--site", site, "--data", "archive", *SMALL, "--speed", "max", "--port", 0)
     command("run", "--source", walks, *common, *AT_TEN, "--screenshot", "before.png")
-    command("run", "--source", "demo:empty", *common, "--start", "2027-01-04T10:00:24", "--duration", 0,
-            "--screenshot", "after.png")  # fmt: skip
+    write_tracks([], tmp_path / "nobody.csv")
+    command("run", "--source", "nobody.csv", *common, "--start", "2027-01-04T10:00:24", "--screenshot", "after.png")
     command("render", walks, "--site", site, "--date", MONDAY, "--size", "480x270", "-o", "rendered.png")
     style = Archive(tmp_path / "archive").read(MONDAY).style
     before = pixels(tmp_path / "before.png")
     assert is_near(before, style.highlight, 40).sum() > 500
     assert np.abs(before - pixels(tmp_path / "rendered.png")).mean() < 0.3
-    assert is_near(pixels(tmp_path / "after.png"), style.highlight, 40).sum() > 500
+    assert np.abs(before - pixels(tmp_path / "after.png")).max() <= 3
 
 
 def test_the_wall_follows_palettes_withdrawals_and_wipes(command, tmp_path, walks, site):
