@@ -66,7 +66,7 @@ SPELLINGS = {
     "typeset minus, exponent, id with a point": CLEAN.replace("-3", "\u22123")
     .replace("0.4", "4E-01")
     .replace("1203", "1203.0"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
@@ -131,7 +131,7 @@ def test_a_header_alone_is_a_day_without_visitors(read):
         (lines(*ROWS), "no header"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         ("", "empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "incomplete gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "incomplete gzip"),
         (lines(HEADER, *(f"1,1.79906E+09,{x},0" for x in range(9))), "all their digits"),
         (lines(HEADER, "1,46391.4166666667,0,0", "1,46391.4166782407,1,0"), "look like days"),
     ],
