@@ -2,6 +2,8 @@
 
 import datetime as dt
 import math
+import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -48,6 +50,9 @@ def run(
         check_picture_name(screenshot, (".png", ".jpg"))
     until = math.inf if duration is None else duration
     run_wall(Options(site, source, data, headless, fullscreen, canvas, moment, pace, until, screenshot, stats, port))
+    # All is saved and closed. A thread left inside a camera's driver would crash if it woke while Python shuts down.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 def _moment(typed: str) -> dt.datetime:

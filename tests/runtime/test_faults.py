@@ -90,7 +90,8 @@ def test_recording_goes_on_while_a_swap_blocks_and_sigterm_still_saves(start, tm
 def test_the_wall_runs_without_its_camera_and_says_so(start):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         address = f"http://user:hunter2@127.0.0.1:{mute.getsockname()[1]}/video"
-        with start("--source", address) as wall:
+        # The mute camera holds a thread inside FFmpeg, which may crash if it wakes while Python shuts down.
+        with start("--source", address, prelude="import atexit, os; atexit.register(os.abort)") as wall:
             health = until(lambda: (health := wall.health())["problems"] and health)
             assert wall.get("health")[0] == 503
             assert wall.picture().shape == (180, 320, 3)
