@@ -12,9 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.render_tools import SkiaWall, steps_of
+from benchmarks.walls import virtual_screen
 from installation.archive.formats import read_tracks
 from installation.model import UHD, DayStyle, Floor, Scene, Track
 from installation.render.painter import Painter, end_of
@@ -121,16 +121,6 @@ def in_own_process(work: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(work, *arguments).result()
 
 
-@contextmanager
-def virtual_display() -> Iterator[str]:
-    arguments = ["Xvfb", "-displayfd", "1", "-screen", "0", "3840x2160x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        try:
-            yield f":{server.stdout.readline().strip()}"
-        finally:
-            server.terminate()
-
-
 def command_seconds(name: str, file: Path, output: str, width: float) -> str:
     date = "2027-01-04" if width == WIDTHS[0] else "2027-01-10"
     with tempfile.TemporaryDirectory() as folder:
@@ -165,7 +155,7 @@ def column(file: Path, width: float, display: str) -> dict[str, str]:
 
 def main() -> None:
     file = Path(sys.argv[1]).absolute() / "days" / "forum_01Jul.csv.gz"
-    with virtual_display() as display:
+    with virtual_screen("3840x2160") as display:
         monday, sunday = (column(file, width, display) for width in WIDTHS)
     print("| Rendering at 3840x2160 | Monday, 4 px | Sunday, 48 px |\n|---|---|---|")
     for row in monday:

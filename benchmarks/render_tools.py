@@ -55,7 +55,7 @@ def steps_of(tracks: Sequence[Track], times: Sequence[float], before: float = -m
         for track in tracks:
             if track.t[0] > t or track.t[-1] <= before:
                 continue
-            if piece := track.between(math.nextafter(before, math.inf), t - SETTLING):
+            if piece := track.after(before, t - SETTLING):
                 settled.append(piece)
             if track.t[-1] <= t - SETTLING:
                 ended.append(track.id)
@@ -63,7 +63,7 @@ def steps_of(tracks: Sequence[Track], times: Sequence[float], before: float = -m
             now = np.searchsorted(track.t, t, side="right") - 1
             earlier = max(now - 5, 0)
             velocity = (track.xy[now] - track.xy[earlier]) / max(track.t[now] - track.t[earlier], 0.1)
-            unsettled = track.between(math.nextafter(t - SETTLING, math.inf), t)
+            unsettled = track.after(t - SETTLING, t)
             visitors.append(Visitor(track.id, tuple(track.xy[now]), tuple(velocity), track.t[0], unsettled))
         before = t - SETTLING
         yield Step(t, tuple(visitors), tuple(settled), tuple(ended))

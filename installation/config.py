@@ -21,6 +21,11 @@ def names_a_file(source: str) -> bool:
     return not re.fullmatch(r"(demo|basler)(:.*)?|\d+|\w+://.*", source, re.IGNORECASE)
 
 
+def reachable(host: str) -> str:
+    """The address at which this machine reaches a server that listens on `host`."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+
+
 def parse_colour(text: Any) -> str:
     """A colour as curators type it, as `#rrggbb`."""
     from coloraide import Color  # slow to import, and most commands meet no colour

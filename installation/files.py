@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +13,11 @@ from installation.errors import Problem
 
 def shipped(folder: Literal["assets", "palettes", "shaders"]) -> Path:
     return Path(str(files("installation") / folder))
+
+
+def check_suffix(path: Path, what: str, suffixes: Sequence[str]) -> None:
+    if path.suffix.lower().replace(".jpeg", ".jpg") not in suffixes:
+        raise Problem(f"Cannot write {what} to {path}. End its name in {' or '.join(suffixes)}.")
 
 
 def check_writable(path: Path) -> None:

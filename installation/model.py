@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -40,6 +41,10 @@ class Track:
         """The points from `start` to `end` inclusive, if there are any."""
         first, last = np.searchsorted(self.t, start), np.searchsorted(self.t, end, side="right")
         return Track(self.id, self.t[first:last], self.xy[first:last]) if last > first else None
+
+    def after(self, start: float, end: float) -> Track | None:
+        """As `between`, but without a point at `start` itself."""
+        return self.between(math.nextafter(start, math.inf), end)
 
     @staticmethod
     def joined(pieces: Sequence[Track]) -> Track:

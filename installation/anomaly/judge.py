@@ -11,7 +11,7 @@ from installation.anomaly.models import Conformity, Models
 from installation.anomaly.normality import RING_TRACKS, Grid, NormalityArray
 from installation.anomaly.thresholds import Threshold
 from installation.anomaly.walk import Walk
-from installation.config import DrawingSettings
+from installation.config import DrawingSettings, Site
 from installation.model import Floats, Floor, Step, Track, Verdict
 from installation.progress import progress
 
@@ -137,6 +137,12 @@ def find_drawings(tracks: Sequence[Track], floor: Floor, settings: DrawingSettin
             sketches.pop(piece.id).finish()
             verdicts[piece.id] = sketch.verdict()
     return verdicts
+
+
+def judge_for_highlight(tracks: Sequence[Track], floor: Floor, site: Site) -> dict[int, Verdict]:
+    """No more of the verdicts than the site's highlight needs."""
+    judge = judge_all if site.display.highlight == "atypical" else find_drawings
+    return judge(tracks, floor, site.drawings)
 
 
 def _in_order(tracks: Sequence[Track]) -> Iterable[tuple[Track, bool]]:

@@ -36,10 +36,9 @@ def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None 
     day = Day(_style(site, archive, date), floor, tracks)
     if not judged or site.display.highlight == "off":
         return day
-    from installation.anomaly.judge import find_drawings, judge_all  # slow to import, like all that is imported late
+    from installation.anomaly.judge import judge_for_highlight  # slow to import, like all that is imported late
 
-    judge = find_drawings if site.display.highlight == "drawings" else judge_all
-    return replace(day, verdicts=judge(tracks, floor, site.drawings))
+    return replace(day, verdicts=judge_for_highlight(tracks, floor, site))
 
 
 def _stored_day(argument: str, archive: Archive) -> Day | None:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, check_not_input
-from installation.errors import Problem
 
 
 def analyse(
@@ -27,13 +26,12 @@ def analyse(
     from installation.anomaly.models import Models
     from installation.archive.lookup import open_day
     from installation.config import load_site
-    from installation.files import check_writable, replacing
+    from installation.files import check_suffix, check_writable, replacing
     from installation.outputs.verdicts import write_verdicts
 
-    if output.suffix.lower() != ".csv":
-        raise Problem(f"Cannot write verdicts to {output}. End its name in .csv.")
-    if plot and plot.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise Problem(f"Cannot write the plot to {plot}. End its name in .png or .jpg.")
+    check_suffix(output, "verdicts", [".csv"])
+    if plot:
+        check_suffix(plot, "the plot", [".png", ".jpg"])
     for written in filter(None, (output, plot)):
         check_writable(written)
         check_not_input(written, tracks)

@@ -24,10 +24,9 @@ def learn(
     from installation.anomaly.tracklets import SCALES
     from installation.archive.lookup import open_tracks
     from installation.config import load_site
-    from installation.files import check_writable
+    from installation.files import check_suffix, check_writable
 
-    if output.suffix.lower() != ".npz":
-        raise Problem(f"Cannot write models to {output}. End its name in .npz.")
+    check_suffix(output, "models", [".npz"])
     check_writable(output)
     settings = load_site(site)
     models = Models.learn(track for argument in tracks for track in open_tracks(argument, settings, data))

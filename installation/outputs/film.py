@@ -10,8 +10,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from installation.config import DisplaySettings
-from installation.errors import Problem
-from installation.files import check_writable, replacing
+from installation.files import check_suffix, check_writable, replacing
 from installation.model import Day, Floats, Image, Size, Step
 from installation.progress import progress
 from installation.render.look import FRESH_HALF_LIFE
@@ -33,8 +32,7 @@ X264 = {"preset": "superfast", "crf": "23", "x264-params": TUNING}
 
 
 def check_film_name(path: Path) -> None:
-    if path.suffix.lower() != ".mp4":
-        raise Problem(f"Cannot write a film to {path}. End its name in .mp4.")
+    check_suffix(path, "a film", [".mp4"])
     check_writable(path)
 
 
@@ -86,7 +84,7 @@ def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats)
             painter.show(replace(compose(day, display, t, walking), highlights=unwiped.highlights), t)
         else:
             present = [tracks[index] for index in np.flatnonzero((starts <= t) & (ends > before)).tolist()]
-            pieces = (track.between(math.nextafter(before, math.inf), t) for track in present)
+            pieces = (track.after(before, t) for track in present)
             ended = tuple(track.id for track in present if track.t[-1] <= t)
             painter.advance(Step(t, settled=tuple(piece for piece in pieces if piece), ended=ended))
         yield painter.pixels()

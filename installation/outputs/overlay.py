@@ -8,8 +8,7 @@ from pathlib import Path
 import av
 import cv2
 
-from installation.errors import Problem
-from installation.files import replacing
+from installation.files import check_suffix, replacing
 from installation.model import Image
 from installation.tracking.tracker import Tracker
 from installation.vision.picture import size_of
@@ -22,8 +21,7 @@ NOTICE = (60, 60, 255)
 @contextmanager
 def overlay_film(path: Path, tracker: Tracker, fps: float) -> Iterator[Callable[[], None]]:
     """Yield a function that films the tracker's last frame."""
-    if path.suffix.lower() != ".mp4":
-        raise Problem(f"Cannot write the overlay to {path}. End its name in .mp4.")
+    check_suffix(path, "the overlay", [".mp4"])
     with replacing(path) as draft, av.open(str(draft.absolute()), "w", "mp4") as film:
         rate = Fraction(fps).limit_denominator(1001)
         stream = film.add_stream("libx264", rate, {"preset": "superfast"}, pix_fmt="yuv420p")

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from installation.errors import Problem
-from installation.files import check_writable, replacing
+from installation.files import check_suffix, check_writable, replacing
 from installation.model import Floor, Scene, Size, Span
 from installation.outputs.svg import svg_of
 from installation.render.painter import Painter, end_of
@@ -47,8 +47,7 @@ def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
 
 
 def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
-    if path.suffix.lower().replace(".jpeg", ".jpg") not in suffixes:
-        raise Problem(f"Cannot write a picture to {path}. End its name in {' or '.join(suffixes)}.")
+    check_suffix(path, "a picture", suffixes)
     check_writable(path)
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from installation.anomaly.judge import find_drawings, judge_all
+from installation.anomaly.judge import judge_for_highlight
 from installation.archive.folder import Archive
 from installation.camera.atrium import Atrium
 from installation.config import Site
@@ -37,8 +37,7 @@ def telling_moment(day: Day, site: Site) -> tuple[Scene, float]:
     tracks = sorted(day.published, key=lambda track: track.t[-1])
     if not tracks:
         raise Problem("There are no tracks to try the colours on.")
-    judge = judge_all if site.display.highlight == "atypical" else find_drawings
-    verdicts = judge(tracks, day.floor, site.drawings)  # anew, since the keenness may be what is being tried
+    verdicts = judge_for_highlight(tracks, day.floor, site)  # anew, since the keenness may be what is being tried
     ends = np.array([track.t[-1] for track in tracks])
     usual = ends[round(MOMENT * (len(ends) - 1))]
     drawn = [track.t[-1] for track in tracks[len(tracks) // 2 :] if verdicts[track.id].drawn]

@@ -36,7 +36,7 @@ class Relabeller:
 
     def _piece(self, track: Track, until: float = math.inf) -> Track | None:
         whole = self._cut < track.t[0] and track.t[-1] <= until
-        piece = track if whole else track.between(math.nextafter(self._cut, math.inf), until)
+        piece = track if whole else track.after(self._cut, until)
         return piece and Track(self._id(track.id), piece.t + self.offset, piece.xy)
 
     def _visitor(self, visitor: Visitor) -> Visitor:

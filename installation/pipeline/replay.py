@@ -46,8 +46,7 @@ class Replay(Feed):
         before, self._t = self._t, self._wait()
         while self._coming and self._coming[-1].t[0] <= self._t:
             self._walking.append(self._coming.pop())
-        after = math.nextafter(before, math.inf)
-        settled = tuple(piece for track in self._walking if (piece := track.between(after, self._t)))
+        settled = tuple(piece for track in self._walking if (piece := track.after(before, self._t)))
         ended = tuple(track.id for track in self._walking if track.t[-1] <= self._t)
         self._walking = [track for track in self._walking if track.t[-1] > self._t]
         step = Step(self._t, tuple(_visitor(track, self._t) for track in self._walking), settled, ended)

@@ -32,11 +32,11 @@ class Conductor(threading.Thread):
         self._broadcast = Broadcast(self._settings.site.outputs)
         self._stopping = False
 
-    def stop(self, timeout: float = STOP_SECONDS) -> None:
+    def stop(self) -> None:
         """End every track, and then the thread."""
         self._stopping = True
         if self.is_alive():
-            self.join(timeout)
+            self.join(STOP_SECONDS)
 
     def run(self) -> None:
         try:

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from installation.archive.lookup import archive_of
-from installation.config import Site
+from installation.config import Site, reachable
 from installation.errors import Problem
 
 ADDRESS_NOTE = "address"  # where the archive's wall last served its page
@@ -18,7 +18,7 @@ FAULTS_SHOWN = 5
 
 
 def ask(site: Site, data: Path | None, port: int | None) -> dict[str, Any]:
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(site.web.host, site.web.host)
+    host = reachable(site.web.host)
     port = port or urlsplit(str(archive_of(site, data).note(ADDRESS_NOTE))).port or site.web.port
     try:
         with closing(HTTPConnection(host, port, timeout=WAIT_SECONDS)) as connection:

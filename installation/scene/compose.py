@@ -9,7 +9,7 @@ from installation.model import Day, Scene
 def compose(day: Day, display: DisplaySettings, at: float = math.inf, walking: frozenset[int] = frozenset()) -> Scene:
     """The ink laid down since the last wipe and up to `at`, without withdrawn tracks."""
     wiped = max((t for t in day.moderation.clears if t <= at), default=-math.inf)
-    pieces = (track.between(math.nextafter(wiped, math.inf), at) for track in day.published)
+    pieces = (track.after(wiped, at) for track in day.published)
     tracks = [piece for piece in pieces if piece]
     highlights = {
         track.id: spans

@@ -11,6 +11,7 @@ import uvicorn
 
 from installation import clock
 from installation.archive.folder import Archive
+from installation.config import reachable
 from installation.errors import Problem
 from installation.web.app import build_app
 from installation.web.connections import BoundedConnection
@@ -57,7 +58,7 @@ class WebServer:
         self._server = _TickingServer(config)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), name="web", daemon=True)
         host, self.port = self._socket.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        host = reachable(host)
         self.address = f"http://[{host}]:{self.port}/" if ":" in host else f"http://{host}:{self.port}/"
 
     @property
