@@ -30,6 +30,16 @@ def until(condition, timeout=120):
     return result
 
 
+def get(address, headers=None):
+    """The answer's status and body, be it a refusal."""
+    try:
+        with LOOPBACK.open(urllib.request.Request(address, headers=headers or {}), timeout=60) as answer:
+            return answer.status, answer.read()
+    except urllib.error.HTTPError as refusal:
+        with refusal:
+            return refusal.code, refusal.read()
+
+
 class Wall:
     """Returns once the first picture is shown. `prelude` is Python to run first in that process, to inject a fault."""
 
@@ -67,12 +77,7 @@ class Wall:
         return self._errors.read()
 
     def get(self, path):
-        try:
-            with LOOPBACK.open(self.address + path, timeout=60) as answer:
-                return answer.status, answer.read()
-        except urllib.error.HTTPError as refusal:
-            with refusal:
-                return refusal.code, refusal.read()
+        return get(self.address + path)
 
     def health(self):
         return json.loads(self.get("health")[1])

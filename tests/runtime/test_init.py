@@ -5,12 +5,12 @@ import socket
 import subprocess
 import sys
 import tomllib
-import urllib.request
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.walls import get, until
 from installation import files, tomlfile
 from installation.config import Site, load_site
 from installation.errors import Problem
@@ -125,9 +125,8 @@ def test_the_units_command_runs_the_new_site_and_reports_to_systemd(tmp_path, di
                     assert wanted in (systemd.recv(99) for _ in range(500))
                 address = re.search(r"http://[\d.:]+", wall.stdout.readline())[0]
                 secret = {"X-Console-Secret": (folder / "secret.txt").read_text().strip()}
-                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                with direct.open(urllib.request.Request(f"{address}/api/floor", headers=secret)) as answer:
-                    assert answer.status == 200
+                # The wall is ready before its camera is, and until then there is no floor to show.
+                until(lambda: get(f"{address}/api/floor", secret)[0] == 200)
             finally:
                 wall.terminate()
     assert wall.returncode == 0
