@@ -8,9 +8,11 @@ import datetime as dt
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from installation.anomaly.judge import Judge
 from installation.anomaly.models import Models
+from installation.anomaly.normality import RING_TRACKS
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.model import Day, DayStyle, Drawing, Floor, Step, Track
@@ -26,6 +28,7 @@ CLOCK_SLACK = 2.0  # a calendar that runs further ahead of the ink's time has be
 DRIFT = 0.25  # with nobody on the floor it costs nothing to catch up with less
 HOLD = 12 * 3600.0  # a clock set back by less than this past the reset does not reopen yesterday
 RESUME_GAP = 0.001  # keeps new ink later than a wipe of all that is stored
+REMEMBERED_DAYS = 28  # bridges a holiday closure, and bounds the start-up however long the archive is
 
 Recognised = list[tuple[int, Drawing]]
 
@@ -47,7 +50,7 @@ class Pipeline:
         self._source_t = 0.0
         date = date_of(now, settings.site.calendar)
         self._shown = archive.last_ink(before=date)
-        self._begin(date, now, yesterday=recorder.read(self._shown[0]) if self._shown else None)
+        self._begin(date, now)
 
     def advance(
         self, step: Step, now: float, floor: Floor | None, received: float | None = None
@@ -105,7 +108,7 @@ class Pipeline:
         self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
         self._begin(date, now)
 
-    def _begin(self, date: dt.date, now: float, yesterday: Day | None = None) -> None:
+    def _begin(self, date: dt.date, now: float) -> None:
         stored = self._recorder.resume(date)
         self._floor = self._floor or stored.floor
         style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
@@ -117,18 +120,25 @@ class Pipeline:
         self._recorder.show(style, self._floor)
         self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self._settings.site.display, t)
         if self._floor and not self._judge:
-            self._new_judge(self._floor, [*filter(None, [yesterday]), day])
+            self._new_judge(self._floor)
         log.info("%s: ink %s on %s.", date, style.ink, style.background)
 
     def _change_floor(self, floor: Floor) -> None:
         self._floor = floor
         self._recorder.show(self.today.style, floor)
         self.today.arrange(floor, self._settings.site.display)
-        self._new_judge(floor, [self.today.day()])
+        self._new_judge(floor)
 
-    def _new_judge(self, floor: Floor, days: Sequence[Day]) -> None:
+    def _new_judge(self, floor: Floor) -> None:
+        """It knows the latest tracks on this floor, as if the wall had never stopped."""
+        days = [self.today.day()]
+        for date in islice(self._archive.dates_before(self.today.style.date), REMEMBERED_DAYS):
+            if sum(len(day.tracks) for day in days) >= RING_TRACKS:
+                break
+            if (day := self._recorder.read(date)) and day.floor == floor:
+                days.append(day)
         self._judge = Judge(floor, self._settings.site.drawings)
-        for day in days:
+        for day in reversed(days):
             self._judge.remember(day.tracks, day.verdicts)
 
     def _keeps_colours(self, date: dt.date) -> bool:

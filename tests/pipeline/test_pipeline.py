@@ -110,6 +110,33 @@ def test_missed_resets_catch_up(tmp_path):
         assert wall.pipeline.today.track_count == 0
 
 
+def normality_of_the_last(folder, runs, floor_at_start=FLOOR):
+    """Each run is a start of the wall, given as the days on which it runs: a date in January, and how many walk."""
+    for run in runs:
+        archive, t, id = Archive(folder), 0.0, 0
+        recorder, zero = Recorder(archive), local(f"2027-01-{run[0][0]:02}T12:00")
+        pipeline = Pipeline(Settings(SITE, PALETTES), archive, recorder, zero, floor_at_start)
+        for day, walkers in run:
+            t = (day - run[0][0]) * 86400.0
+            pipeline.advance(Step(t), zero + t, FLOOR)
+            for lane in range(walkers):
+                t, id = t + 20, id + 1
+                walk = Track(id, t + np.arange(-16, 0.0), np.column_stack([np.arange(16.0), np.full(16, lane + 2.0)]))
+                pipeline.advance(Step(t, settled=(walk,), ended=(id,)), zero + t, FLOOR)
+        recorder.close(60)
+    return pipeline.today.day().verdicts[id].normality
+
+
+@pytest.mark.parametrize("floor_at_start", [FLOOR, None])  # a camera has no floor until its first frame
+@pytest.mark.parametrize("closed", [[], [(9, 0), (10, 0)]])
+def test_a_restart_in_the_morning_knows_what_is_normal(tmp_path_factory, floor_at_start, closed):
+    before, morning = [(7, 8), (8, 3), *closed], [(11, 1)]
+    unbroken = normality_of_the_last(tmp_path_factory.mktemp("unbroken"), [before + morning])
+    restarted = normality_of_the_last(tmp_path_factory.mktemp("restarted"), [before, morning], floor_at_start)
+    assert restarted == pytest.approx(unbroken)
+    assert unbroken > 0
+
+
 def test_going_back_to_a_finished_day_adds_to_it_in_its_own_colours(tmp_path):
     with running(tmp_path, "2027-01-04T12:00") as wall:
         monday = wall.style
