@@ -162,6 +162,14 @@ os._exit(not recorder.flush(60))
     assert not any("Closing" in label for label in due(archive, Site(), after(2)))
 
 
+def test_a_past_day_cut_to_nothing_is_reported_once(archive):
+    record(archive, MONDAY, after(1))
+    archive.store_path(MONDAY).write_bytes(b"")
+    with pytest.raises(Problem, match=r"empty.*backup"):
+        due(archive, Site(), after(1))["Closing 2027-01-04"]()
+    assert "Closing 2027-01-04" not in due(archive, Site(), after(1))
+
+
 def test_retention_deletes_old_pictures_and_by_default_no_tracks(archive):
     record(archive, *map(after, range(4)))
     files = [publish.make(archive, Site(), after(days), publish.XML) for days in range(4)]
