@@ -1,6 +1,7 @@
 """The wall's window."""
 
 import logging
+import math
 import os
 import sys
 from ctypes import addressof
@@ -26,6 +27,10 @@ glfw.ERROR_REPORTING = "ignore"  # its failures are told once, as a Problem
 def has_display() -> bool:
     named = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     return bool(named and glfw.init())
+
+
+def monitor_sizes() -> list[Size]:
+    return [_size_of(monitor) for monitor in glfw.get_monitors()]
 
 
 class Window(Screen):
@@ -98,7 +103,7 @@ class Window(Screen):
         wanted = None if self._fills is None else _monitor(self._fills)
         current = glfw.get_window_monitor(self.handle)
         if wanted and not (current and addressof(current.contents) == addressof(wanted.contents)):
-            glfw.set_window_monitor(self.handle, wanted, 0, 0, *_size_of(wanted), glfw.DONT_CARE)
+            glfw.set_window_monitor(self.handle, wanted, 0, 0, *_filling(wanted), glfw.DONT_CARE)
 
     def _deactivate(self) -> None:
         glfw.make_context_current(None)  # type: ignore[arg-type]
@@ -125,6 +130,19 @@ def _size_of(monitor: Any) -> Size:
     return (mode.size.width, mode.size.height) if mode else (1920, 1080)
 
 
+def _filling(monitor: Any) -> Size:
+    """Wayland enlarges a full-screen window by itself, but disconnects one too large for a scaled or turned screen."""
+    return (64, 64) if glfw.get_platform() == glfw.PLATFORM_WAYLAND else _size_of(monitor)
+
+
+def _in_points(size: Size, monitor: Any) -> Size:
+    """X11 sizes windows in pixels, and Wayland in points."""
+    if not monitor or glfw.get_platform() != glfw.PLATFORM_WAYLAND:
+        return size
+    across, down = glfw.get_monitor_content_scale(monitor)
+    return math.ceil(size[0] / across), math.ceil(size[1] / down)
+
+
 def _current_context() -> moderngl.Context:
     """Through glfw's own loader, which is right on X11 and Wayland alike. The window owns the context."""
     moderngl.init_context(SimpleNamespace(load_opengl_function=_address_of, release=lambda: None))
@@ -136,11 +154,10 @@ def _address_of(function: str) -> Any:
 
 
 def _open(size: Size | None, fullscreen: bool, monitor: Any) -> Any:
-    full = _size_of(monitor)
     if fullscreen:
-        return _create(full, monitor)
-    width = round(full[0] * WINDOWED_SHARE)
-    return _create(size or (width, width * 9 // 16), None)
+        return _create(_filling(monitor), monitor)
+    width = round(_size_of(monitor)[0] * WINDOWED_SHARE)
+    return _create(_in_points(size or (width, width * 9 // 16), monitor), None)
 
 
 def _create(size: Size, monitor: Any) -> Any:

@@ -1,17 +1,21 @@
-"""A real window on a virtual display. Each story runs in a process of its own, as the wall does."""
+"""A real window on a virtual X11 or Wayland display. Each story runs in a process of its own, as the wall does."""
 
 import logging
 import multiprocessing
 import os
+import socket
 import subprocess
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import glfw
 import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from benchmarks.walls import until
 from installation.errors import Problem
 from installation.model import Step
 from installation.render.painter import Painter
@@ -20,14 +24,38 @@ from installation.render.window import Window, has_display
 from tests.render.walks import MORNING, passers_by, scene_of, walk
 
 
-def on_display(display, story, *arguments):
+def tell(story, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        pool.submit(tell, display, story, *arguments).result()
+        pool.submit(story, *arguments).result()
 
 
-def tell(display, story, *arguments):
-    os.environ["DISPLAY"] = display
-    story(*arguments)
+@pytest.fixture
+def x11(display, monkeypatch):
+    monkeypatch.setenv("DISPLAY", display)
+
+
+@pytest.fixture
+def wayland(display, monkeypatch):
+    """A screen of 1280x720 pixels at double scale, turned upright, and without a desktop's other variables."""
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        settings = Path(folder, "weston.ini")
+        settings.write_text("[output]\nname=X1\nmode=640x360\nscale=2\ntransform=rotate-90\n")
+        # Inside X, since Weston's headless form has no seat, and GLFW 3.4 crashes without one.
+        weston = ["weston", "--backend=x11-backend.so", "--use-pixman", f"--config={settings}", "--socket=wall"]
+        monkeypatch.setenv("XDG_RUNTIME_DIR", folder)
+        monkeypatch.delenv("XDG_SESSION_TYPE", raising=False)
+        with subprocess.Popen(weston, env={**os.environ, "DISPLAY": display}) as compositor:
+            try:
+                until(lambda: listens(f"{folder}/wall"))
+                monkeypatch.setenv("WAYLAND_DISPLAY", "wall")
+                yield
+            finally:
+                compositor.terminate()
+
+
+def listens(path):
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(path) == 0
 
 
 def xdotool(*arguments):
@@ -101,13 +129,32 @@ def fill_a_monitor_that_is_missing():
     assert "Monitor 3" in warnings[0].getMessage()
 
 
+def open_a_window_then_fill_the_screen():
+    for wanted, size in ({"size": (400, 200)}, (400, 200)), ({"fullscreen": True}, (720, 1280)):
+        with Window(**wanted) as window:
+            painter = Painter(window)
+            painter.show(scene_of(*passers_by(10, 10)), MORNING + 900)
+            run_until(window, painter, lambda window=window, size=size: window.size == size)
+            assert not window.closed
+
+
 @pytest.mark.parametrize("as_on_gpu", [False, True], ids=["software", "as on a GPU"])
-def test_a_window_paints_resizes_drags_and_closes(display, as_on_gpu):
-    on_display(display, paint_resize_drag_and_escape, as_on_gpu)
+def test_a_window_paints_resizes_drags_and_closes(x11, as_on_gpu):
+    tell(paint_resize_drag_and_escape, as_on_gpu)
 
 
-def test_full_screen_falls_back_to_the_first_monitor_hides_the_cursor_and_returns(display):
-    on_display(display, fill_a_monitor_that_is_missing)
+def test_full_screen_falls_back_to_the_first_monitor_hides_the_cursor_and_returns(x11):
+    tell(fill_a_monitor_that_is_missing)
+
+
+def test_on_wayland_a_window_has_its_size_in_pixels_and_fills_a_scaled_upright_screen(wayland, monkeypatch):
+    monkeypatch.setenv("XDG_SESSION_TYPE", "wayland")
+    tell(open_a_window_then_fill_the_screen)
+
+
+def test_a_wayland_kiosk_without_a_desktop_session_gets_a_window(wayland, command):
+    done = command("run", "--source", "demo:empty", "--duration", 0.2, "--port", 0, "--fullscreen")
+    assert "no window" not in done.stdout
 
 
 def test_without_a_display_there_is_one_clear_message():
