@@ -5,6 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
@@ -24,6 +25,14 @@ def names_a_file(source: str) -> bool:
 def reachable(host: str) -> str:
     """The address at which this machine reaches a server that listens on `host`."""
     return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+
+
+def host_name(typed: str) -> str:
+    """The name or address in a URL or a Host header, as browsers send it."""
+    name = urlsplit(typed.strip() if "://" in typed else f"//{typed.strip()}").hostname or ""
+    if not re.fullmatch(r"[\w.:-]+", name):
+        raise ValueError(f'{typed!r} is not a host name; write it in full, like "wall.example.org"')
+    return name.rstrip(".").encode("idna").decode()
 
 
 def parse_colour(text: Any) -> str:
@@ -89,6 +98,8 @@ def _address(typed: Any) -> Any:
 
 AnyCase = BeforeValidator(lambda typed: typed.strip().lower() if isinstance(typed, str) else typed)
 Text = BeforeValidator(lambda typed: str(typed) if isinstance(typed, int) else typed)
+OneOrMore = BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
+HostName = Annotated[str, AfterValidator(host_name)]
 Colour = Annotated[str, BeforeValidator(parse_colour)]
 SitePath = Annotated[Path, AfterValidator(_beside_file)]
 TimeOfDay = Annotated[dt.time, BeforeValidator(_time_of_day)]
@@ -193,6 +204,7 @@ class WebSettings(Table):
     title: str = "leave a trace"
     host: str = "127.0.0.1"
     port: Port = 8400
+    names: Annotated[tuple[HostName, ...], OneOrMore] = ()
     secret_file: SitePath = Field(default=Path("secret.txt"), validate_default=True)
 
 

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from starlette.applications import Starlette
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from installation.archive.folder import Archive, NoSuchDay
 from installation.errors import Problem
 from installation.outputs.publish import NotPublished
+from installation.web import hosts
 from installation.web.calendar_page import calendar_page
 from installation.web.console.api import Console
 from installation.web.day_page import DayPages
@@ -65,7 +66,7 @@ def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secr
     kinds = HTTPException, Problem, OSError, ClientDisconnect, Exception
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(kinds, refuse))
     app.router.redirect_slashes = False  # behind a proxy we do not know our own address
-    return _guarded(app)
+    return _guarded(app, wall)
 
 
 def _refusal(error: Exception, in_console: bool) -> HTTPException:
@@ -93,7 +94,7 @@ def _refusal(error: Exception, in_console: bool) -> HTTPException:
     return HTTPException(503, "The wall cannot do that at the moment. Try again later.")
 
 
-def _guarded(app: ASGIApp) -> ASGIApp:
+def _guarded(app: ASGIApp, wall: Wall) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -102,6 +103,8 @@ def _guarded(app: ASGIApp) -> ASGIApp:
                     headers.setdefault(name, value)
             await send(message)
 
-        await app(scope, receive, send_guarded)
+        host = Headers(scope=scope).get("host", "localhost")  # only programs that speak HTTP/1.0 name none
+        answer = app if hosts.is_ours(host, wall.site.web) else hosts.refusal()
+        await answer(scope, receive, send_guarded)
 
     return guarded

@@ -102,12 +102,14 @@ def test_an_open_page_drops_a_withdrawn_drawing_and_notices_a_silent_wall(served
 
 def test_everything_works_in_a_folder_of_a_reverse_proxy(served, page):
     elsewhere = []
+    served.site_file.write_text(served.site_file.read_text().replace('# names = ["wall.', 'names = ["museum.'))
+    served.wall.site = served.site
 
     def proxy(route):
         path = route.request.url.removeprefix(served.address)
         if not path.startswith("art/wall/"):
             elsewhere.append(path)
-        headers = {**route.request.headers, "Host": "museum.example", "X-Forwarded-For": "192.0.2.1"}
+        headers = {**route.request.headers, "Host": "museum.example.org", "X-Forwarded-For": "192.0.2.1"}
         answer = served.public.send(route.request.method, path.removeprefix("art/wall"), headers=headers)
         route.fulfill(status=answer.status, headers=dict(answer.headers), body=answer.body)
 

@@ -2,12 +2,14 @@
 
 import json
 import re
+import socket
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from benchmarks.web_tools import Client
+from installation.config import Site
 from installation.files import shipped
 from installation.web.console.api import Console
 from installation.web.health import discreet
@@ -60,11 +62,33 @@ def test_another_site_cannot_drive_or_frame_the_console(served, page, enter):
     )
     assert outcomes[1] == "rejected"
     assert served.console.send("POST", "/api/clears", headers={"Sec-Fetch-Site": "cross-site"}).status == 403
-    # A rebound name makes the other site's page look like ours, but its storage holds no secret.
-    rebound = {"Host": "rebound.example", "Origin": "http://rebound.example", "Sec-Fetch-Site": "same-origin"}
-    assert served.public.send("POST", "/api/clears", headers=rebound).status == 401
     assert "frame-ancestors 'none'" in served.public.get("/console").headers["Content-Security-Policy"]
     assert served.files() == before
+
+
+def test_a_site_that_points_its_own_name_at_the_wall_learns_nothing(served):
+    foreign = ["other.example", "other.example:8400", "localhost.other.example", "127.0.0.1.other.example", "[", ""]
+    paths = ["/", "/live.jpg", "/health", "/calendar", f"/day/{served.today}/tracks.csv", "/api/settings", "/nowhere"]
+    answers = [served.console.get(path, {"Host": host}) for host in foreign for path in paths]
+    ((status, text),) = {(answer.status, answer.text) for answer in answers}
+    assert (status, "names = " in text) == (403, True)
+    assert served.wall.pictures_taken == 0
+
+
+def test_addresses_the_machines_name_and_the_sites_names_are_answered(served):
+    machine = socket.gethostname()
+    for host in ("localhost:9000", "LOCALHOST.", "192.0.2.7:8400", "[::1]:8400", machine, f"{machine}.local:8400"):
+        assert served.public.get("/health", {"Host": host}).status == 200, host
+    for typed, host in [
+        (["a.example", "Wall.Example.org"], "wall.example.org:443"),
+        ("https://museum.example/art/wall/", "museum.example"),
+        (["charité.example"], "xn--charit-gva.example"),
+    ]:
+        assert served.public.get("/health", {"Host": host}).status == 403
+        served.wall.site = Site(web={"names": typed})
+        assert served.public.get("/health", {"Host": host}).status == 200
+    with pytest.raises(ValueError, match="write it in full"):
+        Site(web={"names": ["*.example.org"]})
 
 
 def test_nothing_but_published_files_can_be_reached(served):
