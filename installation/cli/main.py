@@ -1,19 +1,24 @@
-"""The `leave-a-trace` command."""
+"""The `leave-a-trace` command. Nothing slow is imported until `main` is there to answer Ctrl-C."""
 
 import importlib
 import os
 import signal
 import sys
 
-import typer
-
 from installation.errors import Problem
+
+TYPE_CHECKING = False  # `typing` is among the slow imports
+if TYPE_CHECKING:
+    import typer
 
 # Each module holds a function of its own name, or a group of subcommands called `app`.
 COMMANDS = "run track analyse learn render timelapse export palette calibrate withdraw clear init doctor status"
+INTERRUPTED = 130  # the exit status by which shells know Ctrl-C
 
 
-def build() -> typer.Typer:
+def build() -> "typer.Typer":
+    import typer
+
     app = typer.Typer(
         help="An interactive artwork: a camera follows visitors, and a wall draws their paths.",
         no_args_is_help=True,
@@ -34,10 +39,17 @@ def build() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")  # on arrays as small as ours, their threads only spin
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # like Ctrl-C, so that no draft is left behind
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
     try:
         build()(arguments, prog_name="leave-a-trace")
     except Problem as problem:
         sys.exit(str(problem))
     except OSError as error:
         sys.exit(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+
+
+def _interrupt(*_: object) -> None:
+    """Unwind, so that no draft is left behind. A library that is being imported may make an error of its own of it."""
+    sys.excepthook = lambda *_: os._exit(INTERRUPTED)
+    raise KeyboardInterrupt
