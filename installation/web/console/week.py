@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from installation.archive.colours import day_styles
 from installation.archive.folder import Archive
 from installation.config import Site
 from installation.model import DayStyle
@@ -40,15 +41,13 @@ class Week:
 
 
 def plan_week(draft: WeekDraft, site: Site, palettes: Mapping[str, Palette], archive: Archive, today: dt.date) -> Week:
-    """Monday follows the Sunday before as it is saved, and today follows the ink that the wall really showed."""
-    saved, shown = Stylist(site, palettes), archive.last_ink(before=today)
+    """Monday and today keep the backgrounds that they really have, since saving changes no day before them."""
+    saved = Stylist(site, palettes)
     drafted = Stylist(site, {"draft": draft.palette}) if draft.palette else saved
     monday = draft.date - draft.date.weekday() * ONE_DAY
     styles: list[DayStyle] = []
-    for date in (monday + weekday * ONE_DAY for weekday in range(7)):
-        anchored = date in (monday, today)
-        background = saved.background(date, shown if date >= today else None) if anchored else styles[-1].ink
-        styles.append(drafted.style(date, background))
+    for real in day_styles(saved, archive, monday, 7):
+        styles.append(drafted.style(real.date, real.background if real.date in (monday, today) else styles[-1].ink))
     name = draft.palette.name if draft.palette else palettes[stem := saved.palette_of(monday)].name or stem
     labels = {date: pin.note or "Pinned" for date, pin in site.pins.items()}
     days = [{**vars(style), "date": str(style.date), "palette": labels.get(style.date, name)} for style in styles]
