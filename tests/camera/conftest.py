@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -17,6 +18,15 @@ def eventually():
         return value
 
     return wait
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch, eventually):
+    """A busy machine is no silent camera, and a capture thread that is slow to end does not live into the next test."""
+    monkeypatch.setattr(live, "SILENCE", 120)
+    before = threading.enumerate()
+    yield
+    eventually(lambda: all(thread in before for thread in threading.enumerate() if thread.name == "capture"))
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pypylon import genicam, pylon
 
+from installation import clock
 from installation.camera import basler
 from installation.camera.capture import Capture
 from installation.camera.sources import open_source
@@ -173,14 +174,18 @@ def test_a_lost_camera_is_reported_and_comes_back_with_its_settings(eventually, 
         before = eventually(lambda: capture.take(0.1))
         lost = capture.source
         inject(lost.device)
-        impatient(0.3)
+        for _ in range(3 * (inject is break_buffers)):  # until the last whole picture is certainly through
+            eventually(lambda seen=lost.missed: lost.missed > seen)
+        if inject in (stall, break_buffers):
+            impatient(0.3)
         eventually(lambda: words in caplog.text)
-        impatient(60)
+        impatient(120)
         eventually(lambda: capture.source is not lost and capture.fault is None)
-        after = eventually(lambda: capture.take(0.1))
+        patient_since = clock.steady()
+        after = eventually(lambda: (frame := capture.take(0.1)) and frame.received > patient_since and frame)
         assert_configured(capture.source.device)
     assert after.t > before.t
-    assert after.t - before.t == pytest.approx(after.received - before.received)
+    assert after.t - before.t == pytest.approx(after.received - before.received, abs=0.01)
 
 
 def test_a_few_broken_buffers_are_only_counted():

@@ -124,7 +124,6 @@ def server(request, monkeypatch):
 
 @pytest.mark.parametrize("server", ["rtsp"], indirect=True)
 def test_sound_does_not_hide_that_the_pictures_have_stopped(server, impatient):
-    impatient(60)
     with open_source(server.url, Site()) as stream:
         server.mood = "stalls"
         impatient(0.3)
@@ -132,8 +131,7 @@ def test_sound_does_not_hide_that_the_pictures_have_stopped(server, impatient):
             list(stream)
 
 
-def test_a_recording_at_a_url_is_played_at_its_own_pace(server, impatient):
-    impatient(60)
+def test_a_recording_at_a_url_is_played_at_its_own_pace(server):
     with open_source(server.url + "/clip.avi", Site()) as stream:
         first, *_, last = islice(stream, 11)
     assert last.received - first.received >= 10 / 50
@@ -142,8 +140,7 @@ def test_a_recording_at_a_url_is_played_at_its_own_pace(server, impatient):
 @pytest.mark.parametrize(
     ("server", "path"), [("http", "/mjpeg"), ("http", "/h264"), ("rtsp", "/live")], indirect=["server"]
 )
-def test_a_stream_gives_its_pictures_at_rising_times(server, impatient, path):
-    impatient(60)
+def test_a_stream_gives_its_pictures_at_rising_times(server, path):
     with open_source(server.url + path, Site()) as stream:
         frames = list(islice(stream, 25))
     assert stream.live

@@ -30,6 +30,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# The console's confirmations fade after 6 s, which a busy machine could miss.
+LASTING_CONFIRMATIONS = "{const set = setTimeout; setTimeout = (work, ms) => set(work, ms == 6000 ? 6e5 : ms)}"
 # The camera sees 16 by 9 metres, and so does the wall.
 CALIBRATION = """[floor]
 image_points = [[0, 0], [640, 0], [640, 360], [0, 360]]
@@ -188,6 +190,7 @@ def page(browser):
     """A tab, in which no script may fail and nothing may be asked of another host."""
     with browser.new_context(viewport={"width": 1100, "height": 800}, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE * 1000)
+        context.add_init_script(LASTING_CONFIRMATIONS)
         page, faults = context.new_page(), []
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

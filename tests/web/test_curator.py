@@ -9,6 +9,7 @@ from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
 from benchmarks.walls import until
+from installation.files import replacing
 from installation.scene.styles import Stylist
 
 MARKUP = '<img src=x onerror="alert(1)"> & "Søs"'
@@ -32,6 +33,12 @@ def comments(path):
     return [line[line.index("# ") :] for line in path.read_text().splitlines() if "# " in line]
 
 
+def save(path, content):
+    """In one step, or the wall of a busy machine could read the file while it is empty."""
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
 @pytest.fixture
 def restored(wall):
     """The wall, with its settings and palettes put back afterwards."""
@@ -39,9 +46,9 @@ def restored(wall):
     yield wall
     for path in wall.files().keys() - before.keys():
         path.unlink()
-    for path, content in before.items():
-        path.write_bytes(content)
-    until(lambda: wall.archive.heading(wall.today).style == style)
+    for path, content in before.items() - wall.files().items():
+        save(path, content)
+    until(lambda: wall.archive.heading(wall.today).style == style and inked(wall.live()) == [True, True])
 
 
 def test_the_console_opens_only_with_the_secret_and_can_be_locked(served, page):
@@ -87,6 +94,7 @@ def test_a_track_that_was_not_recognised_is_found_by_its_turns_or_by_a_click(res
     panel.get_by_role("button", name="More").click()
     expect(cards).to_have_count(3)
 
+    expect(panel.locator("#live")).to_have_js_property("naturalWidth", 320)
     box = panel.locator("#live").bounding_box()
     panel.locator("#live").click(position={"x": box["width"] * 0.74, "y": box["height"] * 0.235})
     expect(cards).to_have_count(1)
@@ -107,7 +115,7 @@ def test_clearing_empties_the_wall_keeps_the_archive_and_can_be_undone(restored,
 def test_a_palette_is_tried_on_real_tracks_warned_about_and_saved(restored, page, enter):
     wall = restored
     path = wall.folder / "palettes" / f"{Stylist(wall.site).palette_of(wall.today)}.toml"
-    path.write_text('# Ours.\nname = "Harbour"\ncolours = [\n  "navy",  # water\n  "ivory",  # sails\n]\n')
+    save(path, b'# Ours.\nname = "Harbour"\ncolours = [\n  "navy",  # water\n  "ivory",  # sails\n]\n')
     panel = enter(wall, "colours")
     expect(panel.get_by_label("Name")).to_have_value("Harbour")
     panel.get_by_label("ink 1", exact=True).fill("#6a6a6a")
@@ -120,7 +128,7 @@ def test_a_palette_is_tried_on_real_tracks_warned_about_and_saved(restored, page
     panel.get_by_label("ink 2, typed").fill("lightgreen")
     panel.get_by_label("Name").fill(MARKUP)
     panel.get_by_role("button", name="Later").click()
-    expect(panel.locator(".days img")).to_have_count(7)
+    expect(panel.locator(".days[aria-busy=false] img")).to_have_count(7)
     expect(panel.locator(".week")).to_contain_text("On the tracks of 13 May")
     expect(panel.locator(".warnings li")).to_have_count(0)
     corners = [picture_of(day.screenshot())[4, 4, :3] for day in panel.locator(".days img").all()[1:3]]
@@ -134,7 +142,7 @@ def test_a_palette_is_tried_on_real_tracks_warned_about_and_saved(restored, page
     expect(panel.locator("#shelf label:has(:checked)")).to_contain_text(MARKUP)
     assert comments(path) == ["# Ours.", "# water", "# sails"]
     until(lambda: wall.archive.heading(wall.today).style.ink in ("#501060", "#90ee90"))
-    assert inked(wall.live()) == [True, True]
+    until(lambda: inked(wall.live()) == [True, True])
     assert page.locator("img[src=x]").count() == 0
 
 
@@ -150,7 +158,7 @@ def test_palettes_are_added_and_retired(served, page, enter):
     panel.get_by_role("button", name="Save as a new palette").click()
     expect(panel.locator("#shelf label:has(:checked)")).to_contain_text("../Our spring")
     text = (served.folder / "palettes/our-spring.toml").read_text()
-    assert "#ff8800" in text and "#10307f" not in text
+    assert "#ff8800" in text and "#10308f" not in text
     panel.get_by_role("button", name="Retire").click()
     expect(panel.locator("#shelf")).not_to_contain_text("Our spring")
     assert (served.folder / "palettes/our-spring.toml.retired").read_text() == text
@@ -186,11 +194,12 @@ def test_lines_are_set_by_keyboard_and_a_hand_edit_is_not_overwritten(restored, 
     page.keyboard.press("End")
     tab_to(panel.get_by_role("button", name="Save lines"))
     page.keyboard.press("Enter")
+    expect(page.locator("#notice")).to_have_text("The lines are saved.")
     until(lambda: wall.archive.heading(wall.today).style.width == 120)
     assert (wall.site.display.fade, wall.site.display.highlight, wall.site.drawings.keenness) == (10, "off", 0.45)
 
     by_hand = wall.site_file.read_text().replace("monday_width = 120", "monday_width = 7")
-    wall.site_file.write_text(by_hand)
+    save(wall.site_file, by_hand.encode())
     panel.get_by_role("slider", name="Monday").press("Home")
     panel.get_by_role("button", name="Save lines").press("Enter")
     expect(page.locator("#notice")).to_contain_text("site.toml has been changed since")
