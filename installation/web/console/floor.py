@@ -53,10 +53,10 @@ class FloorTools:
             raise Problem("The grid needs four floor points and their distances.")
         return jpeg_of(check_picture(self._view("camera"), site))
 
-    def show(self) -> dict[str, Any]:
+    def show(self, size: Size | None = None) -> dict[str, Any]:
         site, version, _ = self._settings.current()
         try:
-            fit, area = _fit_in_words(site, self._size()), _area_in_pixels(site)
+            fit, area = _fit_in_words(site, size or self._size()), _area_in_pixels(site)
         except Problem as problem:
             fit, area = str(problem), []
         return {
@@ -73,9 +73,9 @@ class FloorTools:
         return {"fit": _agreement(draft, site) + _fit_in_words(site, self._size())}
 
     def save(self, edit: FloorEdit) -> dict[str, Any]:
-        file, checked = self._settings.file(edit.version), self.check(edit)
-        file.save(self._changes(edit))
-        return {**self.show(), **checked}
+        file, checked, size = self._settings.file(edit.version), self.check(edit), self._size()
+        file.save(self._changes(edit))  # the tracker now starts again, and has no picture for a moment
+        return {**self.show(size), **checked}
 
     def _view(self, stage: Stage) -> Image:
         picture = self._wall.camera_view(stage)
