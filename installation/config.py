@@ -2,24 +2,41 @@
 
 import datetime as dt
 import re
-from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from installation import tomlfile
 from installation.model import HighlightMode
 from installation.tomlfile import Table
+from installation.values import (
+    Address,
+    AnyCase,
+    Colour,
+    Date,
+    Days,
+    HostName,
+    Hours,
+    ListeningHost,
+    OneOrMore,
+    Port,
+    SitePath,
+    Text,
+    TimeOfDay,
+    Turn,
+    Zone,
+    beside_file,
+)
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+WEBCAM = r"\d+|/dev/video\d+|/dev/v4l/by-\w+/[^/]+"
 
 
 def names_a_file(source: str) -> bool:
     """Whether a camera source is a path, rather than the demo, a Basler camera, a webcam or a stream."""
-    return not re.fullmatch(r"(demo|basler)(:.*)?|\d+|\w+://.*", source, re.IGNORECASE)
+    return not re.fullmatch(rf"(demo|basler)(:.*)?|{WEBCAM}|\w+://.*", source, re.IGNORECASE)
 
 
 def reachable(host: str) -> str:
@@ -27,91 +44,18 @@ def reachable(host: str) -> str:
     return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
 
 
-def host_name(typed: str) -> str:
-    """The name or address in a URL or a Host header, as browsers send it."""
-    name = urlsplit(typed.strip() if "://" in typed else f"//{typed.strip()}").hostname or ""
-    if not re.fullmatch(r"[\w.:-]+", name):
-        raise ValueError(f'{typed!r} is not a host name; write it in full, like "wall.example.org"')
-    return name.rstrip(".").encode("idna").decode()
-
-
-def parse_colour(text: Any) -> str:
-    """A colour as curators type it, as `#rrggbb`."""
-    from coloraide import Color  # slow to import, and most commands meet no colour
-
-    typed = str(text).strip()
-    try:
-        colour = Color(f"#{typed}" if re.fullmatch(r"[0-9a-fA-F]{3}|[0-9a-fA-F]{6}", typed) else typed)
-    except ValueError:
-        raise ValueError(f'{text!r} is not a colour; write it like "#ff8800", "orange" or "rgb(255, 136, 0)"') from None
-    if colour.alpha() < 1:
-        raise ValueError(f"{text!r} is transparent; give a solid colour")
-    return colour.convert("srgb").to_string(hex=True)
-
-
-def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return (info.context or Path()) / Path(str(path).replace("\\", "/")).expanduser()
-
-
 def _source(source: str, info: ValidationInfo) -> str:
     if not (source := source.strip()):
         raise ValueError('it is empty; write for example "basler", "demo" or the name of a video')
-    return str(_beside_file(Path(source), info)) if names_a_file(source) else source
+    return str(beside_file(source, info)) if names_a_file(source) else source
 
 
-def _time_of_day(typed: Any) -> dt.time:
-    if isinstance(typed, dt.time):
-        return typed
-    match = re.fullmatch(r"([01]?\d|2[0-3])[:.]([0-5]\d)(?::00)?", str(typed).strip())
-    if not match or not isinstance(typed, str):
-        raise ValueError(f'{typed!r} is not a time of day; write it like "05:00"')
-    return dt.time(int(match[1]), int(match[2]))
-
-
-def _hours(typed: Any) -> Any:
-    if not isinstance(typed, str):
-        return typed
-    times = re.split(r"\s*(?:-|\u2013|to)\s*", typed.strip())
-    if typed.strip().lower() == "closed":
-        return None
-    if len(times) != 2:
-        raise ValueError(f'{typed!r} is no opening time; write it like "08:00-20:00" or "closed"')
-    return ["00:00" if time == "24:00" else time for time in times]
-
-
-@cache
-def _zone(name: str) -> str:
-    known = {zone.lower(): zone for zone in available_timezones()}
-    if name.strip().lower() not in known:
-        raise ValueError(f'{name!r} is not a time zone; write it like "Europe/Berlin"')
-    return known[name.strip().lower()]
-
-
-def _address(typed: Any) -> Any:
-    if not isinstance(typed, str):
-        return typed
-    host, _, port = typed.strip().rpartition(":")
-    if not host or not port.isdecimal():
-        raise ValueError(f'{typed!r} is not an address; write it like "127.0.0.1:3333"')
-    return host.strip("[]"), int(port)
-
-
-AnyCase = BeforeValidator(lambda typed: typed.strip().lower() if isinstance(typed, str) else typed)
-Text = BeforeValidator(lambda typed: str(typed) if isinstance(typed, int) else typed)
-OneOrMore = BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
-HostName = Annotated[str, AfterValidator(host_name)]
-Colour = Annotated[str, BeforeValidator(parse_colour)]
-SitePath = Annotated[Path, AfterValidator(_beside_file)]
-TimeOfDay = Annotated[dt.time, BeforeValidator(_time_of_day)]
-Hours = Annotated[tuple[TimeOfDay, TimeOfDay] | None, BeforeValidator(_hours)]
-Port = Annotated[int, Field(ge=0, le=65535)]
-Address = Annotated[tuple[str, Port], BeforeValidator(_address)]
 Point = tuple[float, float]
 Polygon = Annotated[tuple[Point, ...], Field(min_length=3)]
 
 
 class CameraSettings(Table):
-    source: Annotated[str, Text, AfterValidator(_source)] = "demo"
+    source: Annotated[Text, AfterValidator(_source)] = "demo"
     fps: float | None = Field(default=None, gt=0, le=1000)
     empty_floor: SitePath | None = None
     position: tuple[float, float, Annotated[float, Field(gt=2)]] | None = None
@@ -147,7 +91,7 @@ class DisplaySettings(Table):
     fade: float = Field(default=1, ge=0.01, le=10)
     fullscreen: bool = False
     monitor: int = Field(default=0, ge=0)
-    rotate: Literal[0, 90, 180, 270] = 0
+    rotate: Turn = 0
     mirror: bool = False
 
 
@@ -164,11 +108,11 @@ class Pin(Table):
     ink: Colour | None = None
     background: Colour | None = None
     highlight: Colour | None = None
-    note: str = ""
+    note: Text = ""
 
 
 class CalendarSettings(Table):
-    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+    timezone: Zone | None = None
     reset: TimeOfDay = dt.time(5)
     seed: int = Field(default=0, ge=0)
     palettes: SitePath | None = None
@@ -196,13 +140,13 @@ class ArchiveSettings(Table):
     folder: SitePath = Field(default=Path("archive"), validate_default=True)
     backup: SitePath | None = None
     still_minutes: float = Field(default=15, ge=1)
-    keep_pictures_days: int = Field(default=400, ge=1)
-    keep_tracks_days: int | None = Field(default=None, ge=1)
+    keep_pictures_days: Days = 400
+    keep_tracks_days: Days | None = None
 
 
 class WebSettings(Table):
-    title: str = "leave a trace"
-    host: str = "127.0.0.1"
+    title: Text = "leave a trace"
+    host: ListeningHost = "127.0.0.1"
     port: Port = 8400
     names: Annotated[tuple[HostName, ...], OneOrMore] = ()
     secret_file: SitePath = Field(default=Path("secret.txt"), validate_default=True)
@@ -220,7 +164,7 @@ class Site(Table):
     display: DisplaySettings = Field(default_factory=DisplaySettings)
     drawings: DrawingSettings = Field(default_factory=DrawingSettings)
     calendar: CalendarSettings = Field(default_factory=CalendarSettings)
-    pins: dict[dt.date, Pin] = Field(default_factory=dict)
+    pins: dict[Date, Pin] = Field(default_factory=dict)
     hours: OpeningHours = Field(default_factory=OpeningHours)
     archive: ArchiveSettings = Field(default_factory=ArchiveSettings)
     web: WebSettings = Field(default_factory=WebSettings)

@@ -1,6 +1,7 @@
 """TOML files that people edit: read into a checked model, with mistakes named by file and key or line."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,34 @@ from pydantic_core import ErrorDetails
 from installation.errors import Problem
 
 MAX_BYTES = 1_000_000
+# To TOML, a colour without its quotes is a comment, so it would drop out of its list unnoticed.
+BARE_COLOUR = re.compile(
+    r"""^(?:[^"'#\n]|"(?:\\.|[^"\\\n])*")*(#(?:[0-9a-f]{3}){1,2}) *[,\]}]|^[ \t]+(#[0-9a-f]{6}) *$""", re.I | re.M
+)
+SYNTAX_HINTS = {
+    "twice|overwrite|Duplicate": "It is in the file twice. Keep one of the two.",
+    "hex value|Unescaped": "Write a path with / instead of \\.",
+    "Unclosed": "A comma goes between the items, and a bracket after the last.",
+    "": "Text and colours go in straight quotes, decimals take a point, true and false are in small letters, "
+    "and a pasted space may need retyping.",
+}
+# Where pydantic would speak to a programmer.
+PLAIN_WORDS = {
+    "tuple_type": "this takes a list in square brackets, with commas between its items",
+    "model_type": "this takes settings with names, under a [heading] or like { name = value }",
+    "missing": "it is missing",
+    "string_type": "this takes text in quotes",
+    "float_parsing": "this takes a plain number, with a point for decimals",
+    "int_parsing": "this takes a whole number",
+}
+
+
+class UnknownKey(ValueError):
+    def __init__(self, key: str, known: list[str]) -> None:
+        similar = difflib.get_close_matches(key, known, n=1)
+        hint = f"did you mean '{similar[0]}'?" if similar else f"choose from {', '.join(known)}"
+        super().__init__(f"unknown setting '{key}'; {hint}")
+        self.key = key
 
 
 class Table(BaseModel):
@@ -27,9 +56,10 @@ class Table(BaseModel):
         if len(lowered) < len(table):
             raise ValueError("a key appears twice, in different letter case")
         for key in sorted(lowered.keys() - cls.model_fields.keys()):
-            similar = difflib.get_close_matches(key, cls.model_fields, n=1)
-            hint = f"did you mean '{similar[0]}'?" if similar else f"choose from {', '.join(cls.model_fields)}"
-            raise ValueError(f"unknown setting '{key}'; {hint}")
+            raise UnknownKey(key, list(cls.model_fields))
+        for key, value in lowered.items():
+            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:  # true would pass for 1
+                raise ValueError(f"{key} is no switch, so it cannot be {str(value).lower()}")
         return lowered
 
 
@@ -49,20 +79,34 @@ def read_text(path: Path) -> str:
 
 def parse(kind: type[T], text: str, path: Path) -> T:
     """Check `text` as the content of the file at `path`, to which the paths in it are relative."""
+    if bare := BARE_COLOUR.search(text):
+        line, colour = text.count("\n", 0, bare.start()) + 1, bare[1] or bare[2]
+        raise Problem(f'{path}: {colour} in line {line} needs quotes, like "{colour}".')
     try:
-        return kind.model_validate(tomllib.loads(text), context=path.absolute().parent)
+        # Without a last line end, a mistake in that line would be placed only "at end of document".
+        return kind.model_validate(tomllib.loads(text + "\n"), context=path.absolute().parent)
     except tomllib.TOMLDecodeError as error:
-        hint = "Text and colours go in straight quotes, decimals take a point, and a pasted space may need retyping."
+        hint = next(hint for words, hint in SYNTAX_HINTS.items() if re.search(words, str(error)))
         raise Problem(f"{path}: {error}. {hint}") from None
     except ValidationError as error:
-        raise Problem(f"{path}: {_in_words(error.errors()[0])}") from None
+        raise Problem(f"{path}: {_in_words(error.errors()[0], kind)}") from None
 
 
 def read(kind: type[T], path: Path) -> T:
     return parse(kind, read_text(path), path)
 
 
-def _in_words(error: ErrorDetails) -> str:
+def _in_words(error: ErrorDetails, kind: type[Table]) -> str:
     key = "".join(f", item {part + 1}" if isinstance(part, int) else f".{part}" for part in error["loc"])
-    message = error["msg"].removeprefix("Value error, ")
+    message = PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Value error, "))
+    if isinstance(unknown := error.get("ctx", {}).get("error"), UnknownKey) and (home := _home(unknown.key, kind)):
+        message = f"the line with '{unknown.key}' belongs {home}"
     return f"{key.removeprefix('.').removesuffix('.[key]')}: {message}" if key else message
+
+
+def _home(key: str, kind: type[Table]) -> str | None:
+    """Where a key belongs. People add a line at the end of the file, which puts it under the last heading."""
+    for name, field in kind.model_fields.items():
+        if key in getattr(field.annotation, "model_fields", ()):
+            return f"under [{name}]"
+    return "above the first [heading]" if key in kind.model_fields else None

@@ -2,11 +2,13 @@
 
 import importlib.util
 import math
+import re
 from pathlib import Path
 
 from installation.camera.base import Source
-from installation.config import Site, names_a_file
+from installation.config import WEBCAM, Site, names_a_file
 from installation.errors import Problem
+from installation.values import typed_path
 
 
 def is_demo(spec: str) -> bool:
@@ -24,11 +26,11 @@ def open_source(spec: str, site: Site) -> Source:
 
         return Atrium(spec.lower().partition(":")[2] or "ordinary", seconds=math.inf)
     if names_a_file(spec):
-        return _open_footage(Path(spec).expanduser(), site.camera.fps)
-    if spec.isdecimal():
+        return _open_footage(typed_path(spec), site.camera.fps)
+    if re.fullmatch(WEBCAM, spec, re.IGNORECASE):
         from installation.camera.webcam import Webcam
 
-        return Webcam(int(spec), site.camera.fps)
+        return Webcam(spec, site.camera.fps)
     kind, _, serial = spec.partition(":")
     if kind.lower() == "basler":
         if importlib.util.find_spec("pypylon") is None:

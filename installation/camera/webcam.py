@@ -1,4 +1,4 @@
-"""A USB webcam, by its number."""
+"""A USB webcam, by its number or its device file."""
 
 import cv2
 
@@ -13,11 +13,14 @@ MAX_NUMBER = 99  # OpenCV takes the hundreds for a choice of driver
 class Webcam(Camera):
     advice = "Check its cable and number, that no other program is using it, and that this user is in the group video."
 
-    def __init__(self, number: int, fps: float | None) -> None:
-        self.name = f"Webcam {number}"
+    def __init__(self, device: str, fps: float | None) -> None:
+        self.name = f"Webcam {device}"
         # OpenCV would print several lines of its own at every attempt.
         chatter = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        self._device = cv2.VideoCapture(number) if number <= MAX_NUMBER else cv2.VideoCapture()
+        if not device.isdecimal():
+            self._device = cv2.VideoCapture(device, cv2.CAP_V4L2)
+        else:
+            self._device = cv2.VideoCapture(int(device)) if int(device) <= MAX_NUMBER else cv2.VideoCapture()
         cv2.utils.logging.setLogLevel(chatter)
         if not self._device.isOpened():
             raise self._fault("cannot be opened")

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import glfw
 import numpy as np
 
 from installation import clock, tomlfile
@@ -22,7 +21,7 @@ from installation.errors import Problem
 from installation.model import Floor, Frame, Image, Scene, Track
 from installation.render.painter import Painter
 from installation.render.screen import Headless
-from installation.render.window import Window, has_display
+from installation.render.window import Window, has_display, monitor_sizes
 from installation.runtime import status
 from installation.scene import styles
 from installation.scene.days import date_of
@@ -96,7 +95,7 @@ class Doctor:
             return
         if not self._wall_is_running:  # or visitors would see the trial
             Window(TRIAL_SIZE).close()
-        sizes = ["{}x{}".format(*glfw.get_video_mode(monitor).size) for monitor in glfw.get_monitors()]
+        sizes = [f"{width}x{height}" for width, height in monitor_sizes()]
         wanted = self._site.display.monitor
         if wanted >= len(sizes):
             advice = "Switch it on, or correct display.monitor, which counts from 0."

@@ -15,6 +15,7 @@ from tzlocal import get_localzone_name
 from installation import files, tomlfile
 from installation.config import Site, names_a_file
 from installation.errors import Problem
+from installation.values import typed_path
 from installation.web.secret import create_secret
 
 SITE_FILE, UNIT_FILE = "site.toml", "leave-a-trace.service"
@@ -58,7 +59,7 @@ def _machine_zone() -> str:
 
 def _site_text(source: str, timezone: str) -> str:
     if names_a_file(source):
-        path = Path(source).expanduser()
+        path = typed_path(source)
         if not path.exists():
             raise Problem(f"There is no file or folder {path}. For a camera, give basler, a webcam's number or a URL.")
         source = str(path.absolute())

@@ -8,17 +8,18 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from installation import tomlfile
-from installation.config import Colour, Site
+from installation.config import Site
 from installation.errors import Problem
 from installation.files import shipped
 from installation.scene import colour
 from installation.tomlfile import Table
+from installation.values import Colour, OneOrMore, Text
 
 MAX_COLOURS = 200
 SHADES_A_WEEK = 4  # of each side: dark and light inks take turns for seven days
 DEEP_LUMINANCE, PALE_LUMINANCE = 0.04, 0.7  # where a palette with only one side gets its other
 
-Colours = Annotated[tuple[Colour, ...], Field(max_length=MAX_COLOURS)]
+Colours = Annotated[tuple[Colour, ...], Field(max_length=MAX_COLOURS), OneOrMore]
 Ramp = Annotated[Colours, Field(min_length=2)]
 
 
@@ -30,7 +31,7 @@ class Recipe(Table):
 
 
 class Palette(Table):
-    name: str = ""
+    name: Text = ""
     colours: Colours = ()
     recipe: Recipe | None = None
     highlights: Colours = ()

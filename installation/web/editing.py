@@ -15,10 +15,10 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Array
 
 from installation import tomlfile
-from installation.config import parse_colour
 from installation.errors import Problem
 from installation.files import replacing
 from installation.tomlfile import T
+from installation.values import parse_colour
 
 Changes = Mapping[str, Any]  # a mapping changes a table, None removes a key, and anything else is the key's new value
 

@@ -11,7 +11,8 @@ from contextlib import suppress
 
 from starlette.responses import PlainTextResponse, Response
 
-from installation.config import WebSettings, host_name
+from installation.config import WebSettings
+from installation.values import host_name
 
 
 def is_ours(host: str, web: WebSettings) -> bool:

@@ -38,7 +38,7 @@ def everything(capture):
 
 
 def test_only_cameras_are_live():
-    assert all(map(is_live, ["basler", "Basler:123", "0", "rtsp://camera/live"]))
+    assert all(map(is_live, ["basler", "Basler:123", "0", "/dev/video0", "/dev/v4l/by-id/usb-0", "rtsp://camera/live"]))
     assert not any(map(is_live, ["demo", "DEMO", "demo:sun", "clip.mp4", "frames", "./0"]))
 
 
@@ -103,9 +103,10 @@ def test_closing_ends_a_long_pause_in_a_recording(eventually):
     eventually(lambda: recording.closed)
 
 
-def test_an_absent_webcam_gets_one_message_and_no_other_output(capfd):
-    with pytest.raises(Problem, match="Webcam 97 cannot be opened"):
-        open_source("97", Site())
+@pytest.mark.parametrize("webcam", ["97", "/dev/video97", "/dev/v4l/by-id/absent"])
+def test_an_absent_webcam_gets_one_message_and_no_other_output(capfd, webcam):
+    with pytest.raises(Problem, match=f"Webcam {webcam} cannot be opened"):
+        open_source(webcam, Site())
     assert capfd.readouterr() == ("", "")
 
 

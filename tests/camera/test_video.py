@@ -130,6 +130,11 @@ def test_a_missing_file_is_named_with_the_other_kinds_of_source(tmp_path):
         read(tmp_path / "gone.mp4")
 
 
+def test_a_name_that_starts_with_a_tilde_is_no_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(read(film(tmp_path / "~clip.mp4", numbered(3)).name)) == 3
+
+
 def test_an_oversized_video_is_refused_on_opening(tmp_path, monkeypatch):
     monkeypatch.setattr(base, "MAX_PIXELS", 64 * 48 - 1)
     with pytest.raises(Problem, match="over the limit"):

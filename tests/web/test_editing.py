@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from installation.config import Site, parse_colour
+from installation.config import Site
 from installation.errors import Problem
+from installation.values import parse_colour
 from installation.web.editing import ChangedMeanwhile, EditedFile, revised
 
 
