@@ -1,7 +1,9 @@
-// A plain area in pixels. It is always the whole canvas, so which way up does not matter.
+// A plain area, given in pixels from the top left.
 uniform vec2 canvas;
 in vec2 position;
+noperspective out vec2 uv;
 
 void main() {
-    gl_Position = vec4(2.0 * position / canvas - 1.0, 0.0, 1.0);
+    uv = vec2(position.x, canvas.y - position.y) / canvas;
+    gl_Position = vec4(2.0 * uv - 1.0, 0.0, 1.0);
 }

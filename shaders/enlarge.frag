@@ -1,8 +1,8 @@
 // A coarse density, stretched smoothly over the whole canvas.
 uniform sampler2D coarse;
-uniform vec2 canvas;
+noperspective in vec2 uv;
 out vec2 density;
 
 void main() {
-    density = textureLod(coarse, gl_FragCoord.xy / canvas, 0.0).rg;
+    density = textureLod(coarse, uv, 0.0).rg;
 }

@@ -2,5 +2,5 @@
 out vec4 colour;
 
 void main() {
-    colour = dithered(inked(texelFetch(ink_density, ivec2(gl_FragCoord.xy), 0).rg));
+    colour = dithered(inked(textureLod(ink_density, uv, 0.0).rg));
 }

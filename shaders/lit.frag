@@ -2,6 +2,5 @@
 out vec4 colour;
 
 void main() {
-    ivec2 pixel = ivec2(gl_FragCoord.xy);
-    colour = dithered(lit(inked(texelFetch(ink_density, pixel, 0).rg), texelFetch(light_density, pixel, 0).r));
+    colour = dithered(lit(inked(textureLod(ink_density, uv, 0.0).rg), textureLod(light_density, uv, 0.0).r));
 }

@@ -1,5 +1,4 @@
 // A smaller picture. Two filtered samples on the diagonal cover most of what a pixel stands for, down to a third the size.
-noperspective in vec2 uv;
 out vec4 colour;
 
 void main() {

@@ -1,6 +1,7 @@
 // From the density of the three layers to a colour. Colours mix in sRGB: linear light washes out dark ink on pale days.
 uniform sampler2D ink_density;    // memory and fresh
 uniform sampler2D light_density;  // highlight
+noperspective in vec2 uv;         // software GL samples at this faster than it fetches a texel
 flat in vec4 v_gain_and_cap;      // see tone.vert
 flat in vec3 v_ink;
 flat in vec3 v_ink_to_background;

@@ -1,8 +1,8 @@
 """Strokes on a screen: their density, and the tones that the screen shows for it."""
 
 import math
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import moderngl
 import numpy as np
@@ -18,6 +18,9 @@ from installation.render.tiles import LEVEL, Areas, Tiles
 
 BATCH_ROWS = 12_000  # at two strokes an edit, a batch must fit the ranks of Density
 PIXELS_PER_QUAD = 400  # what setting up one small quad costs, in pixels toned
+UNSEEN_BLUR = 14  # a blur does not show while its pixels, times the stroke's strength in levels, are below this
+ROUGHNESS = 0.25  # of that blur: how far such a stroke may also stray from its path
+UNLIT_HALF_LIVES = 14  # by then it takes 64 highlights on one spot to make one level
 FEWEST_FAINT = 400  # strokes; fewer save less than it costs to enlarge them
 
 # Rounds of the tiles in a half-life of fresh ink, which so fades by 3% or 0.3% before it is toned again.
@@ -60,14 +63,21 @@ class Canvas:
         self._light.keep_in_range(self._clocks)
 
     def faint(self, ends: Floats) -> Flags:
-        """Which of the strokes that end at these times to draw `coarsely`: below one level, an edge does not show."""
+        """Which of the strokes that end at these times to draw `coarsely`: on faint ink, a soft edge does not show."""
         worth = np.exp2(self.look.clocks(ends) + self._gains)
-        faint = worth[:, MEMORY] * self.look.memory_cap + worth[:, FRESH] < LEVEL
+        faint = worth[:, MEMORY] * self.look.memory_cap + worth[:, FRESH] < LEVEL * UNSEEN_BLUR / max(self._grain, 1)
         return faint & (faint.sum() >= FEWEST_FAINT and self._grain > 1)
 
-    def coarsely(self) -> AbstractContextManager[None]:
-        """For the first edits after `clear`, whose strokes can then never be edited again."""
-        return self._ink.coarsely(self._grain)
+    def unlit(self, ends: Floats) -> Flags:
+        """Which of the strokes that end at these times are too old for a highlight to show."""
+        return self.look.clocks(ends)[:, HIGHLIGHT] + self._gains[HIGHLIGHT] < -UNLIT_HALF_LIVES
+
+    @contextmanager
+    def coarsely(self) -> Iterator[float]:
+        """For the first edits after `clear`, which can never be edited again. Yields the pixels they may stray by."""
+        self._ink.coarsen(self._grain)
+        yield ROUGHNESS * self._grain
+        self._ink.refine(self._tiles.inked(self._gains).quads)
 
     def edit(self, edits: Sequence[Edit], highlight: bool) -> None:
         density = self._light if highlight else self._ink
@@ -133,7 +143,7 @@ class Canvas:
         self._touched_px, self._screen.damaged = 0.0, False
 
     def _tone_all(self, target: moderngl.Framebuffer) -> None:
-        target.clear(color=(*_rgb(self.look.style.background), 1.0))
+        target.clear(color=(*rgb_of(self.look.style.background), 1.0))
         self._tone(target, self._tiles.inked(self._gains))
 
     def _tone(self, target: moderngl.Framebuffer, areas: Areas) -> None:
@@ -146,8 +156,10 @@ class Canvas:
             return
         style = self.look.style
         self._screen.resources.context.enable_only(moderngl.NOTHING)
-        self._ink.surface.texture.use(0)
-        self._light.surface.texture.use(1)
+        sampling = moderngl.LINEAR if shader is self._shrink else moderngl.NEAREST
+        for unit, density in enumerate((self._ink, self._light)):
+            density.surface.texture.filter = sampling, sampling
+            density.surface.texture.use(unit)
         shader.draw(
             target,
             quads,
@@ -155,12 +167,12 @@ class Canvas:
             light_density=1,
             gain=tuple(np.exp2(self._gains + np.concatenate([self._ink.origin, self._light.origin]))),
             memory_cap=self.look.memory_cap,
-            background=_rgb(style.background),
-            ink=_rgb(style.ink),
-            highlight=_rgb(style.highlight),
+            background=rgb_of(style.background),
+            ink=rgb_of(style.ink),
+            highlight=rgb_of(style.highlight),
         )
 
 
-def _rgb(colour: str) -> tuple[float, float, float]:
+def rgb_of(colour: str) -> tuple[float, float, float]:
     red, green, blue = bytes.fromhex(colour[1:])
     return red / 255, green / 255, blue / 255

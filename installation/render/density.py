@@ -4,9 +4,6 @@ A day has one ink, so strokes simply add up in any order, and can be subtracted 
 by 2 ** clock, which makes fading one multiplication when the picture is toned.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import moderngl
 import numpy as np
 
@@ -21,7 +18,7 @@ RANKS_PER_STROKE = 256  # these two are also in shaders/tangled.frag
 RANKS = 2**23
 
 LAYOUT = {"position": "2f", "place": "3f", "amount": "2f"}
-PLACE, AMOUNT, RANK = slice(2, 5), slice(5, 7), 7
+AMOUNT, RANK = slice(5, 7), 7
 
 
 class Density:
@@ -31,7 +28,6 @@ class Density:
         self.layers = layers
         self.surface = Surface(resources, floats=layers.stop - layers.start)
         self._coarse = Surface(resources, floats=layers.stop - layers.start)
-        self._target, self._grain = self.surface, 1  # where ink goes, and how many pixels wide one of its pixels is
         self._context, self._finish = resources.context, resources.finish
         self._plain = Shader(resources, "stroke.vert", ["nib.glsl", "plain.frag"], LAYOUT)
         self._tangled = Shader(resources, "stroke.vert", ["nib.glsl", "tangled.frag"], LAYOUT | {"rank": "1f"})
@@ -44,6 +40,7 @@ class Density:
 
     def clear(self, size: Size, clocks: Floats, width_px: float) -> None:
         self.surface.sized(size).clear(depth=0.0)
+        self._target, self._grain = self.surface, 1  # where ink goes, and how many pixels wide one of its pixels is
         self._next_stroke = 0
         self.origin = np.floor(clocks[self.layers])  # the clocks at which ink is stored as 1
         self._width_px = width_px
@@ -53,20 +50,19 @@ class Density:
         """Cover falls off over one pixel at the edge. A line thinner than that gets fainter instead."""
         return (max(self._width_px, 1) + self._grain) / 2
 
-    @contextmanager
-    def coarsely(self, grain: int) -> Iterator[None]:
-        """Ink laid meanwhile is blurred over `grain` pixels, costs far less, and replaces all earlier ink."""
-        width, height = size = self.surface.texture.size
+    def coarsen(self, grain: int) -> None:
+        """Ink laid from now until `refine` is blurred over `grain` pixels, and costs far less."""
+        width, height = self.surface.texture.size
         self._coarse.sized((-(-width // grain), -(-height // grain))).clear(depth=0.0)
         self._target, self._grain = self._coarse, grain
-        try:
-            yield
-        finally:
-            self._target, self._grain = self.surface, 1
+
+    def refine(self, areas: Vertices) -> None:
+        """Replace the ink in these areas with the coarse ink, enlarged."""
+        self._target, self._grain = self.surface, 1
         self._finish()
         self._context.enable_only(moderngl.NOTHING)
         self._coarse.texture.use(0)
-        self._enlarge.draw(self.surface.framebuffer, whole(size))
+        self._enlarge.draw(self.surface.framebuffer, areas)
 
     def keep_in_range(self, clocks: Floats) -> None:
         """Move the origin up to `clocks` before new ink would overflow. Whole half-lives lose no precision."""
@@ -77,13 +73,14 @@ class Density:
     def lay(self, marks: Marks) -> None:
         """The marks of one stroke ink no pixel twice."""
         strengths = np.where(marks.stroke & 1, 1, -1) * min(self._width_px, 1)
-        amounts = np.exp2(marks.clocks[..., self.layers] - self.origin) * strengths[:, None, None]
-        vertices, tangled = _vertices(marks.quads, amounts), marks.quads.tangled
-        vertices[..., PLACE] /= self._grain
+        vertices, tangled = _vertices(marks.quads), marks.quads.tangled
+        for channel, origin in enumerate(self.origin):
+            amounts = np.exp2(marks.clocks[..., self.layers.start + channel] - origin) * strengths[:, None]
+            vertices[..., AMOUNT.start + channel] = amounts.repeat(2, axis=1)
         self._draw(vertices[~tangled], self._contest(vertices[tangled], marks.stroke[tangled]))
 
     def _draw(self, plain: Vertices, tangled: Vertices) -> None:
-        uniforms = {"canvas": self.surface.texture.size, "reach": self.reach / self._grain}
+        uniforms = {"canvas": self.surface.texture.size, "reach": self.reach, "grain": self._grain}
         self._blend(moderngl.ONE, moderngl.ONE)
         self._plain.draw(self._target.framebuffer, plain, **uniforms)
         self._context.enable(moderngl.DEPTH_TEST)
@@ -120,10 +117,10 @@ class Density:
         self._next_stroke = 0
 
 
-def _vertices(quads: Quads, amounts: Floats) -> Vertices:
-    vertices = np.empty((len(amounts), 4, RANK), np.float32)
+def _vertices(quads: Quads) -> Vertices:
+    """Without their amounts."""
+    vertices = np.zeros((len(quads.lengths), 4, RANK), np.float32)
     vertices[..., 0], vertices[..., 1] = quads.corners.real, quads.corners.imag
     vertices[..., 2], vertices[..., 3] = -quads.local.real, quads.local.real - quads.lengths[:, None]
     vertices[..., 4] = quads.local.imag
-    vertices[:, :2, AMOUNT], vertices[:, 2:, AMOUNT] = amounts[:, :1], amounts[:, 1:]
     return vertices

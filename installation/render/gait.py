@@ -3,10 +3,11 @@
 Many walks lie end to end in one array. `first` and `last` give, for each sample, the indices at which its walk does.
 """
 
+import cv2
 import numpy as np
 
 from installation.model import Floats
-from installation.render.paths import Flags, Indices, Points
+from installation.render.paths import Indices, Points
 
 RATE = 16  # samples a second; a power of two, so that thinning can halve a second down to one tick
 
@@ -32,21 +33,33 @@ _CORNER /= np.linalg.norm(_CORNER)
 
 def calmed(samples: Points) -> Points:
     """Without sway and jitter, but with rounded corners."""
-    return np.convolve(samples.real, _FILTER, "same") + 1j * np.convolve(samples.imag, _FILTER, "same")
+    two_channels = samples.view(np.float64).reshape(1, -1, 2)
+    return cv2.filter2D(two_channels, -1, _FILTER[None]).view(np.complex128).ravel()
 
 
-def corners_of(calm: Points, samples: Points, first: Indices, last: Indices) -> Points:
+class Legs:
+    """The way to each sample of calmed walks, and the way on from it."""
+
+    def __init__(self, calm: Points, first: Indices, last: Indices) -> None:
+        index = np.arange(len(calm))
+        self.before, self.after = np.maximum(index - LEG_TICKS, first), np.minimum(index + LEG_TICKS, last)
+        there, on = calm - calm[self.before], calm[self.after] - calm
+        metres_there, metres_on = abs(there), abs(on)
+        self.turn = abs(np.angle(on * there.conj())) * _ramp(np.minimum(metres_there, metres_on), *CORNER_LEG)
+        self.standing = metres_there + metres_on < STANDING_SPEED / RATE * (self.after - self.before)
+
+
+def corners_of(calm: Points, samples: Points, legs: Legs, first: Indices, last: Indices) -> Points:
     """What to add to `calm` to restore its corners. Each is a fitted ideal corner, so no sway comes back with it."""
-    before, after, there, on = _legs(calm, first, last)
-    turn = abs(np.angle(on * there.conj())) * _ramp(np.minimum(abs(there), abs(on)), *CORNER_LEG)
-    excess = np.round(turn - (turn[before] + turn[after]) / 2, 6)  # so that noise decides no tie
+    turn = legs.turn
+    excess = np.round(turn - (turn[legs.before] + turn[legs.after]) / 2, 6)  # so that noise decides no tie
     (peaks,) = (excess > CORNER_TURN[0]).nonzero()  # never the end of a walk, where one leg has no length
     peaks = peaks[(excess[peaks] > excess[peaks - 1]) & (excess[peaks] >= excess[peaks + 1])]
 
     around = peaks[:, None, None] + CORNER_SEARCH[:, None] + _TICKS
     within = np.clip(around, first[peaks, None, None], last[peaks, None, None])
     shapes = _CORNER * (within == around)
-    sizes = ((samples[within] - calm[within]) * shapes).sum(axis=2)
+    sizes = ((samples - calm)[within] * shapes).sum(axis=2)
     best = np.arange(len(peaks)), np.round(abs(sizes), 6).argmax(axis=1)
     # Two peaks that are close together see the same corner.
     strengths = _ramp(excess[peaks], *CORNER_TURN)
@@ -54,17 +67,6 @@ def corners_of(calm: Points, samples: Points, first: Indices, last: Indices) -> 
     cut = np.zeros_like(calm)
     np.add.at(cut, within[best], (strengths * sizes[best])[:, None] * shapes[best])
     return cut
-
-
-def is_standing(calm: Points, first: Indices, last: Indices) -> Flags:
-    before, after, there, on = _legs(calm, first, last)
-    return abs(there) + abs(on) < STANDING_SPEED / RATE * (after - before)
-
-
-def _legs(calm: Points, first: Indices, last: Indices) -> tuple[Indices, Indices, Points, Points]:
-    index = np.arange(len(calm))
-    before, after = np.maximum(index - LEG_TICKS, first), np.minimum(index + LEG_TICKS, last)
-    return before, after, calm - calm[before], calm[after] - calm
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:

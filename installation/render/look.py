@@ -42,11 +42,12 @@ class Traffic:
         self.metres: defaultdict[int, float] = defaultdict(float)  # by the bin in which they take effect
         self.earliest_news = math.inf  # the first bin that has changed since a Look last read them
 
-    def add(self, paths: Floats) -> None:
+    def add(self, paths: Floats, sign: int = 1) -> None:
+        """A `sign` of -1 takes them out again."""
         walked = abs(np.diff(points_of(paths))) * (1 - paths[1:, START])
         bins, which = np.unique((paths[1:, T] + TRAFFIC_LAG) // TRAFFIC_BIN, return_inverse=True)
         for number, metres in zip(bins.astype(int).tolist(), np.bincount(which, walked).tolist(), strict=True):
-            self.metres[number] += metres
+            self.metres[number] = max(self.metres[number] + sign * metres, 0)
             self.earliest_news = min(self.earliest_news, number)
 
 

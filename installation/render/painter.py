@@ -1,7 +1,7 @@
 """The wall's picture, kept up to date as people walk."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -17,7 +17,7 @@ from installation.render.look import Look, Traffic
 from installation.render.paths import NO_PATH, T, split, stretches
 from installation.render.pens import Pens
 from installation.render.screen import Screen
-from installation.render.smoothing import smooth
+from installation.render.smoothing import roughened, smooth
 from installation.render.view import View, curve_tolerance
 
 PREVIEW_WIDTH = 1280
@@ -27,7 +27,7 @@ TRACKS_PER_PASS = 2000
 class Painter:
     """Call `show` first. Between two calls of `show`, time only runs forwards.
 
-    `advance`, `highlight` and `restyle` only take note; the work is done when the picture is next asked for.
+    The other changes only take note; the work is done when the picture is next asked for.
     """
 
     def __init__(self, screen: Screen, slow_fresh: float = 1.0) -> None:
@@ -64,6 +64,15 @@ class Painter:
         if tuple(spans) != self._spans.get(track_id, ()):
             self._spans[track_id] = tuple(spans)
             self._respanned.add(track_id)
+
+    def withdraw(self, track_ids: Iterable[int]) -> None:
+        """Take these tracks off the wall. Later steps must leave them out. Unlike `show`, this smooths nothing."""
+        for track_id in track_ids:
+            path = self._paths.pop(track_id, NO_PATH)
+            if not self._pens.drop(track_id):
+                self._traffic.add(path, sign=-1)
+            self._walking.discard(track_id)
+            self._outdated |= len(path) > 0
 
     def restyle(self, style: DayStyle) -> None:
         old, self._scene = self._scene.style, replace(self._scene, style=style)
@@ -130,18 +139,22 @@ class Painter:
         self._inked: dict[int, Floats] = {}
         self._lit: dict[int, Floats] = {}
         done = [i for i, path in self._paths.items() if len(path) and i not in self._walking]
-        faint = dict.fromkeys(compress(done, self._canvas.faint(np.array([self._paths[i][-1, T] for i in done]))))
+        ends = np.array([self._paths[i][-1, T] for i in done])
+        faint = dict.fromkeys(compress(done, self._canvas.faint(ends)))
         if faint:
-            with self._canvas.coarsely():
-                self._draw_anew(list(faint))
+            with self._canvas.coarsely() as tolerance_px:
+                self._draw_anew(list(faint), tolerance_px / self._view.scale)
         self._draw_anew([i for i in self._paths if i not in faint])
-        self._relight(set(self._spans))
+        self._relight(self._spans.keys() - compress(done, self._canvas.unlit(ends)))
 
-    def _draw_anew(self, ids: list[int]) -> None:
+    def _draw_anew(self, ids: list[int], roughness: float = 0) -> None:
         passes = range(0, len(ids), TRACKS_PER_PASS)
         for first in progress(passes, "Drawing") if len(passes) > 2 else passes:
             laid: dict[int, Floats] = {}
-            self._redraw({i: self._paths[i] for i in ids[first : first + TRACKS_PER_PASS]}, laid, highlight=False)
+            paths = {i: self._paths[i] for i in ids[first : first + TRACKS_PER_PASS]}
+            if roughness:
+                paths = dict(zip(paths, roughened(list(paths.values()), roughness), strict=True))
+            self._redraw(paths, laid, highlight=False)
             self._inked.update({i: laid[i].copy() for i in self._walking & laid.keys()})
 
     def _relight(self, ids: set[int]) -> None:

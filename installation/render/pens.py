@@ -126,6 +126,12 @@ class Pens:
             if track_id in self._pens:
                 self._stir(track_id).ended = True
 
+    def drop(self, track_id: int) -> bool:
+        """Forget this track's pen and its traffic. False means that it has none."""
+        if pen := self._pens.pop(track_id, None):
+            self._traffic.add(pen.dry, sign=-1)
+        return pen is not None
+
     def move(self, t: float) -> tuple[dict[int, Floats], list[int]]:
         """The paths that have changed by `t`, and the ids of those that have ended and are now forgotten."""
         stirred = {track_id: pen for track_id, pen in self._pens.items() if pen.stirred and not pen.rests}

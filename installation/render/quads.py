@@ -14,7 +14,7 @@ from installation.model import Floats
 from installation.render.paths import START, Flags, Indices, Points, points_of
 
 SHARPEST_MITRE = 0.5  # the tangent of half the turn
-ONWARD = 0.5  # the cosine of the angle to its stroke's overall direction within which a segment cannot double back
+ONWARD = 0.1  # the cosine of the angle to its stroke's overall direction within which a segment cannot double back
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import numpy as np
 
 from installation.errors import Problem
 from installation.model import Floats, Track
-from installation.render.gait import RATE, WOBBLE_TICKS, calmed, corners_of, is_standing
+from installation.render.gait import RATE, WOBBLE_TICKS, Legs, calmed, corners_of
 from installation.render.gaps import line_starts
-from installation.render.paths import Flags, Indices, Points, batches, points_of, ragged, split
+from installation.render.paths import START, Flags, Indices, Points, batches, points_of, ragged, split
 
 REACH = 6.0  # seconds: the filter, three legs, the search for a corner and its shape (see gait.py), rounded up
 END_FIT_TICKS = 8  # a line ends where a straight fit to this many ticks puts the walker
@@ -20,6 +20,8 @@ END_FIT_TICKS = 8  # a line ends where a straight fit to this many ticks puts th
 NIB_TICKS = 3  # the last segment is short, because a gliding pen draws it again in every frame
 CREEP_TICKS = 4 * RATE  # someone who seems to stand gets a point this often, if they have crept so far:
 CREEP_METRES = 0.08
+
+ROUGH_ROUNDS = 4
 
 BATCH_TICKS = 30_000
 LONGEST_TRACK_HOURS = 48
@@ -32,6 +34,17 @@ def smooth(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     """The path of each track, with few points more than it needs to stay within `tolerance` metres of the curve."""
     ticks = [float(track.t[-1] - track.t[0]) * RATE + 2 * WOBBLE_TICKS for track in tracks]
     return [path for batch in batches(tracks, ticks, BATCH_TICKS) for path in _smooth_together(batch, tolerance)]
+
+
+def roughened(paths: Sequence[Floats], tolerance: float) -> list[Floats]:
+    """The same paths with fewer points: each round drops every other point that is within `tolerance` of its chord."""
+    rows, owner = np.concatenate(paths), np.arange(len(paths)).repeat([len(path) for path in paths])
+    points, starts, kept = points_of(rows), rows[:, START] == 1, np.arange(len(rows))
+    for _ in range(ROUGH_ROUNDS):
+        before, middle, after = kept[:-2:2], kept[1:-1:2], kept[2::2]
+        spare = ~starts[middle] & ~starts[after] & (_astray(points[before], points[middle], points[after]) < tolerance)
+        kept = np.delete(kept, 2 * np.flatnonzero(spare) + 1)
+    return split(rows[kept], np.bincount(owner[kept]))
 
 
 def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
@@ -59,16 +72,16 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     samples = _resampled(places, measured, t_first * RATE + shift, t_last * RATE + shift, padded)
     walked, bounds = ticks + shift[line], (first[line], last[line])
     calm = calmed(samples)[walked]
-    curve = calm + corners_of(calm, samples[walked], *bounds)
+    legs = Legs(calm, *bounds)
+    curve = calm + corners_of(calm, samples[walked], legs, *bounds)
     times = ticks / RATE
     head = curve[first] + (t_first - times[first]) * RATE * (curve[first + 1] - curve[first])
     tail = curve[last] + (t_last - times[last]) * RATE * (curve[last] - curve[last - 1])
     curve[first], curve[last], times[first], times[last] = head, tail, t_first, t_last
 
-    standing = is_standing(calm, *bounds)
-    keep = _needed(curve, ticks, *bounds, tolerance) & ~standing
+    keep = _needed(curve, ticks, *bounds, tolerance) & ~legs.standing
     keep[_creeping(calm, ticks, *bounds)] = True
-    keep[1:] |= standing[1:] != standing[:-1]
+    keep[1:] |= legs.standing[1:] != legs.standing[:-1]
     keep[first] = keep[last] = keep[np.maximum(last - NIB_TICKS, first)] = True
     xy = np.round(curve[keep], 6)  # or rounding noise would make an unchanged point look new
     rows = np.column_stack([xy.real, xy.imag, times[keep], within[keep] == 0])
@@ -101,8 +114,13 @@ def _needed(curve: Points, ticks: Indices, first: Indices, last: Indices, tolera
         stride = 1 << level
         middle = np.flatnonzero(phase & (2 * stride - 1) == stride)
         before, after = np.maximum(middle - stride, first[middle]), np.minimum(middle + stride, last[middle])
-        chord, offset = curve[after] - curve[before], curve[middle] - curve[before]
-        along = np.clip((offset * chord.conj()).real / (chord.real**2 + chord.imag**2 + 1e-18), 0, 1)
-        needed = keep[middle] | (abs(offset - along * chord) > tolerance)
+        (needed,) = (keep[middle] | (_astray(curve[before], curve[middle], curve[after]) > tolerance)).nonzero()
         keep[middle[needed]] = keep[before[needed]] = keep[after[needed]] = True
     return keep
+
+
+def _astray(before: Points, middle: Points, after: Points) -> Floats:
+    """How far `middle` is from the segment between the other two."""
+    chord, offset = after - before, middle - before
+    along = np.clip((offset * chord.conj()).real / (chord.real**2 + chord.imag**2 + 1e-18), 0, 1)
+    return np.abs(offset - along * chord)

@@ -14,6 +14,7 @@ from installation.render.look import HIGHLIGHT
 from installation.render.paths import Flags, Indices, ragged
 
 TILE = 64
+BOX_COST = 0.65  # what a pixel of one large box costs software GL, as a share of what it costs in a tile
 LEVEL = 1 / 255  # less than this is toned as nothing
 # In half-lives, for each layer: how far its strokes together may exceed the newest, and where its tone saturates.
 PILE_UP = np.array([12, 0, 2])
@@ -21,7 +22,7 @@ CEILING = np.array([-1, 0, 0])
 
 
 class Areas(NamedTuple):
-    """Quads to tone. Those that may hold a highlight need a slower shader."""
+    """Quads to tone. Those that may hold a highlight need a slower shader, and are toned last."""
 
     quads: Vertices
     lit: Flags
@@ -52,7 +53,12 @@ class Tiles:
     def inked(self, gains: Floats) -> Areas:
         """Everywhere else shows the plain background."""
         (tiles,) = (self._newest + gains + PILE_UP > np.log2(LEVEL)).any(axis=1).nonzero()
-        return Areas(self._quads[tiles], self._lit(tiles, gains))
+        quads, lit = self._quads[tiles], self._lit(tiles, gains)
+        if not lit.all():
+            box = np.concatenate([quads[~lit, 0].min(axis=0), quads[~lit, 3].max(axis=0)])
+            if (~lit).sum() * TILE**2 > BOX_COST * np.prod(box[2:] - box[:2]):
+                return Areas(np.concatenate([rectangles(box[None]), quads[lit]]), np.arange(1 + lit.sum()) > 0)
+        return Areas(quads, lit)
 
     def all_toned(self, gains: Floats) -> None:
         self._toned[:] = gains

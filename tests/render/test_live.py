@@ -188,6 +188,27 @@ def test_a_new_style_keeps_the_drawing(painter, screen, change):
     assert_like_a_restart(painter, screen, replace(scene, style=replace(scene.style, **change)), end)
 
 
+def test_a_withdrawal_leaves_the_wall_as_if_they_had_never_come(painter, screen):
+    others, now = passers_by(40, 60), MORNING + 70
+    restored = [walk(circle((8, 4), 3, laps=3), id) for id in range(1, 30)]
+    ended, walking = (walk(heart((8, 4), 3), id, start) for id, start in ((30, MORNING + 45), (31, now - 12)))
+    painter.show(scene_of(*restored, *others, highlights={1: ((0, 9e9),), 31: ((0, 9e9),)}), MORNING + 45)
+    play(painter, [ended, walking], MORNING + 45, now, 1)
+    painter.withdraw(range(1, 33))
+    painter.paint(now + 40)
+    assert_like_a_restart(painter, screen, scene_of(*others), now + 40)
+
+
+def test_a_highlight_of_hours_ago_is_gone_and_can_still_be_changed(painter, screen):
+    scene = scene_of(walk([(2, 4), (9, 4)]), highlights={1: ((0, 9e9),)})
+    red, green, _ = at(drawn(painter, scene, MORNING + 5400), 5, 4)
+    assert red > green + 1
+    before = drawn(painter, scene, MORNING + 14_400)
+    assert (before[..., 0] == before[..., 1]).all() and before.any()
+    painter.highlight(1, [(MORNING, MORNING + 2)])
+    assert (painter.pixels()[..., :3] == before).all()
+
+
 def test_a_resize_keeps_the_drawing(painter, screen):
     scene = scene_of(*passers_by(6, 10))
     painter.show(scene, MORNING + 30)

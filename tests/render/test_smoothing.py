@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from installation.errors import Problem
 from installation.model import Track
 from installation.render.paths import START, T, points_of, stretches
-from installation.render.smoothing import smooth
+from installation.render.smoothing import roughened, smooth
 from tests.render.walks import MORNING, circle, passers_by, then_stand, walk
 
 
@@ -95,6 +95,17 @@ def test_tracks_smoothed_together_do_not_touch_each_other():
     tracks = passers_by(200, 100)
     for track, path in list(zip(tracks, smooth(tracks, 0.002), strict=True))[::20]:
         assert path == pytest.approx(path_of(track), abs=2e-6)
+
+
+def test_rough_paths_keep_their_lines_and_stay_near_them():
+    gap = Track.joined([walk(circle((0, 0), 2)), walk([(9, 0), (12, 0), (9, 0)], start=MORNING + 60)])
+    paths = smooth([gap, track_of((0, 1, 1)), *passers_by(8, 10)], 0.002)
+    rough = roughened(paths, 0.02)
+    assert sum(map(len, rough)) < 0.5 * sum(map(len, paths))
+    for path, fewer in zip(paths, rough, strict=True):
+        ends, rough_ends = (rows[(rows[:, START] + np.roll(rows[:, START], -1)) > 0] for rows in (path, fewer))
+        assert ends.tolist() == rough_ends.tolist()
+        assert max(distance(fewer, x, y) for x, y in path[::3, :2]) < 0.04
 
 
 @given(st.lists(st.tuples(st.floats(1e-3, 40), st.floats(-9, 9), st.floats(-9, 9)), min_size=1, max_size=30))
