@@ -6,13 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace
 
 from installation.config import DisplaySettings
 from installation.files import check_suffix, check_writable, replacing
-from installation.model import Day, Floats, Image, Size, Step
+from installation.model import Day, DayStyle, Floats, Image, Size, Step
 from installation.progress import progress
+from installation.render.canvas import rgb_of
 from installation.render.look import FRESH_HALF_LIFE
 from installation.render.painter import Painter
 from installation.render.screen import Headless
@@ -25,10 +27,9 @@ HELD_FRAMES = FPS  # the film rests on the finished picture
 FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
 LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
-# Nothing moves or cuts in this film, so searching gains little. But ink stays for long, and the macroblock tree, which
-# the fast presets leave out, halves the file.
-TUNING = "mbtree=1:rc-lookahead=10:b-adapt=0:scenecut=0:weightp=0:subme=0"
-X264 = {"preset": "superfast", "crf": "23", "x264-params": TUNING}
+LUMA = np.array([0.2126, 0.7152, 0.0722])  # of red, green and blue, in BT.709
+# Nothing moves or cuts in this film, so searching gains little, and a fixed quantiser needs no look at frames to come.
+X264 = {"preset": "superfast", "qp": "26", "x264-params": "b-adapt=0:scenecut=0:weightp=0:subme=0"}
 
 
 def check_film_name(path: Path) -> None:
@@ -40,29 +41,46 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
     """The film lasts `seconds`, or less if that would be slower than life. Odd sides lose a pixel."""
     check_film_name(path)
     size = size[0] // 2 * 2, size[1] // 2 * 2
-    times = _frame_times(day, seconds)
+    day, times = replace(day, style=_in_ycbcr(day.style)), _frame_times(day, seconds)
     with (
         Headless(size) as screen,
         replacing(path) as draft,
         av.open(str(draft.absolute()), "w", "mp4", options={"movflags": "+faststart"}) as film,
     ):
         stream = film.add_stream("libx264", FPS, X264, width=size[0], height=size[1], pix_fmt="yuv420p")
-        codec, to_yuv = stream.codec_context, VideoReformatter()
+        codec = stream.codec_context
         codec.thread_type = "FRAME"
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
         codec.color_primaries = codec.color_trc = BT709
-        frame_seconds = float(np.median(np.diff(times[:-HELD_FRAMES])))
+        frame_seconds = float(np.median(np.diff(times)))
         painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * frame_seconds / FRESH_HALF_LIFE))
         for picture in progress(_replay(day, display, painter, times), "Filming", len(times)):
-            frame = to_yuv.reformat(
-                av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "rgba"),
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                threads=1,  # the encoder already fills the other cores
-            )
-            film.mux(stream.encode(frame))
+            planes = _planes(picture)
+            film.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
+        for _ in range(HELD_FRAMES):
+            film.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
         film.mux(stream.encode())
+
+
+def _in_ycbcr(style: DayStyle) -> DayStyle:
+    """The painter only mixes a day's three colours. Converting them beforehand saves converting every pixel."""
+
+    def converted(colour: str) -> str:
+        red, _, blue = rgb = np.array(rgb_of(colour))
+        luma = rgb @ LUMA
+        chroma = (np.array([blue, red]) - luma) / (1 - LUMA[[2, 0]])
+        return "#" + bytes(round(level) for level in (16 + 219 * luma, *(128 + 112 * chroma))).hex()
+
+    background, ink, highlight = map(converted, (style.background, style.ink, style.highlight))
+    return replace(style, background=background, ink=ink, highlight=highlight)
+
+
+def _planes(picture: Image) -> Image:
+    """Y, and below it Cb and Cr at half the size."""
+    as_read, width = picture[::-1], picture.shape[1]  # GL's rows lie bottom first in memory
+    half = cv2.resize(as_read, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    planes = cv2.extractChannel(as_read, 0), cv2.extractChannel(half, 1), cv2.extractChannel(half, 2)
+    return np.concatenate([plane[::-1] for plane in planes], axis=None).reshape(-1, width)
 
 
 def _frame_times(day: Day, seconds: float) -> Floats:
@@ -70,7 +88,7 @@ def _frame_times(day: Day, seconds: float) -> Floats:
     moments = np.unique([track.t[index] for track in day.published for index in (0, -1)] or [0.0])
     lived = np.append(0, np.minimum(np.diff(moments), LONGEST_LULL).cumsum())
     moving = max(min(round(seconds * FPS) - HELD_FRAMES, math.ceil(lived[-1] * FPS)), 2)
-    return np.append(np.interp(np.linspace(0, lived[-1], moving), lived, moments), np.full(HELD_FRAMES, moments[-1]))
+    return np.interp(np.linspace(0, lived[-1], moving), lived, moments)
 
 
 def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:

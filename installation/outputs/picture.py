@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -17,11 +17,8 @@ from installation.render.painter import Painter, end_of
 from installation.render.screen import Headless
 
 # Dither compresses badly whatever the effort, and thin coloured lines need their full chroma.
-ENCODINGS: dict[str, dict[str, Any]] = {
-    ".png": {"compress_level": 1},
-    ".jpg": {"quality": 92, "subsampling": 0},
-    ".jpeg": {"quality": 92, "subsampling": 0},
-}
+PNG = (cv2.IMWRITE_PNG_COMPRESSION, 2, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
+JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 DRAWING_SIZE = (1200, 1200)
 DRAWING_MARGIN = 0.12  # of the drawing's longer side
@@ -53,8 +50,9 @@ def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".
 
 def save_image(image: Image.Image, path: Path) -> None:
     check_picture_name(path, (".png", ".jpg"))
+    suffix, bgr = path.suffix.lower(), cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
     with replacing(path) as draft:
-        image.save(draft, **ENCODINGS[path.suffix.lower()])
+        draft.write_bytes(cv2.imencode(suffix, bgr, PNG if suffix == ".png" else JPEG)[1].data)
 
 
 def save_drawing(scene: Scene, track_id: int, span: Span, path: Path) -> None:

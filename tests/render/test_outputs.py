@@ -102,6 +102,15 @@ def test_a_film_is_h264_for_browsers_and_ends_on_the_wall(painter, tmp_path):
     assert abs(frames[-1] - drawn(painter, scene)).mean() < 4
 
 
+def test_a_film_has_the_days_colours(tmp_path):
+    scene = scene_of(LOOP, colours=("#20c040", "#f0d080", "#d020a0"), width=200)
+    day = Day(scene.style, FLOOR, scene.tracks, {1: Verdict(1, (Drawing(*LOOP_SPAN, 1),))})
+    write_film(day, DisplaySettings(), tmp_path / "day.mp4", (320, 180), seconds=2)
+    last = frames_of(tmp_path / "day.mp4")[-1]
+    assert tuple(last[5, 5]) == pytest.approx((0x20, 0xC0, 0x40), abs=4)
+    assert at(last, 6, 4) == pytest.approx((0xD0, 0x20, 0xA0), abs=12)
+
+
 def test_a_film_honours_withdrawals_and_wipes(tmp_path):
     tracks = [walk([(1, y), (15, y)], id=y, speed=1) for y in (2, 6)]
     day = Day(scene_of().style, FLOOR, tracks, moderation=Moderation(frozenset([2]), clears=(MORNING + 7,)))
