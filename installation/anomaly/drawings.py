@@ -4,14 +4,13 @@ Everything is counted by the metre, not by the second, so slow walkers and slow 
 """
 
 from collections import deque
-
-import numpy as np
+from itertools import accumulate
 
 from installation.anomaly.figure import judge_figure
 from installation.anomaly.growth import THINNEST_TURNING, Growth
 from installation.anomaly.habits import Habits
 from installation.anomaly.pen import Mark, Pen
-from installation.model import Drawing, Floats, Track, Verdict
+from installation.model import Drawing, Track, Verdict
 
 # Turning and scores are in radians.
 ENOUGH = 2.75  # the score of a drawing at the usual keenness: more than a U-turn, less than three quarters of a circle
@@ -20,9 +19,9 @@ TOLL = 0.07  # for each metre; a circle 10 m across turns by 0.2
 SHARPEST = 2.7  # for each metre, so that spinning on a heel is worth less than walking round
 PAUSE_SECONDS = 3.0  # the slowest walker makes a mark in this time
 PAUSE_TOLL = 0.12  # for each further second: corners with long halts between them are errands
-PROPOSAL = 1.5  # less turning than this is not worth measuring
+NOTABLE = 1.5  # a track that never turns so much vouches for nobody's slalom
 MOST = 8.0  # more turning than this makes up for no flaw
-HOPELESS_TURNING, HOPELESS_MERIT = 5.0, 0.25  # pacing or milling, which the way out must not turn into a figure
+HOPELESS_TURNING, HOPELESS_MERIT = 5.0, 0.15  # pacing or milling, which the way out must not turn into a figure
 SECOND_LOOK = 1.5  # an excused run is heard again at this multiple of the score: half a heart may pass for a slalom
 LONGEST_RUN = 200  # marks
 LONGEST_WAY_IN = 60  # marks
@@ -79,10 +78,13 @@ class Sketch:
         return f"Turns, but {self._flaw}." if self._flaw else "Does not turn enough for a figure."
 
     def _weigh(self, mark: Mark, needed: float) -> None:
-        pause = max(mark.t - self._trail[-2].t - PAUSE_SECONDS, 0)
-        turn = min(mark.turn, SHARPEST * mark.length) - PAUSE_TOLL * pause
+        turn, sharpest, pause = abs(mark.turn), SHARPEST * mark.length, mark.t - self._trail[-2].t - PAUSE_SECONDS
+        if turn > sharpest:
+            turn = sharpest
+        if pause > 0:
+            turn -= PAUSE_TOLL * pause
         gain = turn - TOLL * mark.length
-        self._turning = min(self._turning + gain, MOST)
+        self._turning += gain
         if self._turning > 0:
             self._run.append(turn)
         else:
@@ -90,20 +92,25 @@ class Sketch:
         if self._growth and not self._growth.over:
             if self._growth.follow(mark, turn):
                 self._draw(self._growth, self._drawings.pop().score)
-        elif gain > 0 and self._turning >= PROPOSAL:
-            self._turned = True
-            self._propose(needed)
-        else:
-            self._score = max(self._score, min(self._turning, PROPOSAL) * HOPELESS_MERIT)
+        elif gain > 0:
+            self._turning = min(self._turning, MOST)
+            self._turned |= self._turning >= NOTABLE
+            if self._turning >= needed:
+                self._propose(needed)
+            else:
+                self._score = max(self._score, self._turning * HOPELESS_MERIT)
 
     def _propose(self, needed: float) -> None:
         trail = list(self._trail)
-        run = np.array([(*mark[1:5], turn) for mark, turn in zip(trail[-len(self._run) :], self._run, strict=True)])
-        lengths, turnings = run[::-1, 3:].cumsum(axis=0)[::-1].T  # from each mark to the newest
-        first = int((turnings - THINNEST_TURNING * turnings[0] / lengths[0] * lengths).argmax())
-        merit, flaw = judge_figure(run[first:, :2], run[first:, 2])
-        evidence = min(float(turnings[first] - TOLL * lengths[first]), MOST)
-        way_in, stretch = trail[: first - len(run)], trail[first - len(run) :]
+        # From the newest mark back to each one of the run.
+        turnings = list(accumulate(reversed(self._run)))
+        lengths = list(accumulate([mark.length for mark in trail[: -len(turnings) - 1 : -1]]))
+        thinnest = THINNEST_TURNING * turnings[-1] / lengths[-1]
+        surplus = [turning - thinnest * length for turning, length in zip(turnings, lengths, strict=True)]
+        back = surplus.index(max(surplus))
+        way_in, stretch = trail[: -back - 1], trail[-back - 1 :]
+        merit, flaw = judge_figure(stretch)
+        evidence = min(turnings[back] - TOLL * lengths[back], MOST)
         if merit * evidence < needed * (SECOND_LOOK if self._run_excused else 1):
             if not self._run_excused:
                 self._score = max(self._score, merit * evidence)
@@ -113,9 +120,11 @@ class Sketch:
                 self._forget_run()
         elif self._habits.excuse(stretch):
             self._excused = self._run_excused = True
-            self._shorten_run(run[:, 4] - TOLL * run[:, 3], needed)
+            self._shorten_run(
+                [turning - TOLL * length for turning, length in zip(turnings, lengths, strict=True)], needed
+            )
         else:
-            self._recognise(way_in, stretch, float(turnings[first]), merit)
+            self._recognise(way_in, stretch, turnings[back], merit)
 
     def _recognise(self, way_in: list[Mark], stretch: list[Mark], turning: float, merit: float) -> None:
         if self._growth:
@@ -132,11 +141,10 @@ class Sketch:
         self._score = max(self._score, score)
         self._forget_run()
 
-    def _shorten_run(self, gains: Floats, needed: float) -> None:
-        from_newest = gains[::-1].cumsum()
-        kept = max(int(np.argmax(np.append(from_newest, np.inf) > needed)), 1)
+    def _shorten_run(self, from_newest: list[float], needed: float) -> None:
+        kept = next((max(count, 1) for count, turning in enumerate(from_newest) if turning > needed), len(from_newest))
         self._run = deque(list(self._run)[-kept:], maxlen=LONGEST_RUN)
-        self._turning = float(from_newest[kept - 1])
+        self._turning = from_newest[kept - 1]
 
     def _forget_run(self) -> None:
         self._turning, self._run_excused = 0.0, False

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
@@ -14,7 +15,7 @@ DEEPEST_DEBT = 3.0  # radians of such turning that may be owed before the drawin
 AWAY, AWAY_SHARE = 3.5, 0.7  # it is also over this far outside its box, in metres or as a share of its size
 CLOSED = 0.6  # metres from its start, at which a figure is closed even without a last corner
 CROSSING = 0.3  # metres between two marks where a track crosses itself
-LONGEST_SIDE = 1.3  # in sizes of the drawing: how much of the way in may turn out to be a straight side
+LONGEST_SIDE = 1.3  # in sizes of the drawing: a straight stroke of it, such as the way in or the middle of an eight
 OPEN_SHARE = 0.25  # a figure is open while its ends are this share of its size apart
 LONGEST_BREAK = 30.0  # seconds; what is drawn after a longer break is another drawing
 PARTING = 2.0  # metres beyond a crossing; a pen that has not turned again by then was on its way out
@@ -30,13 +31,13 @@ class Growth:
         self.turning = self.length = 0.0
         self._start = way_in[-1] if way_in else stretch[0]  # a turn shows one mark after it is walked
         self._way_in = list(way_in)
-        self._left = self._right = self._start.x
-        self._top = self._bottom = self._start.y
+        self._left = self._right = self._start.place.real
+        self._top = self._bottom = self._start.place.imag
         self._take(stretch, turning)
 
     def resumes(self, between: Sequence[Mark], stretch: Sequence[Mark], turning: float) -> bool:
         """Go on with a newly recognised stretch, if only a stroke of the same figure lies between."""
-        stroke = max(AWAY, self.size, *(_apart(stretch[0], mark) for mark in stretch))
+        stroke = max(AWAY, LONGEST_SIDE * max(self.size, *(_apart(stretch[0], mark) for mark in stretch)))
         if sum(mark.length for mark in between) > stroke or stretch[0].t - self._end.t > LONGEST_BREAK:
             return False
         self._take([*between, *stretch], turning)
@@ -72,7 +73,8 @@ class Growth:
         self._turning_since += turn
         self._length_since += mark.length
         credit = self._turning_since - THINNEST_TURNING * self.turning / self.length * self._length_since
-        outside = max(self._left - mark.x, mark.x - self._right, self._top - mark.y, mark.y - self._bottom)
+        x, y = mark.place.real, mark.place.imag
+        outside = max(self._left - x, x - self._right, self._top - y, y - self._bottom)
         self.over = credit < -DEEPEST_DEBT or outside > max(AWAY, AWAY_SHARE * self.size)
         closes = _apart(self._start, mark) < min(CLOSED, _apart(self._start, before))
         if closes:
@@ -116,15 +118,16 @@ class Growth:
         left = LONGEST_SIDE * self.size
         for earlier in reversed(self._way_in):
             if _apart(earlier, mark) < CROSSING:
-                return earlier._replace(t=max(earlier.t - PEN_DELAY, self._way_in[0].t))
+                return replace(earlier, t=max(earlier.t - PEN_DELAY, self._way_in[0].t))
             if (left := left - earlier.length) < 0:
                 break
         return None
 
     def _enclose(self, mark: Mark) -> None:
-        self._left, self._right = min(self._left, mark.x), max(self._right, mark.x)
-        self._top, self._bottom = min(self._top, mark.y), max(self._bottom, mark.y)
+        x, y = mark.place.real, mark.place.imag
+        self._left, self._right = min(self._left, x), max(self._right, x)
+        self._top, self._bottom = min(self._top, y), max(self._bottom, y)
 
 
 def _apart(one: Mark, other: Mark) -> float:
-    return math.hypot(one.x - other.x, one.y - other.y)
+    return abs(one.place - other.place)

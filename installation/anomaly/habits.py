@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from installation.anomaly.normality import RepeatingGrid
+from installation.anomaly.normality import RepeatingGrid, kernels, neighbours
 from installation.anomaly.pen import Mark
 from installation.model import Floats
 
@@ -34,7 +34,7 @@ class Witness(NamedTuple):
 
     def was_near(self, mark: Mark) -> bool:
         left, top, right, bottom = self.box
-        return left <= mark.x <= right and top <= mark.y <= bottom
+        return left <= mark.place.real <= right and top <= mark.place.imag <= bottom
 
 
 class Habits:
@@ -54,21 +54,21 @@ class Habits:
         arrays = [witness.array for _, witness in recent if witness and witness.was_near(stretch[-1])]
         if len(arrays) < WITNESSES:
             return False
-        place, velocity = self._grid.neighbours(_steps(stretch))
-        near = np.flatnonzero(place.any(axis=0))
-        at_marks = place[:, near] @ np.array([array[near] for array in arrays])
-        both_ways = np.stack([velocity, velocity[:, ::-1]], axis=2)
+        place, velocity = neighbours(self._grid.offsets(_steps(stretch)))
+        near = np.flatnonzero(place.any(axis=1))
+        at_marks = place[near].T @ np.array([array[near] for array in arrays])
+        both_ways = np.stack([velocity.T, velocity[::-1].T], axis=2)
         trodden = at_marks.transpose(1, 0, 2) @ both_ways >= TRODDEN
         return bool(np.count_nonzero(trodden.mean(axis=0).max(axis=1) >= COVERED) >= WITNESSES)
 
     def _witness(self, marks: Sequence[Mark]) -> Witness:
         steps = _steps(marks)
-        array = self._grid.kernels(steps, np.array([mark.length for mark in marks]))
+        array = kernels(self._grid.offsets(steps), np.array([mark.length for mark in marks]))
         array /= np.maximum(array.sum(axis=1, keepdims=True) / ONE_PASS, 1)
-        low, high = steps[:, :2].min(axis=0) - 2 * CELL, steps[:, :2].max(axis=0) + 2 * CELL
+        low, high = steps[:2].min(axis=1) - 2 * CELL, steps[:2].max(axis=1) + 2 * CELL
         return Witness(array, (*low.tolist(), *high.tolist()))
 
 
 def _steps(marks: Sequence[Mark]) -> Floats:
-    x, y, heading = np.array([mark[1:4] for mark in marks]).T
-    return np.column_stack([x, y, PACE * np.cos(heading), PACE * np.sin(heading)])
+    places, headings = np.array([mark.place for mark in marks]), np.array([mark.heading for mark in marks])
+    return np.array([places.real, places.imag, PACE * np.cos(headings), PACE * np.sin(headings)])

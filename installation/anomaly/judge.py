@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from installation.anomaly.drawings import Sketch, score_needed
-from installation.anomaly.habits import Habits
+from installation.anomaly.habits import RECENT_TRACKS, Habits
 from installation.anomaly.models import Conformity, Models
-from installation.anomaly.normality import RING_TRACKS, Grid, NormalityArray
+from installation.anomaly.normality import RING_TRACKS, Footprint, Grid, NormalityArray
 from installation.anomaly.thresholds import Threshold
 from installation.anomaly.walk import Walk
 from installation.config import DrawingSettings, Site
@@ -57,13 +57,14 @@ class Judge:
 
     def remember(self, tracks: Iterable[Track], verdicts: Mapping[int, Verdict]) -> None:
         """Take in one day's ended tracks, before any live ones. Their verdicts give back the threshold."""
-        for track in sorted(tracks, key=lambda track: (track.t[-1], track.id))[-RING_TRACKS:]:
-            walk = Walk(track, self._grid, self._habits)
+        ended = sorted(tracks, key=lambda track: (track.t[-1], track.id))
+        _sketch_all(ended[-RECENT_TRACKS:], self._habits, self.settings)
+        for track in [track for track in ended if track.t[-1] - track.t[0] >= SHORTEST_SECONDS][-RING_TRACKS:]:
+            footprint = Footprint(self._grid)
             for piece in _pieces(track):
-                walk.follow(piece, score_needed(self.settings.keenness))
-                walk.measure(finished=walk.now == track.t[-1])
+                footprint.add(piece.t, piece.xy, finished=piece.t[-1] == track.t[-1])
             stored = verdicts[track.id].normality if track.id in verdicts else None
-            self._learn(walk, self._array.normality(walk.footprint) if stored is None else stored)
+            self._learn(footprint, self._array.normality(footprint) if stored is None else stored)
 
     def replay(self, tracks: Sequence[Track]) -> Iterator[tuple[Verdict, Walk]]:
         """Judge whole tracks in the order in which they were walked."""
@@ -89,15 +90,16 @@ class Judge:
         del self._walks[walk.id]
         walk.measure(finished=True)
         normality = self._array.normality(walk.footprint)
-        walk.atypical = walk.now - walk.began >= SHORTEST_SECONDS and self._is_rare(normality)
-        self._learn(walk, normality)
+        walk.sketch.finish()
+        lasted = walk.now - walk.began >= SHORTEST_SECONDS
+        walk.atypical = lasted and self._is_rare(normality)
+        if lasted:
+            self._learn(walk.footprint, normality)
         return replace(walk.verdict(), normality=normality, **walk.outline.shape()._asdict())
 
-    def _learn(self, walk: Walk, normality: float) -> None:
-        walk.sketch.finish()
-        if walk.now - walk.began >= SHORTEST_SECONDS:
-            self._array.add(walk.footprint)
-            self._threshold.add(normality)
+    def _learn(self, footprint: Footprint, normality: float) -> None:
+        self._array.add(footprint)
+        self._threshold.add(normality)
 
     def _is_rare(self, normality: float) -> bool:
         return self.settings.atypical_model == "normality" and normality < self._threshold.value(self.settings)
@@ -127,7 +129,17 @@ def judge_with_models(
 
 def find_drawings(tracks: Sequence[Track], floor: Floor, settings: DrawingSettings) -> dict[int, Verdict]:
     """The drawings of `judge_all` in half its time, without the measures and without `atypical`."""
-    habits, needed = Habits(), score_needed(settings.keenness)
+    return _sketch_all(tracks, Habits(), settings)
+
+
+def judge_for_highlight(tracks: Sequence[Track], floor: Floor, site: Site) -> dict[int, Verdict]:
+    """No more of the verdicts than the site's highlight needs."""
+    judge = judge_all if site.display.highlight == "atypical" else find_drawings
+    return judge(tracks, floor, site.drawings)
+
+
+def _sketch_all(tracks: Sequence[Track], habits: Habits, settings: DrawingSettings) -> dict[int, Verdict]:
+    needed = score_needed(settings.keenness)
     sketches: dict[int, Sketch] = {}
     verdicts = {}
     for piece, last in _in_order(tracks):
@@ -137,12 +149,6 @@ def find_drawings(tracks: Sequence[Track], floor: Floor, settings: DrawingSettin
             sketches.pop(piece.id).finish()
             verdicts[piece.id] = sketch.verdict()
     return verdicts
-
-
-def judge_for_highlight(tracks: Sequence[Track], floor: Floor, site: Site) -> dict[int, Verdict]:
-    """No more of the verdicts than the site's highlight needs."""
-    judge = judge_all if site.display.highlight == "atypical" else find_drawings
-    return judge(tracks, floor, site.drawings)
 
 
 def _in_order(tracks: Sequence[Track]) -> Iterable[tuple[Track, bool]]:

@@ -1,6 +1,7 @@
 """The normality array of "leave a trace", section 7.3: how often people have moved like this, here."""
 
 from collections import deque
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,53 +18,53 @@ PLACES, VELOCITIES = CELLS[0] * CELLS[1], CELLS[2] * CELLS[3]
 
 # The four axes laid end to end, so that one operation gives the weights along all of them.
 _AXIS = np.repeat(np.arange(4), CELLS)
-_NODE = np.concatenate([np.arange(cells) for cells in CELLS])
-_LAST = np.array(CELLS) - 1.0
-_SIGMA = np.repeat(SIGMAS, CELLS)
-_X, _VX = np.divmod(np.arange(PLACES), CELLS[1]), np.divmod(np.arange(VELOCITIES), CELLS[3])
-_FIRST = np.concatenate([_X[0], _VX[0] + CELLS[0] + CELLS[1]])
-_SECOND = np.concatenate([_X[1] + CELLS[0], _VX[1] + CELLS[0] + CELLS[1] + CELLS[2]])
+_NODE = np.concatenate([np.arange(float(cells)) for cells in CELLS])[:, None]
+_FALL = -1 / np.square(np.repeat(SIGMAS, CELLS))[:, None]
+_LAST = np.array(CELLS)[:, None] - 1.0
+_X, _Y, _VX, _VY = (slice(end - cells, end) for cells, end in zip(CELLS, accumulate(CELLS), strict=True))
 
 
 class Grid:
-    """Lays the array over a floor. Steps are rows of x, y, vx, vy; an array has the shape (PLACES, VELOCITIES)."""
+    """Lays the array over a floor. An array has the shape (PLACES, VELOCITIES)."""
 
     def __init__(self, corner: ArrayLike, cell: ArrayLike) -> None:
-        self._low = np.append(corner, [-TOP_SPEED, -TOP_SPEED])
-        self._cell = np.append(cell, 2 * TOP_SPEED / _LAST[2:])
+        self._low = np.append(corner, [-TOP_SPEED, -TOP_SPEED])[:, None]
+        self._cell = np.append(cell, 2 * TOP_SPEED / _LAST[2:])[:, None]
 
     @staticmethod
     def over(floor: Floor) -> "Grid":
         low, high = np.min(floor.outline, axis=0), np.max(floor.outline, axis=0)
-        cell = np.maximum((high - low) / _LAST[:2], SMALLEST_CELL)
-        return Grid((low + high - cell * _LAST[:2]) / 2, cell)
+        cell = np.maximum((high - low) / _LAST[:2, 0], SMALLEST_CELL)
+        return Grid((low + high - cell * _LAST[:2, 0]) / 2, cell)
 
-    def kernels(self, steps: Floats, weights: Floats) -> Floats:
-        """Equation 1: the array that holds just these steps."""
-        place, velocity = _paired(np.exp(-np.square(self._offsets(steps) / _SIGMA)))
-        return place.T @ (velocity * weights[:, None])
-
-    def neighbours(self, steps: Floats) -> tuple[Floats, Floats]:
-        """Each step's multilinear weights for the places and the velocities around it."""
-        return _paired(np.maximum(1 - np.abs(self._offsets(steps)), 0))
-
-    def _offsets(self, steps: Floats) -> Floats:
-        return np.minimum(np.maximum((steps - self._low) / self._cell, 0), _LAST)[:, _AXIS] - _NODE
+    def offsets(self, steps: Floats) -> Floats:
+        """In cells, from each node of each axis to each step. `steps` has the rows x, y, vx and vy."""
+        return np.minimum(np.maximum((steps - self._low) / self._cell, 0), _LAST).take(_AXIS, axis=0) - _NODE
 
 
 class RepeatingGrid(Grid):
     """Tiles any floor with one array, so that the cells stay small in a large hall."""
 
-    def _offsets(self, steps: Floats) -> Floats:
-        offsets = ((steps - self._low) / self._cell)[:, _AXIS] - _NODE
-        places = offsets[:, : CELLS[0] + CELLS[1]]
-        places -= CELLS[0] * np.round(places / CELLS[0])
+    def offsets(self, steps: Floats) -> Floats:
+        offsets = ((steps - self._low) / self._cell).take(_AXIS, axis=0) - _NODE
+        places = offsets[: _Y.stop]
+        places -= CELLS[0] * np.rint(places / CELLS[0])
         return offsets
 
 
-def _paired(along_axes: Floats) -> tuple[Floats, Floats]:
-    both = along_axes[:, _FIRST] * along_axes[:, _SECOND]
-    return both[:, :PLACES], both[:, PLACES:]
+def kernels(offsets: Floats, weights: Floats) -> Floats:
+    """Equation 1: the array that holds just these steps."""
+    place, velocity = _paired(np.exp(np.square(offsets) * _FALL))
+    return place.dot((velocity * weights).T)
+
+
+def neighbours(offsets: Floats) -> tuple[Floats, Floats]:
+    """The multilinear weights of the places and of the velocities, with a column for each step."""
+    return _paired(np.maximum(1 - np.abs(offsets), 0))
+
+
+def _paired(along: Floats) -> tuple[Floats, Floats]:
+    return (along[_X, None] * along[_Y]).reshape(PLACES, -1), (along[_VX, None] * along[_VY]).reshape(VELOCITIES, -1)
 
 
 class Footprint:
@@ -71,31 +72,27 @@ class Footprint:
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._last: Floats | None = None
-        self._unfinished = np.empty((0, 3))
+        self._unfinished = self._last = np.empty((3, 0))  # like all points here, with the rows t, x and y
         self.steps = 0
         self.kernels = np.zeros((PLACES, VELOCITIES))
         self.reading = np.zeros((PLACES, VELOCITIES))
 
-    def add(self, points: Floats, finished: bool) -> None:
-        """Take rows of t, x, y. Each half second of the clock becomes one position, once it is over."""
-        points = np.concatenate([self._unfinished, points])
-        tick = points[:, 0] // STEP_SECONDS
-        edges = np.flatnonzero(np.concatenate([[True], tick[1:] != tick[:-1], [finished]]))
-        self._unfinished = points[edges[-1] :]
-        if len(edges) == 1:
-            return
-        means = np.add.reduceat(points[: edges[-1]], edges[:-1]) / (edges[1:] - edges[:-1])[:, None]
-        if self._last is not None:
-            means = np.concatenate([self._last, means])
-        self._last = means[-1:]
-        moves = means[1:] - means[:-1]
-        velocity = moves[:, 1:] / np.maximum(moves[:, :1], 1e-6)
-        steps = np.concatenate([means[1:, 1:] - moves[:, 1:] / 2, velocity], axis=1)
-        self.kernels += self._grid.kernels(steps, np.minimum(np.hypot(*velocity.T), TOP_SPEED))
-        place, pace = self._grid.neighbours(steps)
-        self.reading += place.T @ pace
-        self.steps += len(steps)
+    def add(self, t: Floats, xy: Floats, finished: bool) -> None:
+        """Each half second of the clock becomes one position, once it is over."""
+        points = np.concatenate([self._unfinished, np.concatenate([t[None], xy.T])], axis=1)
+        tick = np.floor(points[0] / STEP_SECONDS)
+        (edges,) = np.concatenate([[True], tick[1:] != tick[:-1], [finished]]).nonzero()
+        self._unfinished = points[:, edges[-1] :]
+        means = np.add.reduceat(points[:, : edges[-1]], edges[:-1], axis=1) / (edges[1:] - edges[:-1])
+        means = np.concatenate([self._last, means], axis=1)
+        self._last = means[:, -1:]
+        moves = means[:, 1:] - means[:, :-1]
+        velocity = moves[1:] / np.maximum(moves[0], 1e-6)
+        offsets = self._grid.offsets(np.concatenate([means[1:, 1:] - moves[1:] / 2, velocity]))
+        self.kernels += kernels(offsets, np.minimum(np.hypot(velocity[0], velocity[1]), TOP_SPEED))
+        place, pace = neighbours(offsets)
+        self.reading += place.dot(pace.T)
+        self.steps += moves.shape[1]
 
 
 class NormalityArray:

@@ -1,16 +1,23 @@
 """The shape criteria of "leave a trace", section 7.2."""
 
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from installation.model import Floats
 
+Places = NDArray[np.complex128]  # x + iy, so that a distance is `abs` and a rotation is a product
+
 THINNEST = 0.01  # metres; keeps cMain finite for a ruled line or a single spot
 MOST_RIM = 512  # points
-_ANGLES = np.linspace(0, 2 * np.pi, 128, endpoint=False)
-_COMPASS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+_COMPASS = np.exp(2j * np.pi * np.arange(128) / 128)[:, None]
+
+
+def places_of(xy: Floats) -> Places:
+    return np.ascontiguousarray(xy, float).view(complex)[:, 0]
 
 
 class Shape(NamedTuple):
@@ -24,38 +31,36 @@ class Shape(NamedTuple):
 class Outline:
     """Measures a line that arrives in parts. Of a long line it keeps only sums and the outermost points."""
 
-    def __init__(self, start: Floats) -> None:
+    def __init__(self, start: complex) -> None:
         self._origin = start  # sums of squares lose their precision far from zero
-        self._rim = np.empty((0, 2))
-        self._last = np.zeros((1, 2))
+        self._rim: Places = np.zeros(1, complex)  # ends with the latest point
         self._count, self._dist = 0, 0.0
-        self._sum, self._squares = np.zeros(2), np.zeros((2, 2))
+        self._sum = self._squares = self._norms = 0j
 
-    def add(self, xy: Floats) -> None:
-        points = xy - self._origin
+    def add(self, places: Places) -> None:
         if len(self._rim) > MOST_RIM:
-            self._rim = self._rim[(self._rim @ _COMPASS).argmax(axis=0)]
+            self._rim = self._rim[[*(_COMPASS * self._rim).real.argmax(axis=1), -1]]
+        points, count = places - self._origin, len(places)
         self._rim = np.concatenate([self._rim, points])
-        self._dist += float(np.hypot(*(points - np.concatenate([self._last, points[:-1]])).T).sum())
-        self._last = points[-1:]
-        self._count += len(points)
-        self._sum += points.sum(axis=0)
-        self._squares += points.T @ points
+        self._dist += float(np.abs(points - self._rim[-count - 1 : -1]).sum())
+        self._count += count
+        self._sum += complex(points.sum())
+        self._squares += complex(points.dot(points))
+        self._norms += complex(np.vdot(points, points))
 
     def shape(self) -> Shape:
-        x, y = (self._sum / self._count).tolist()
-        (xx, xy), (_, yy) = (self._squares / self._count).tolist()
-        xx, xy, yy = xx - x * x, xy - x * y, yy - y * y
-        axis = math.atan2(2 * xy, xx - yy) / 2
-        cos, sin = math.cos(axis), math.sin(axis)
-        reach = np.array([[1, 0], [0, 1], [cos, sin], [-sin, cos]]) @ self._rim.T
+        mean = self._sum / self._count
+        variance = self._norms.real / self._count - abs(mean) ** 2
+        # Its size is the variance along the main axis less that across it, and its angle is twice the axis's.
+        elongation = self._squares / self._count - mean * mean
+        turned = self._rim * cmath.rect(1, -cmath.phase(elongation) / 2)
+        reach = np.array([self._rim.real, self._rim.imag, turned.real, turned.imag])
         width, height, along, across = (reach.max(axis=1) - reach.min(axis=1)).tolist()
-        variance_across = max((xx + yy) / 2 - math.hypot((xx - yy) / 2, xy), 0)
-        c_main = max(along, THINNEST) / max(across, THINNEST)
-        return Shape(self._count, math.sqrt(variance_across), self._dist, 2 * (width + height), c_main)
+        d_fit = math.sqrt(max(variance - abs(elongation), 0) / 2)
+        return Shape(self._count, d_fit, self._dist, 2 * (width + height), max(along, THINNEST) / max(across, THINNEST))
 
 
-def shape_of(xy: Floats) -> Shape:
-    outline = Outline(xy[0])
-    outline.add(xy)
+def shape_of(places: Places) -> Shape:
+    outline = Outline(places[0])
+    outline.add(places)
     return outline.shape()

@@ -24,13 +24,19 @@ def open_tracks(argument: str, site: Site, data: Path | None) -> list[Track]:
     return stored.published if stored else read_tracks(Path(argument), site.calendar.zone)
 
 
+def open_tracks_and_floor(argument: str, site: Site, data: Path | None) -> tuple[list[Track], Floor]:
+    """For work that needs no colours, whose library is slow to import."""
+    if stored := _stored_day(argument, archive_of(site, data)):
+        return stored.published, stored.floor
+    return _read_file(argument, site)
+
+
 def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None = None, judged: bool = True) -> Day:
     """`date` asks for that day's style. If `judged`, a file's tracks get the verdicts that highlights need."""
     archive = archive_of(site, data)
     if stored := _stored_day(argument, archive):
         return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, archive, date))
-    tracks = read_tracks(Path(argument), site.calendar.zone)
-    floor = _site_floor(site) or Floor.around(tracks)
+    tracks, floor = _read_file(argument, site)
     start = min((track.t[0] for track in tracks), default=0)
     date = date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)
     day = Day(_style(site, archive, date), floor, tracks)
@@ -39,6 +45,11 @@ def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None 
     from installation.anomaly.judge import judge_for_highlight  # slow to import, like all that is imported late
 
     return replace(day, verdicts=judge_for_highlight(tracks, floor, site))
+
+
+def _read_file(name: str, site: Site) -> tuple[list[Track], Floor]:
+    tracks = read_tracks(Path(name), site.calendar.zone)
+    return tracks, _site_floor(site) or Floor.around(tracks)
 
 
 def _stored_day(argument: str, archive: Archive) -> Day | None:

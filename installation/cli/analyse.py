@@ -24,7 +24,7 @@ def analyse(
     """Say of each track whether it is a drawing, or unusual."""
     from installation.anomaly.judge import judge_with_models
     from installation.anomaly.models import Models
-    from installation.archive.lookup import open_day
+    from installation.archive.lookup import open_tracks_and_floor
     from installation.config import load_site
     from installation.files import check_suffix, check_writable, replacing
     from installation.outputs.verdicts import write_verdicts
@@ -37,15 +37,15 @@ def analyse(
         check_not_input(written, tracks)
     settings = load_site(site)
     given = Models.load(models) if models else None
-    day = open_day(tracks, settings, data, judged=False)
-    verdicts, used = judge_with_models(day.published, day.floor, settings.drawings, given)
+    walked, floor = open_tracks_and_floor(tracks, settings, data)
+    verdicts, used = judge_with_models(walked, floor, settings.drawings, given)
     rows = [verdicts[track_id] for track_id in sorted(verdicts)]
     write_verdicts(rows, output)
     if plot:
         from installation.outputs.plot import plot_verdicts
 
         with replacing(plot) as draft:
-            plot_verdicts(day.published, verdicts, day.floor, settings.drawings).save(draft)
+            plot_verdicts(walked, verdicts, floor, settings.drawings).save(draft)
     if explain:
         typer.echo("".join(f"Track {verdict.track_id}: {verdict.reason}\n" for verdict in rows), nl=False)
     drawn, atypical = sum(verdict.drawn for verdict in rows), sum(verdict.atypical for verdict in rows)

@@ -56,6 +56,14 @@ def test_analyse_writes_a_row_for_each_track_a_plot_and_the_reasons(command, hea
     assert [panel.any() for half in np.vsplit(blue, 2) for panel in np.hsplit(half, 2)] == [True, True, False, True]
 
 
+def test_the_criteria_of_a_box_by_hand(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "box.csv").write_text("track_id,t,x,y\n1,0,0,0\n1,8,8,0\n1,10,8,2\n1,18,0,2\n")
+    assert leave_a_trace("analyse box.csv -o verdicts.csv") == 0
+    (row,) = rows_of(tmp_path / "verdicts.csv")
+    assert [float(row[name]) for name in ("n_points", "d_fit", "dist", "c_rect", "c_main")] == [4, 1, 18, 20, 4]
+
+
 def test_learnt_models_and_the_curators_choice_decide_atypical(heart_span, tmp_path):
     write_tracks(
         [walks.walk([(0, 1), (15, 11), (15, 1), (1, 11), (1, 1)], np.random.default_rng(0))], tmp_path / "a.csv"

@@ -76,6 +76,14 @@ def test_a_strong_sway_and_the_trackers_slips_are_no_drawing(rng):
     assert not verdict_of(track).drawn
 
 
+def test_a_flat_wave_is_a_drawing_because_it_bends_left_and_right_by_turns(rng, monkeypatch):
+    wave = walks.placed(walks.squiggle(2, 0.11), 6)
+    track = walks.walk(np.vstack([(0, 6), wave, (16, 6)]), rng, sway=0, noise=0)
+    assert verdict_of(track).drawn
+    monkeypatch.setattr(figure, "WAVE_BENDS", 99)
+    assert not verdict_of(track).drawn
+
+
 def test_a_heart_without_a_corner_at_its_tip_lights_up_to_the_tip(rng):
     lobe = np.column_stack([1 + np.cos(np.linspace(-0.8, np.pi, 40)), np.sin(np.linspace(-0.8, np.pi, 40))])
     heart = np.vstack([(0, -2.4), lobe, lobe[::-1] * [-1, 1], (0, -2.4)])
@@ -90,6 +98,13 @@ def test_a_figure_that_swings_far_out_after_it_is_recognised_stays_one_drawing(r
     track = walks.walk(route, rng)
     (drawing,) = verdict_of(track).drawings
     assert overlap(drawing, (4, track.t[-1])) > 0.85
+
+
+@pytest.mark.parametrize(("shape", "size", "speed"), [(walks.eight(), 12, 1), (walks.polygon(5, skip=2), 7, 4.2)])
+def test_a_large_eight_and_a_star_at_a_run_are_one_drawing_each(shape, size, speed, rng):
+    track, span = walks.drawing(walks.placed(shape, size), rng, speed=speed)
+    (drawing,) = verdict_of(track).drawings
+    assert overlap(drawing, span) > 0.85
 
 
 def test_one_track_holds_two_drawings(rng):

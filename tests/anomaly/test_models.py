@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from benchmarks import drawings_walks as walks
-from installation.anomaly import markov, tracklets
+from installation.anomaly import markov, pursuit, tracklets
+from installation.anomaly.counts import Counts, Words
 from installation.anomaly.judge import Judge, judge_all
 from installation.anomaly.models import Models
 from installation.anomaly.pen import path_of
@@ -72,6 +73,30 @@ def test_the_nearest_primitive_minimises_equation_13():
     apart = pieces[:, None] - primitives
     cost = (apart[..., :2] ** 2).sum(axis=2) + (1.5 / np.tan(np.pi / 16) * np.tan(apart[..., 2])) ** 2
     assert tracklets.nearest(pieces, primitives).tolist() == cost.argmin(axis=1).tolist()
+
+
+def words_of(*paths):
+    letters = ["ABC".index(letter) for path in paths for letter in path]
+    return Words(np.array(letters), np.repeat(np.arange(len(paths)), list(map(len, paths))))
+
+
+def counts_of(paths, reach):
+    return Counts.of(np.array([(0, 0, 0), (1.5, 0, 0), (3.0, 0, 0)]), words_of(*paths), reach)
+
+
+def test_equation_15_by_hand():
+    """A is 3 of 8 tracklets, B follows it 2 times of 3, and C always follows B. Smoothing adds one to each count."""
+    chain = counts_of(["ABC", "ABC", "AC"], markov.REACH)
+    chances = [(3 + 1) / (8 + 3), (2 + 1 / 3) / (3 + 1), (2 + 1 / 3) / (2 + 1)]
+    assert markov.likelihoods(chain, words_of("ABC"), 1, learnt=False) == pytest.approx([np.log(chances).mean()])
+
+
+def test_equation_23_by_hand():
+    """C comes 3 m after A, in 2 of A's 4 pairs. A walk that takes 7.5 m over it is three sigmas of 1.5 m too long."""
+    model = counts_of(["ABC", "ABC"], pursuit.REACH)
+    chance = (2 + 1) / (6 + 3) * (2 + 1 / 3) / (4 + 1) * math.exp(-9 / 2) / (1.5 * math.sqrt(2 * math.pi))
+    (row,) = pursuit.strangest(model, words_of("AAABBC"), 1, learnt=False)
+    assert row == pytest.approx([math.log(chance), 0, 0, 3, 0, 7.5, 3])
 
 
 def test_scales_are_matched_to_the_finest_before_the_lowest_counts():

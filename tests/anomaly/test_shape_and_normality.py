@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from benchmarks import drawings_walks as walks
 from installation.anomaly.judge import Judge, judge_all
-from installation.anomaly.normality import CELLS, Footprint, Grid, NormalityArray
-from installation.anomaly.shape import Outline, shape_of
+from installation.anomaly.normality import CELLS, Footprint, Grid, NormalityArray, neighbours
+from installation.anomaly.shape import Outline, places_of, shape_of
 from installation.anomaly.thresholds import threshold
 from installation.config import DrawingSettings
 from installation.model import Floor, Track
@@ -20,7 +20,7 @@ UNIT_GRID = Grid.over(Floor(((0, 0), (9, 0), (9, 9))))  # one cell to the metre,
 
 def footprint(track):
     made = Footprint(UNIT_GRID)
-    made.add(np.column_stack([track.t, track.xy]), finished=True)
+    made.add(track.t, track.xy, finished=True)
     return made
 
 
@@ -30,25 +30,25 @@ def commuters(count, rng):
 
 
 def test_the_criteria_of_a_line_a_circle_and_a_spot():
-    line = shape_of(np.linspace((0, 0), (3, 4), 11))
+    line = shape_of(np.linspace(0, 3 + 4j, 11))
     assert line == pytest.approx((11, 0, 5, 14, 500), abs=1e-6)
-    circle = shape_of(2 * walks.circle())
+    circle = shape_of(places_of(2 * walks.circle()))
     assert circle == pytest.approx((200, 2**0.5, 4 * np.pi, 16, 1), rel=0.01)
-    assert shape_of(np.array([(7.0, 7.0)])) == (1, 0, 0, 0, 1)
+    assert shape_of(np.array([7 + 7j])) == (1, 0, 0, 0, 1)
 
 
 @given(st.floats(0, 7))
 def test_d_fit_and_c_main_survive_rotation(angle):
-    shape = shape_of(walks.placed(walks.circle()[:-1] * [3, 1], 6, (4e5, 5e6), angle))
+    shape = shape_of(places_of(walks.placed(walks.circle()[:-1] * [3, 1], 6, (4e5, 5e6), angle)))
     assert (shape.d_fit, shape.c_main) == pytest.approx((0.5**0.5, 3), rel=0.01)
 
 
 def test_a_long_line_in_parts_measures_as_it_does_whole():
-    xy = np.random.default_rng(0).normal(0, 0.1, (5000, 2)).cumsum(axis=0)
-    outline = Outline(xy[0])
-    for part in np.array_split(xy, 70):
+    places = places_of(np.random.default_rng(0).normal(0, 0.1, (5000, 2)).cumsum(axis=0))
+    outline = Outline(places[0])
+    for part in np.array_split(places, 70):
         outline.add(part)
-    assert outline.shape() == pytest.approx(shape_of(xy), rel=0.005)
+    assert outline.shape() == pytest.approx(shape_of(places), rel=0.005)
 
 
 def test_a_step_adds_equation_1_weighted_by_its_speed():
@@ -66,7 +66,7 @@ def test_each_metre_counts_alike(speed):
 
 @given(st.lists(st.floats(-30, 30), min_size=4, max_size=4))
 def test_a_flat_array_reads_the_same_everywhere(step):
-    place, velocity = UNIT_GRID.neighbours(np.array([step]))
+    place, velocity = neighbours(UNIT_GRID.offsets(np.array([step]).T))
     assert place.sum() * velocity.sum() == pytest.approx(1)
     assert np.count_nonzero(place) * np.count_nonzero(velocity) <= 16
 
