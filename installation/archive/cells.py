@@ -12,11 +12,10 @@ _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other} '\u2019\u00a0\u202f]\d{{3}})+(?:[{mark}]\d*)?")
     for mark, other in (".,", ",.")
 }
-_THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)[T ]+(\d\d?)(:.*)")
-_DAY_FIRST = re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})")  # with slashes, nobody can tell the day from the month
-_MONTH_BY_NAME = re.compile(r"^(\d\d?)[- ]([A-Z]{3})[A-Z]*[- ](\d{4})")
+THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_MOMENT = re.compile(r"(\w+)([-/. ]+)(\w+)[-/., ]+(\d+)[T, ]+(\d\d?)(:[\d:.,]+) ?([AP]M)?(.*)")
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d{1,5})?E\+1\d")  # as a spreadsheet shortens twelve digits or more
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _NOT_AN_ID = "is not a whole number; give each track a number of its own"
 _TOO_LARGE = (
@@ -40,6 +39,8 @@ def value(text: str, column: int, mark: str, zone: dt.tzinfo | None, scale: floa
             raise ValueError(_TOO_LARGE[column])
         if column == ID and not number.is_integer():
             raise ValueError(_NOT_AN_ID)
+        if column == ID and _ROUNDED_ID.fullmatch(text):
+            raise ValueError("has lost its last digits; save the ids in full")
     except ValueError as error:
         raise ValueError(f"{text[:40]!r} {error}") from None
     return number
@@ -53,7 +54,7 @@ def _number(text: str, mark: str, whole: bool) -> float:
         except ValueError:
             pass
     text = text.replace("\u2212", "-").removeprefix("'")  # a typeset minus, and a spreadsheet's sign for text
-    if other in text and not whole and _THOUSAND_OR_FRACTION.fullmatch(text):
+    if other in text and not whole and THOUSAND_OR_FRACTION.fullmatch(text):
         raise ValueError(f"could be thousands or a fraction, as the file's decimal mark is '{mark}'; use one mark")
     if _GROUPED[mark].fullmatch(text):
         text = re.sub(rf"[^-+\d{mark}]", "", text)
@@ -67,18 +68,34 @@ def _time(text: str, zone: dt.tzinfo | None) -> float:
     try:
         moment = dt.datetime.fromisoformat(text)
     except ValueError:
-        if watch := _STOPWATCH.fullmatch(text):
+        if watch := STOPWATCH.fullmatch(text):
             return int(watch[1]) * 3600 + int(watch[2]) * 60 + float(watch[3].replace(",", "."))
-        moment = _loosely_iso(text)
+        moment = _as_people_spell_it(text)
     if not 1970 <= moment.year < 2900:
         raise ValueError("is out of range; give a time from 1970 to 2899")
     return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
 
 
-def _loosely_iso(text: str) -> dt.datetime:
+def _as_people_spell_it(text: str) -> dt.datetime:
     try:
-        text = _MONTH_BY_NAME.sub(lambda date: f"{date[1]}.{_MONTHS.index(date[2]) + 1}.{date[3]}", text.upper())
-        parts = _YEAR_FIRST.fullmatch(_DAY_FIRST.sub(r"\3-\2-\1", text).replace(" UTC", "Z"))
-        return dt.datetime.fromisoformat("{}-{:0>2}-{:0>2}T{:0>2}{}".format(*parts.groups()) if parts else "")
+        if parts := _MOMENT.fullmatch(" ".join(text.upper().split())):
+            first, separator, second, third, hour, rest, half, zone = parts.groups()
+            year, month, day = _date(first, second, third, separator)
+            hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+            return dt.datetime.fromisoformat(f"{year}-{month:02}-{day:02}T{hours:02}{rest}{zone.replace('UTC', 'Z')}")
     except ValueError:
-        raise ValueError("is not a time; give seconds, or put the year first as in 2027-01-04T10:00:00") from None
+        pass
+    raise ValueError("is not a time, or not a clear one; give seconds, or put the year first as in 2027-01-04T10:00:00")
+
+
+def _date(first: str, second: str, third: str, separator: str) -> tuple[int, int, int]:
+    if first[:3] in _MONTHS:
+        return int(third), _MONTHS.index(first[:3]) + 1, int(second)
+    one, other = int(first), _MONTHS.index(second[:3]) + 1 if second.isalpha() else int(second)
+    if len(first) == 4:
+        return one, other, int(third)
+    if second.isalpha() or "." in separator or one > 12 or one == other:
+        return int(third), other, one
+    if other > 12:
+        return int(third), one, other
+    raise ValueError  # 01/02 is in January in some countries, and in February in others

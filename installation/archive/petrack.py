@@ -32,7 +32,7 @@ def write(tracks: Sequence[Track]) -> Iterator[str]:
         frames = np.unique(np.repeat(nearest - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum()))
         at = np.where(np.abs(at - nearest) < 0.02, nearest, at)  # a time that was only rounded keeps its position
         xy = np.column_stack([np.interp(frames, at, axis) for axis in track.xy.T])
-        yield spelt(f"{track.id} %d %r %r 0\n", frames, xy)
+        yield spelt(f"{track.id} %s %s %s 0\n", frames, xy).replace(".0 ", " ")  # frames are whole
 
 
 def recognises(head: list[str]) -> bool:
@@ -42,17 +42,20 @@ def recognises(head: list[str]) -> bool:
 def read(text: TextIO, head: list[str]) -> Floats:
     comments = _comments(head)
     rate = _setting("frame ?rate", comments)
-    unit = re.search(r"(?:\bx ?[/(\[]|\bin )(m|cm|mm)(?:et(?:er|re)s?)?\b", comments)
+    unit = re.search(r"\bx ?[/(\[](?!y\b)(\w+)", comments) or re.search(r"\bin (m|cm|mm)(?:et(?:er|re)s?)?\b", comments)
     if not rate or not RATES[0] <= rate <= RATES[1]:
         raise Problem("the frame rate is missing or unusable. Begin the file with a line like '# framerate: 15 fps'.")
-    if not unit:
-        raise Problem("the unit is missing. Begin the file with a line like '# id frame x/m y/m z/m'.")
+    if not unit or unit[1] not in table.LENGTHS:
+        raise Problem("the unit is missing or unknown. Begin the file with a line like '# id frame x/m y/m z/m'.")
+    start = _setting("start", comments)
+    if start is None and re.search(r"#\s*start\s*[:=]", comments):
+        raise Problem("the start is not in seconds. Write it like '# start: 1799056800 s', or delete the line.")
     above = next((number for number, line in enumerate(head) if re.match(r"\s*[-+]?\d", line)), len(head))
     width = len(head[above].split()) if above < len(head) else 0
     header = ["id", "frame", "x", "y", *[""] * (width - 4)]
     scale = table.LENGTHS[unit[1]]
     points = table.read(text, table.Layout(above, None, header, (0, 1, 2, 3), (1, 1, scale, scale)), None)
-    points[:, cells.TIME] = points[:, cells.TIME] / rate + (_setting("start", comments) or 0)
+    points[:, cells.TIME] = points[:, cells.TIME] / rate + (start or 0)
     if (np.abs(points[:, cells.TIME]) > LARGEST[cells.TIME]).any():
         raise Problem("its frames lie too far in the future. Check the frame rate and the start.")
     return points

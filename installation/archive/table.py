@@ -22,14 +22,20 @@ BLOCK = 1 << 18  # characters read at a time; its arrays fit the processor's cac
 SLOW_SIZE = 10_000_000  # from here on, reading may take seconds
 HEAD_LINES = 100  # how far down a header may stand
 LONGEST_HEADER = 20_000
+WIDEST = 500  # metres; on a floor that is no wider, 14.647 m has a fraction, but 14.647 mm may mean thousands
 DELIMITERS = (",", ";", "\t", "|", None)  # None is any white space
 # The names of each column without case or punctuation, best first.
-NAMES = (("trackid", "track", "id"), ("t", "time", "timestamp", "datetime"), ("x",), ("y",))
+NAMES = (
+    ("trackid", "track", "personid", "pedestrianid", "id"),
+    ("t", "time", "timestamp", "datetime"),
+    ("x", "posx", "positionx"),
+    ("y", "posy", "positiony"),
+)
 LENGTHS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
 UNITS = ({"": 1.0}, {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001}, LENGTHS, LENGTHS)
 # A row of totals, or a comment; a spreadsheet's error such as #REF! is neither.
-_NO_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:totals?|sum)$")
-_WITH_UNIT = re.compile(r"(.*?)(?:[(\[/](.*?)[)\]]?|[_ ](m|cm|mm|px|s|ms))?")
+_NO_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:(grand )?totals?|sum|average|mean):?$")
+_WITH_UNIT = re.compile(r"(.*?)(?:[(\[/](.*?)[)\]]?|[_ ](?:in )?(m|met(?:re|er)s|cm|mm|px|s|sec|seconds|ms))?")
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class Layout:
 def write(tracks: Iterable[Track]) -> Iterator[str]:
     yield "track_id,t,x,y\n"
     for track in tracks:
-        yield spelt(f"{track.id},%r,%r,%r\n", track.t, track.xy)
+        yield spelt(f"{track.id},%s,%s,%s\n", track.t, track.xy)
 
 
 def find_layout(head: list[str]) -> Layout:
@@ -139,12 +145,17 @@ def _rows(lines: Iterable[str], delimiter: str | None, above: int) -> Iterator[t
 
 
 def _decimal_mark(text: TextIO, layout: Layout) -> str:
-    """Positions show the mark best: they are seldom whole, and seldom run into thousands."""
+    """Positions show the mark best: they are seldom whole, and only small units run into thousands."""
     rows = [row for _, row in islice(_rows(text, layout.delimiter, layout.header_lines), 100)]
-    for column in reversed(layout.columns[cells.TIME :]):
+    doubtful = None
+    for column, scale in list(zip(layout.columns, layout.scales, strict=True))[: cells.ID : -1]:
         for row in rows:
-            if column < len(row) and (number := re.fullmatch(r"[^:]*([.,])\d+\s*", row[column][:40])):
-                return number[1]
+            if column < len(row) and (number := re.fullmatch(r"([^:]*)([.,])\d+", row[column][:40].strip())):
+                if not cells.THOUSAND_OR_FRACTION.fullmatch(number[0]) or abs(int(number[1])) * 1000 * scale > WIDEST:
+                    return number[2]
+                doubtful = doubtful or f"column {layout.header[column].strip()!r}: {number[0]!r}"
+    if doubtful:
+        raise Problem(f"{doubtful} could be thousands or a fraction. Save the numbers without thousands marks.")
     return "."
 
 
@@ -163,6 +174,8 @@ def _read_cells(lines: Iterable[str], above: int, layout: Layout, mark: str, zon
     values = array("d")
     width = len(layout.header)
     wanted = list(enumerate(zip(layout.columns, layout.scales, strict=True)))
+    names = [_name_and_unit(cell)[0] for cell in layout.header]
+    date, time = names.index("date") if "date" in names else None, layout.columns[cells.TIME]
     for line, row in _rows(lines, layout.delimiter, above):
         if not "".join(row).strip() or _NO_DATA.match(row[0]) or row == layout.header:
             continue
@@ -172,6 +185,8 @@ def _read_cells(lines: Iterable[str], above: int, layout: Layout, mark: str, zon
                 "If numbers have decimal commas, separate the columns with semicolons."
             )
         row += [""] * (width - len(row))
+        if date is not None and cells.STOPWATCH.match(row[time]):
+            row[time] = f"{row[date]} {row[time]}"
         for index, (column, scale) in wanted:
             try:
                 values.append(cells.value(row[column], index, mark, zone, scale))

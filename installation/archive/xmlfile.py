@@ -20,7 +20,7 @@ DEEPEST = 50
 def write(tracks: Iterable[Track]) -> Iterator[str]:
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<tracks>\n'
     for track in tracks:
-        points = spelt('    <point t="%r" x="%r" y="%r"/>\n', track.t, track.xy)
+        points = spelt('    <point t="%s" x="%s" y="%s"/>\n', track.t, track.xy)
         yield f'  <track id="{track.id}">\n{points}  </track>\n'
     yield "</tracks>\n"
 
@@ -29,7 +29,7 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
     parser = expat.ParserCreate()
     values = array("d")
     inside: list[str] = []
-    track_id = 0.0
+    track_id, stranger = 0.0, ""
     _, latest, farthest, _ = LARGEST
 
     def refusal(reason: str) -> Problem:
@@ -43,7 +43,7 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
             raise refusal(f", attribute {name!r}: {error}") from None
 
     def enter(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal track_id
+        nonlocal track_id, stranger
         name = tag if tag in PARENTS else tag.rpartition(":")[2].lower()
         parent = inside[-1] if inside else None
         inside.append(name)
@@ -59,6 +59,8 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
             track_id = attribute(attributes, "id", cells.ID)
         elif PARENTS.get(name, parent or "tracks") != parent or len(inside) > DEEPEST:
             raise refusal(f": <{tag[:40]}> is out of place. Track XML has <point> in <track> in <tracks>")
+        elif parent:
+            stranger = stranger or tag[:40]
 
     def refuse_declarations(*_: object) -> None:
         raise refusal(": a DOCTYPE can define entities, which are refused. Remove it")
@@ -70,4 +72,6 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
         parser.Parse(file.read(), True)  # in one piece, since expat scans a split token again and again
     except (expat.ExpatError, LookupError, ValueError) as error:  # the last two are for unknown encodings
         raise Problem(f"it is not sound XML ({error}). Export it again.") from None
+    if stranger and not values:
+        raise Problem(f"it has <{stranger}> but no <point>. Track XML has <point> in <track> in <tracks>.")
     return np.frombuffer(values).reshape(-1, 4)

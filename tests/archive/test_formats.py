@@ -49,6 +49,7 @@ SPELLINGS = {
     "no final newline": CLEAN.strip(),
     "other names": lines("ID,Time,X,Y", *ROWS),
     "units in names": lines("Track ID,t [s],x (m),y_m", *ROWS),
+    "names and units in words": lines("person_id,time_sec,pos_x in m,position_y_metres", *ROWS),
     "row of units": lines(HEADER, ",s,m,m", *ROWS),
     "row of dashes": lines(HEADER, ",-,-,-", *ROWS),
     "other units": "id,t (ms),x/cm,y_mm\n1,10556,1464.7,1037.4\n1,1010500,40,-1185\n1203,7000,-325,7000\n",
@@ -56,7 +57,7 @@ SPELLINGS = {
     "id beside track_id": lines("id," + HEADER, *(f"{n},{row}" for n, row in enumerate(ROWS))),
     "extra columns": lines(HEADER + ",note,", *(row + ',"Büro, two\nlines",' for row in ROWS)),
     "empty rows": lines(HEADER, "", ROWS[0], ",,,", "  ", *ROWS[1:], ""),
-    "comment and totals": lines(HEADER, "# morning", *ROWS, "Total,,11.8,6.9"),
+    "comment and totals": lines(HEADER, "# morning", *ROWS, "Total,,11.8,6.9", "Grand Total:,,11.8,6.9"),
     "title": lines('Visitors, "Monday', "", "sep=,") + CLEAN,
     "title in a code page": "Besucher im Büro\n".encode("cp1252") + CLEAN.encode(),
     "header as a comment": "# " + CLEAN,
@@ -87,10 +88,28 @@ def test_a_table_as_people_save_it_gives_the_clean_result(read, monkeypatch, spe
         "04.01.2027 11:00:00,5",
         "04-Jan-2027 11:00:00.500",
         "4 January 2027 11:00:00.5",
+        "Jan 4, 2027 11:00:00.5 AM",
     ],
 )
 def test_times_of_day_are_in_the_sites_zone_unless_they_name_one(read, time):
     assert read(f"id;t;x;y\n1;{time};2;3", zone=ZoneInfo("Europe/Berlin")).tolist() == [[1, 1799056800.5, 2, 3]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,t,x,y\n1,14/01/2027 22:30:00,2,3",
+        "id,t,x,y\n1,1/14/2027 10:30 PM,2,3",
+        "id,t,x,y\n1,1/15/2027 12:30:00 am +02:00,2,3",
+        "id,Date,Time,x,y\n1,14.01.2027,22:30:00,2,3",
+    ],
+)
+def test_a_date_is_read_where_only_one_reading_is_possible(read, table):
+    assert read(table)[0, 1] == dt.datetime(2027, 1, 14, 22, 30, tzinfo=dt.UTC).timestamp()
+
+
+def test_centimetres_with_three_decimals_are_too_many_to_be_thousands(read):
+    assert read("id,t,x (cm),y (cm)\n1,0,12.500,146.500") == pytest.approx(np.array([[1, 0, 0.125, 1.465]]))
 
 
 def test_a_stopwatch_time_is_seconds(read):
@@ -124,6 +143,8 @@ def test_a_header_alone_is_a_day_without_visitors(read):
         (CLEAN.replace("1010.5", "01/02/2027 10:00"), "line 3, column 't'.*year first"),
         (CLEAN.replace(".", ","), "line 2: there are 7 values for 4 columns"),
         (SEMICOLONS.replace("1010,5", "1.010"), "line 3, column 't': '1.010' could be thousands or a fraction"),
+        ("id;t;x (mm);y (mm)\n1;1;14.647;950\n1;2;14.700;1.020", "'1.020' could be thousands or a fraction"),
+        (CLEAN.replace("1203", "1.23457E+11"), "line 4, column 'track_id'.*lost its last digits"),
         (lines(HEADER + ",note", ROWS[0] + ',"open', *ROWS[1:]), "quote"),
         (CLEAN.replace(",t,", ",frame,"), "line 1: the header lacks t"),
         (lines(HEADER + ",X", *ROWS), "two columns are called 'x'"),
@@ -159,6 +180,7 @@ def test_files_past_the_limits_are_refused_before_they_are_parsed(read, tmp_path
         (XML.replace('"2"', '"two"'), "line 3, attribute 'x': 'two' is not a number"),
         (XML.replace('"2"', '"nan"'), "line 3, attribute 'x'"),
         (XML.replace(' id="1"', ""), "line 2, attribute 'id': the value is missing"),
+        (XML.replace("point", "row"), "<row> but no <point>"),
         ("<gpx><point/></gpx>", "<gpx> is out of place"),
         ('<tracks><point t="1" x="2" y="3"/></tracks>', "<point> is out of place"),
         ("<tracks>" + "<a>" * 1000, "out of place"),
@@ -176,7 +198,9 @@ def test_xml_may_have_other_case_and_extra_parts(read):
 
 
 def test_petracks_own_header_and_centimetres_are_read(read):
-    header = "# PeTrack project: hall.pet\n# framerate: 25.00 fps\n# z: can be 3d position\n# id frame x/cm y/cm z/cm\n"
+    header = (
+        "# PeTrack project: width in m\n# framerate: 25.00 fps\n# z: can be 3d position\n# id frame x/cm y/cm z/cm\n"
+    )
     found = read(header + "1\t50\t150.0  -25 176\n\n1 75 200 0 176\n", "hall.txt")
     assert found.tolist() == [[1, 2, 1.5, -0.25], [1, 3, 2, 0]]
 
@@ -186,6 +210,8 @@ def test_petracks_own_header_and_centimetres_are_read(read):
     [
         ("# id frame x/m y/m\n1 2 3 4", "frame rate is missing"),
         ("# framerate: 16\n1 2 3 4", "unit is missing"),
+        ("# framerate: 16\n# id frame x/px y/px\n# height in cm\n1 2 3 4", "unit is missing or unknown"),
+        ("# framerate: 16\n# start: 2027-01-04T10:00\n# id frame x/m y/m\n1 2 3 4", "start is not in seconds"),
         ("# framerate: 16\n# id frame x/m y/m\n1 2 3 4\n1 3 ? 4", "line 4, column 'x'"),
     ],
 )
