@@ -21,16 +21,19 @@ def init(
 
     It holds settings, palettes, the console's secret and a systemd unit. Nothing is overwritten.
     """
+    from installation.camera.sources import is_demo
     from installation.config import load_site
     from installation.runtime.site_folder import SITE_FILE, create
 
     for name, new in create(folder, source, timezone).items():
         print("Wrote" if new else "Kept ", folder / name)
-    calendar = load_site(folder / SITE_FILE).calendar
+    settings = load_site(folder / SITE_FILE)
+    calendar = settings.calendar
+    step = "name a camera in place of the demo" if is_demo(settings.camera.source) else "calibrate the floor"
     site = shlex.quote(str(folder / SITE_FILE))
     print(
         f"\nThe wall will clear at {calendar.reset:%H:%M} in the time zone {calendar.zone}.\n"
         f"Check this machine:  leave-a-trace doctor --site {site}\n"
         f"Start the wall:      leave-a-trace run --site {site}\n"
-        "Then open the console at the address that it prints, and calibrate the floor there."
+        f"Then open the console at the address that it prints, and {step}."
     )

@@ -25,6 +25,7 @@ def build() -> "typer.Typer":
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(lambda: None)
     for name in COMMANDS.split():

@@ -31,7 +31,10 @@ def show(
     site: SiteOption = None,
     data: DataOption = None,
 ) -> None:
-    """List each day's background, ink, highlight, and line width in pixels at 4K."""
+    """List each day's colours and line width.
+
+    The width is in pixels at 4K.
+    """
     from installation.archive.colours import day_styles
     from installation.archive.lookup import archive_of
     from installation.config import load_site
@@ -54,11 +57,14 @@ def show(
 @app.command()
 def check(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILES]", help="Palettes or folders. [default: the site's]")
+        list[Path] | None, typer.Argument(metavar="FILES", help="Palettes or folders. [default: the site's]")
     ] = None,
     site: SiteOption = None,
 ) -> None:
-    """Name every mistake in the palettes, and every colour that the wall would have to adjust."""
+    """Name every mistake in the palettes.
+
+    Also names every colour that the wall would have to adjust.
+    """
     from installation import tomlfile
     from installation.config import load_site
     from installation.scene.palettes import Palette, palette_files, palette_folder
@@ -79,7 +85,9 @@ def check(
 
 @app.command()
 def preview(
-    palette: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="Try this palette instead.")] = None,
+    palette: Annotated[
+        Path | None, typer.Argument(metavar="PALETTE", help="Try this file, or this palette of the site.")
+    ] = None,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet.")] = Path("week.png"),
     date: FromOption = None,
     tracks: Annotated[
@@ -95,7 +103,7 @@ def preview(
     from installation.config import load_site
     from installation.outputs.picture import check_picture_name, render_sheet, save_image
     from installation.outputs.sample import sample_day, telling_moment
-    from installation.scene.palettes import Palette
+    from installation.scene.palettes import Palette, palette_files, palette_folder
     from installation.scene.styles import Stylist
 
     check_picture_name(output, (".png", ".jpg"))
@@ -103,6 +111,9 @@ def preview(
     archive, chosen = archive_of(settings, data), _date(date, settings)
     monday = chosen - dt.timedelta(chosen.weekday())
     if palette:
+        if not palette.exists():
+            own = {path.stem.lower(): path for path in palette_files(palette_folder(settings))}
+            palette = own.get(str(palette).lower().removesuffix(".toml"), palette)
         trial = Stylist(settings, {palette.stem: tomlfile.read(Palette, palette)})
         styles = [trial.style(monday + dt.timedelta(weekday)) for weekday in range(7)]
     else:
@@ -117,7 +128,7 @@ def preview(
 def _date(typed: str | None, site: "Site") -> dt.date:
     from installation.scene.days import date_of
 
-    return parse_date(typed) if typed else date_of(clock.unix(), site.calendar)
+    return parse_date(typed) if typed and typed.strip().lower() != "today" else date_of(clock.unix(), site.calendar)
 
 
 def _swatch(style: "DayStyle") -> str:

@@ -52,6 +52,8 @@ def render(
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
     save_picture(scene, t, canvas, output)
+    if at and day.published and t < (first := min(track.t[0] for track in day.published)):
+        typer.echo(f"This is empty, since --at {at} is before the first track, at second {first:.0f}.", err=True)
     if day.published and not scene.tracks and not at:
         before = dt.datetime.fromtimestamp(max(track.t[-1] for track in day.published) - 1, settings.calendar.zone)
         typer.echo(f"The wall was cleared, so this is empty. To see it before, add --at {before:%H:%M:%S}", err=True)
@@ -76,6 +78,8 @@ def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:
 
     start = min((track.t[0] for track in day.tracks), default=0)
     try:
+        if start < FIRST_UNIX_TIME and typed.count(":") == 1:
+            raise Problem(f"These tracks have no time of day. Give --at in seconds, or like 0:14:30, not as {typed}.")
         if start < FIRST_UNIX_TIME or not re.fullmatch(r"\d\d?:\d\d(:\d\d)?", typed.strip()):
             return cells.value(typed, cells.TIME, ".", calendar.zone)
         date = date_of(start, calendar)

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption, parse_size
+from installation.cli.options import DataOption, SiteOption, check_not_input, parse_size
 from installation.errors import Problem
 
 MAX_SPEED = 1e6
@@ -28,7 +28,9 @@ def run(
     size: Annotated[str | None, typer.Option(metavar="WxH", help="The canvas; 3840x2160 if headless.")] = None,
     start: Annotated[str | None, typer.Option(metavar="TIME", help="Local time, like 2027-01-04T10:00.")] = None,
     speed: Annotated[str, typer.Option(metavar="N|max", help="The pace of the wall's clock.")] = "1",
-    duration: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop after this much of it.")] = None,
+    duration: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Stop after this long, by that clock.")
+    ] = None,
     screenshot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Save the canvas on exit.")] = None,
     stats: Annotated[Path | None, typer.Option(metavar="OUT.json", help="Save rates and timings on exit.")] = None,
     port: Annotated[int | None, typer.Option(metavar="N", help="The web page's port; 0 picks a free one.")] = None,
@@ -41,6 +43,7 @@ def run(
     canvas, moment, pace = parse_size(size) if size else None, _moment(start) if start else None, _pace(speed)
     for path in filter(None, (screenshot, stats)):
         check_writable(path)
+        check_not_input(path, *filter(None, (source, site)))
 
     from installation.outputs.picture import check_picture_name
     from installation.runtime.options import Options

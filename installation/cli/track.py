@@ -19,7 +19,7 @@ def track(
     output: OutputOption,
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[SOURCE]", help="A video, a folder of frames, a camera or demo; else the site's."),
+        typer.Argument(metavar="SOURCE", help="A video, a folder of frames, a camera or demo; else the site's."),
     ] = None,
     site: SiteOption = None,
     method: Annotated[

@@ -28,3 +28,20 @@ def test_ctrl_c_during_the_start_ends_a_command_quietly(library, error):
     program = INTERRUPTED_IMPORT.format(library=library, error=error)
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stdout, done.stderr) == (130, "", "")
+
+
+@pytest.fixture
+def tracks(tmp_path):
+    (tmp_path / "day.csv").write_text(text := "track_id,t,x,y\n1,600,0,0\n1,605,5,3\n")
+    yield "day.csv"
+    assert (tmp_path / "day.csv").read_text() == text
+
+
+def test_a_run_does_not_report_into_its_own_source(command, tracks):
+    done = command("run", "--source", tracks, "--stats", tracks, "--port", "0", succeeds=False)
+    assert "is the file being read" in done.stderr
+
+
+def test_a_moment_that_the_tracks_do_not_have_is_explained(command, tracks):
+    assert "no time of day" in command("render", tracks, "-o", "a.svg", "--at", "14:30", succeeds=False).stderr
+    assert "first track, at second 600" in command("render", tracks, "-o", "a.svg", "--at", "0:05:00").stderr

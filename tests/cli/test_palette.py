@@ -26,3 +26,11 @@ def test_preview_shows_the_seven_days_of_the_week(command, tmp_path):
     pixels = np.asarray(Image.open(tmp_path / "week.png").convert("RGB"))
     for day in days:
         assert np.all(pixels == tuple(bytes.fromhex(day["background"][1:])), axis=2).sum() > 10_000
+
+
+def test_preview_knows_a_palette_of_the_site_by_its_name(command, tmp_path):
+    (tmp_path / "ours").mkdir()
+    (tmp_path / "ours/harbour.toml").write_text('colours = ["glod"]')
+    (tmp_path / "site.toml").write_text('calendar.palettes = "ours"')
+    done = command("palette", "preview", "Harbour", "--site", ".", "--date", "today", succeeds=False)
+    assert "harbour.toml: colours, item 1" in done.stderr
