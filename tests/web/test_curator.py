@@ -102,6 +102,10 @@ def test_a_track_that_was_not_recognised_is_found_by_its_turns_or_by_a_click(res
     until(lambda: inked(restored.live()) == [True, False])
     assert restored.archive.moderation(restored.today).withdrawn == {restored.zigzag}
 
+    panel.get_by_label("Day", exact=True).fill("2027-05-12")
+    expect(panel.locator("#no-tracks")).to_have_text("The wall has no record of that day.")
+    expect(cards).to_have_count(0)
+
 
 def test_clearing_empties_the_wall_keeps_the_archive_and_can_be_undone(restored, enter):
     panel = enter(restored, "wall")
@@ -162,6 +166,9 @@ def test_palettes_are_added_and_retired(served, page, enter):
     panel.get_by_role("button", name="Retire").click()
     expect(panel.locator("#shelf")).not_to_contain_text("Our spring")
     assert (served.folder / "palettes/our-spring.toml.retired").read_text() == text
+    page.get_by_role("button", name="Undo", exact=True).press("Enter")
+    expect(panel.get_by_role("radio", name="Our spring")).to_be_focused()
+    assert [path.read_text() for path in served.folder.glob("palettes/our-spring*")] == [text]
 
 
 def test_colours_are_pinned_to_a_date_and_unpinned(restored, enter):

@@ -143,6 +143,7 @@ def test_bad_requests_are_refused_in_words_and_change_nothing(served):
         ("PUT /api/palettes/ember", {"version": "old", "palette": PALETTE}, 409, "ember.toml has been changed"),
         ("POST /api/palettes", {"palette": {"name": "None"}}, 422, "give either a list"),
         ("POST /api/palettes", {"palette": {**PALETTE, "name": "Ember"}}, 422, "another name"),
+        ("DELETE /api/retired/ember.toml", None, 404, "not among the retired"),
         ("POST /api/week", {"date": "9999-12-31"}, 422, "date"),
         (f"PUT /api/days/{served.today}/withdrawn/999", None, 422, "no track 999"),
         (f"PUT /api/days/{served.today}/withdrawn/x", None, 404, "by its number"),

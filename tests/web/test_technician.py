@@ -89,7 +89,8 @@ def test_the_camera_is_chosen_and_the_background_relearnt(served, page, enter):
     expect(page.locator("#notice")).to_contain_text("is not a number")
     panel.get_by_label("Exposure").fill("7,5")
     panel.get_by_role("button", name="Save camera").press("Enter")
-    until(lambda: (served.site.camera.source, served.site.camera.exposure_ms) == ("basler:emulator", 7.5))
+    expect(page.locator("#notice")).to_contain_text("until it is restarted")
+    assert (served.site.camera.source, served.site.camera.exposure_ms) == ("basler:emulator", 7.5)
     panel.get_by_role("button", name="Relearn the background").press("Enter")
     until(lambda: served.wall.relearnt == 1)
 

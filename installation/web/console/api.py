@@ -44,6 +44,7 @@ class Console:
             route(
                 "DELETE /palettes/{file}", lambda to, of: palettes.retire(to.path_params["file"], of), PaletteVersion
             ),
+            route("DELETE /retired/{file}", lambda to: palettes.bring_back(to.path_params["file"])),
             route("POST /week", self._week, week.WeekDraft),
             route("GET /days/{date}/tracks", self._tracks),
             route("PUT /days/{date}/withdrawn/{track}", self._withdraw),

@@ -18,6 +18,7 @@ from installation.web.editing import Changes, EditedFile, revised, tried
 from installation.web.wall import Wall
 
 MAX_PALETTES = 500
+RETIRED = ".toml.retired"
 NEW_FILE = '# Made in the console. Write a colour as "#ff8800", "orange" or "rgb(255, 136, 0)".\n'
 
 
@@ -78,8 +79,15 @@ class Palettes:
             raise Problem("The wall needs at least one palette.")
         versions = self._own_folder()
         path = self._file(stem)
-        path.rename(_unused(path.parent, stem, ".toml.retired"))
-        return {**self.show(), **versions}
+        retired = path.rename(_unused(path.parent, stem, RETIRED))
+        return {**self.show(), **versions, "retired": retired.name}
+
+    def bring_back(self, name: str) -> dict[str, Any]:
+        for path in self._files()[0].parent.glob(f"*{RETIRED}"):
+            if path.name == name:
+                back = path.rename(_unused(path.parent, name.removesuffix(RETIRED), ".toml"))
+                return {**self.show(), "saved": back.stem}
+        raise HTTPException(404, "That palette is not among the retired ones any more.")
 
     def _files(self) -> list[Path]:
         return palette_files(palette_folder(self._settings.current()[0]))

@@ -1,6 +1,6 @@
 // Talking to the wall. The secret travels in a header with every request, never in a cookie.
 
-import { make, tell } from "./dom.js";
+import { smallButton, tell } from "./dom.js";
 
 const KEY = `leave-a-trace secret ${location.pathname}`;
 
@@ -44,7 +44,7 @@ export function action(work) {
     } catch (error) {
       const [label, click] =
         error.status === 409 ? ["Load the new version", () => location.reload()] : ["Close", () => tell("")];
-      tell(error.message, make("button", { class: "small", click }, label));
+      tell(error.message, smallButton(label, click));
     }
   };
 }

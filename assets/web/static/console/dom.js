@@ -17,6 +17,8 @@ export function make(tag, attributes = {}, ...children) {
   return element;
 }
 
+export const smallButton = (label, click) => make("button", { type: "button", class: "small", click }, label);
+
 export function listTexts(list, texts) {
   if (list.textContent !== texts.join("")) list.replaceChildren(...texts.map((text) => make("li", {}, text)));
 }
@@ -58,10 +60,10 @@ export const swatchColour = (element) => find("[type=text]", element).value;
 const CONFIRMATION_SECONDS = 6;
 let fading;
 
-/** Say something at the foot of the screen. With a button, it stays until that is pressed. */
-export function tell(message, button = null) {
+/** Say something at the foot of the screen. With buttons, it stays until one is pressed. */
+export function tell(message, ...buttons) {
   const notice = find("#notice");
   clearTimeout(fading);
-  notice.replaceChildren(...(message ? [make("span", {}, message)] : []), ...(button ? [button] : []));
-  if (!button) fading = setTimeout(() => notice.replaceChildren(), CONFIRMATION_SECONDS * 1000);
+  notice.replaceChildren(...(message ? [make("span", {}, message)] : []), ...buttons);
+  if (!buttons.length) fading = setTimeout(() => notice.replaceChildren(), CONFIRMATION_SECONDS * 1000);
 }

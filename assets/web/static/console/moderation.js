@@ -62,17 +62,20 @@ async function renew() {
   if (!date.validity.valid) return;
   const mine = (turn += 1);
   const query = new URLSearchParams({ show: show.value, page, ...(show.value === "near" ? near : {}) });
-  const day = await call("GET", `days/${date.value}/tracks?${query}`);
+  const day = await call("GET", `days/${date.value}/tracks?${query}`).catch((error) => {
+    if (error.status !== 404) throw error;
+    return { tracks: [], today: date.max, absent: error.message }; // the cards of another day must not stay
+  });
   if (mine !== turn) return;
   const morningHasCome = date.value === date.max && day.today !== date.max;
   date.max = day.today;
   if (morningHasCome) return void (date.value = day.today);
   place(day.tracks.map((track) => card(day, track)));
   find("#no-tracks").hidden = day.tracks.length > 0;
-  find("#no-tracks").textContent = NOTHING[show.value];
+  find("#no-tracks").textContent = day.absent ?? NOTHING[show.value];
   find("#previous-tracks").hidden = page === 0;
   find("#next-tracks").hidden = !day.more;
-  find("#unclear").hidden = !day.cleared;
+  if (!day.absent) find("#unclear").hidden = !day.cleared;
 }
 
 function place(cards) {

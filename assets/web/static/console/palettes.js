@@ -1,7 +1,7 @@
 // The shelf of palettes, and the editor of one of them.
 
 import { action, call } from "./api.js";
-import { find, make, ribbon, swatch, swatchColour } from "./dom.js";
+import { find, make, ribbon, smallButton, swatch, swatchColour, tell } from "./dom.js";
 import { adopt, settings } from "./settings.js";
 import { Week } from "./week.js";
 
@@ -38,8 +38,13 @@ async function submit(how) {
   if (answer.site_versions[0] === siteVersion) adopt({ version: answer.site_versions[1] });
   edited.delete(file);
   fillShelf(answer);
-  if (how === "retire") return `${palette.name} is retired. Its file stays in the palette folder, renamed.`;
-  return `${palette.name} is saved. The wall uses it in the weeks that draw it.`;
+  if (how !== "retire") return `${palette.name} is saved. The wall uses it in the weeks that draw it.`;
+  const undo = action(async () => {
+    fillShelf(await call("DELETE", `retired/${encodeURIComponent(answer.retired)}`));
+    find("#shelf :checked").focus();
+    return `${palette.name} is back.`;
+  });
+  tell(`${palette.name} is retired.`, smallButton("Undo", undo), smallButton("Close", () => tell("")));
 }
 
 function fillShelf({ palettes, this_week, saved }) {

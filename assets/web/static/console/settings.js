@@ -1,7 +1,9 @@
 // The site file as the console last saw it, and forms whose fields are named after its keys.
 
 import { action, call } from "./api.js";
-import { find, typedNumber } from "./dom.js";
+import { find, smallButton, tell, typedNumber } from "./dom.js";
+
+const RESTART = "Saved. The wall keeps its present camera until it is restarted, so restart it before you calibrate.";
 
 export const settings = {};
 
@@ -44,8 +46,10 @@ export function settingsForm(form, confirmation) {
     if (target.type === "range") show(target, valueOf(target));
   });
   form.addEventListener("submit", action(async () => {
-    await saveSettings(changes());
+    const saved = changes();
+    await saveSettings(saved);
     fill();
+    if (saved.camera?.source) return tell(RESTART, smallButton("Close", () => tell("")));
     return confirmation;
   }));
   fill();

@@ -1,7 +1,7 @@
 // A week as it would look with unsaved changes: its colours at once, and then drawn on real tracks.
 
 import { call } from "./api.js";
-import { dateInWords, find, listTexts, make } from "./dom.js";
+import { dateInWords, find, listTexts, make, smallButton } from "./dom.js";
 import { settings } from "./settings.js";
 
 const COLOURS_AFTER_MS = 150;
@@ -20,7 +20,7 @@ export class Week {
     this.date = make("input", { type: "date", value: settings.today, min: "1971-01-01", max: "2998-12-31", input });
     this.days = make("ul", { class: "days" });
     this.state = make("p", { class: "note", role: "status" });
-    const step = (label, days) => make("button", { type: "button", class: "small", click: () => this.#step(days) }, label);
+    const step = (label, days) => smallButton(label, () => this.#step(days));
     const chooser = make("label", { class: "inline" }, make("span", { class: "unseen" }, "Week of"), this.date);
     const heading = make("div", {}, make("h2", {}, "How the week would look"), this.state);
     const controls = make("div", { class: "inline" }, step("Earlier", -7), chooser, step("Later", 7));
