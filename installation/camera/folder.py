@@ -7,6 +7,7 @@ import warnings
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 from pathlib import Path
 from statistics import mode
 
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
 SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+NUMBER = re.compile(r"(?<!\d)\d{10}\.\d+|\d+")  # in a Unix time, .25 comes before .5
 DECODERS = 2  # unpacking a PNG takes several times as long as tracking it
 SAMPLES = 5  # pictures from all through the folder, which settle its size and depth
 SENSOR_BITS = (8, 10, 12, 14, 16)
@@ -78,7 +80,7 @@ def frame_files(folder: Path) -> list[Path]:
     runs: defaultdict[str, dict[str, Path]] = defaultdict(dict)
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file():
-            runs[re.sub(r"\d+", "#", path.stem.casefold())].setdefault(path.stem, path)
+            runs[NUMBER.sub("#", path.stem.casefold())].setdefault(path.stem, path)
     if not runs:
         raise Problem(
             f"{folder} holds no pictures. Give a video file, or a folder of numbered JPEG, PNG or TIFF files."
@@ -89,7 +91,7 @@ def frame_files(folder: Path) -> list[Path]:
             f"{folder} holds more than one run of pictures, such as {longest[0].name} and {others[0][0].name}. "
             "Keep one run in the folder, with names that differ only in their numbers."
         )
-    return sorted(longest, key=lambda path: [int(number) for number in re.findall(r"\d+", path.stem)])
+    return sorted(longest, key=lambda path: [Decimal(number) for number in NUMBER.findall(path.stem)])
 
 
 def read_picture(path: Path) -> Image | None:

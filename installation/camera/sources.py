@@ -1,6 +1,5 @@
 """From the text of `--source` or `camera.source` to an open source. Each kind's library is imported only for it."""
 
-import importlib.util
 import math
 import re
 from pathlib import Path
@@ -33,10 +32,13 @@ def open_source(spec: str, site: Site) -> Source:
         return Webcam(spec, site.camera.fps)
     kind, _, serial = spec.partition(":")
     if kind.lower() == "basler":
-        if importlib.util.find_spec("pypylon") is None:
-            raise Problem("A Basler camera needs the package pypylon. Install it with: pip install pypylon")
-        from installation.camera.basler import Basler
-
+        try:
+            from installation.camera.basler import Basler
+        except ModuleNotFoundError:
+            raise Problem("A Basler camera needs the package pypylon. Install it with: pip install pypylon") from None
+        except Exception as error:  # the driver starts as it is imported, and fails with kinds of its own
+            reason = str(error).partition(" : ")[0].rstrip(". ")
+            raise Problem(f"Basler's driver does not start: {reason}. It needs /dev/shm and /sys.") from None
         return Basler(serial.strip(), site.camera)
     from installation.camera.stream import Stream
 
@@ -44,15 +46,17 @@ def open_source(spec: str, site: Site) -> Source:
 
 
 def _open_footage(path: Path, fps: float | None) -> Source:
-    if path.is_dir():
-        from installation.camera.folder import Folder
+    from installation.camera.folder import SUFFIXES, Folder
 
+    if path.is_dir():
         return Folder(path, fps)
     if not path.exists():
         raise Problem(
             f"There is no file or folder {path}. A source is demo, basler, a webcam's number, a stream's URL, "
             "a video or a folder of frames."
         )
+    if path.suffix.lower() in SUFFIXES:
+        raise Problem(f"{path} is a single picture. Give a video, or a folder that holds one picture for each frame.")
     from installation.camera.video import Video
 
     return Video(path, fps)

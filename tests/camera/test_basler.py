@@ -142,9 +142,19 @@ def test_without_a_serial_number_only_a_lone_camera_is_taken(monkeypatch):
         assert camera.name == "Basler camera 0815-0000"
 
 
-def test_a_missing_pypylon_is_explained(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pypylon", None)
-    with pytest.raises(Problem, match="pip install pypylon"):
+class FailingDriver:
+    @property
+    def genicam(self):
+        raise genicam.RuntimeException("No shared memory. : RuntimeException thrown (")
+
+
+@pytest.mark.parametrize(
+    ("package", "words"), [(None, "pip install pypylon"), (FailingDriver(), "No shared memory. It")]
+)
+def test_a_pypylon_that_is_missing_or_does_not_start_is_explained(monkeypatch, package, words):
+    monkeypatch.delitem(sys.modules, basler.__name__)
+    monkeypatch.setitem(sys.modules, "pypylon", package)
+    with pytest.raises(Problem, match=words):
         open_source("basler:emulator", site())
 
 

@@ -33,6 +33,18 @@ def test_frames_come_in_the_order_of_their_numbers(tmp_path, pattern):
     assert [frame.t for frame in frames] == pytest.approx(np.arange(12) / 10)
 
 
+def test_frames_named_by_their_unix_time_come_in_that_order(tmp_path):
+    for number in range(30):
+        save(tmp_path / f"{1_800_000_000 + number / 20}.png", number)
+    assert values(read(tmp_path)) == list(range(30))
+
+
+def test_one_frame_in_place_of_its_folder_is_refused(tmp_path):
+    save(tmp_path / "frame1.JPG", 0)
+    with pytest.raises(Problem, match="is a single picture"):
+        read(tmp_path / "frame1.JPG")
+
+
 def test_stray_files_change_nothing(tmp_path):
     for number in range(1, 5):
         save(tmp_path / f"frame{number}.png", number)
