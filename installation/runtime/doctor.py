@@ -112,7 +112,7 @@ class Doctor:
             health = status.ask(self._site, self._archive.folder, None)
             rate = health["camera_fps"]
             told = f"The running wall holds it, and gets {rate:g} pictures a second."
-            yield "ok" if rate else "FAIL", " ".join([told, *health["problems"]])
+            yield "ok" if rate and not health["problems"] else "FAIL", " ".join([told, *health["problems"]])
         elif names_a_file(self._source) and is_track_file(Path(self._source)):
             yield "ok", f"There is none: the source replays {len(read_tracks(Path(self._source)))} tracks."
         else:

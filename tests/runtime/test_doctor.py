@@ -60,6 +60,13 @@ def test_no_camera_is_touched_unless_named_nor_while_the_wall_holds_it(findings,
     assert said["Calibration"].startswith("ok")
 
 
+@pytest.mark.parametrize(("problems", "level"), [([], "ok"), (["The camera was knocked."], "FAIL")])
+def test_pictures_alone_do_not_make_a_running_walls_camera_well(findings, tmp_path, monkeypatch, problems, level):
+    monkeypatch.setattr(doctor.status, "ask", lambda *_: {"camera_fps": 15.0, "problems": problems})
+    with Archive(tmp_path / "archive").lock():
+        assert findings(camera={"source": "basler:emulator"})["Camera"].startswith(level)
+
+
 def test_the_calibration_is_held_against_the_cameras_picture(findings):
     camera = {"source": "frames", "fps": 15}
     assert findings(camera=camera, floor=FLOOR)["Calibration"].startswith("ok")
