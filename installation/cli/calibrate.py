@@ -86,7 +86,7 @@ def floor(
     fit = fit_floor(settings)
 
     source = source or (None if is_demo(settings.camera.source) else settings.camera.source)
-    check_not_input(output, *filter(None, [source, settings.camera.empty_floor]))
+    check_not_input(output, source, settings.camera.empty_floor)
     if source:
         save_image(PIL.Image.fromarray(check_picture(one_picture(source, settings), settings)[..., ::-1]), output)
     for number, (pixel, error) in enumerate(zip(settings.floor.image_points, fit.errors_cm, strict=True), 1):

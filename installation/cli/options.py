@@ -43,6 +43,6 @@ def parse_date(text: str) -> dt.date:
     return date
 
 
-def check_not_input(output: Path, *inputs: Path | str) -> None:
-    if output.exists() and any(Path(each).exists() and output.samefile(each) for each in inputs):
+def check_not_input(output: Path, *inputs: Path | str | None) -> None:
+    if output.exists() and any(each and Path(each).exists() and output.samefile(each) for each in inputs):
         raise Problem(f"{output} is the file being read. Give the output another name.")

@@ -43,7 +43,7 @@ def run(
     canvas, moment, pace = parse_size(size) if size else None, _moment(start) if start else None, _pace(speed)
     for path in filter(None, (screenshot, stats)):
         check_writable(path)
-        check_not_input(path, *filter(None, (source, site)))
+        check_not_input(path, source, site)
 
     from installation.outputs.picture import check_picture_name
     from installation.runtime.options import Options

@@ -59,10 +59,10 @@ def palette_folder(site: Site) -> Path:
 
 
 def palette_files(folder: Path) -> list[Path]:
-    """Editors' hidden backups and lock files are no palettes."""
+    """Editors' hidden backups and lock files are no palettes. Notepad adds .txt to the name of a new file."""
     if not folder.is_dir():
         raise Problem(f"The palette folder {folder} does not exist. Correct calendar.palettes in the site file.")
-    files = sorted(path for path in folder.glob("[!.~]*") if path.suffix.lower() == ".toml")
+    files = sorted(path for path in folder.glob("[!.~]*") if path.name.lower().endswith((".toml", ".toml.txt")))
     if not files:
         raise Problem(f"There is no palette in {folder}. Put at least one .toml file there.")
     return files

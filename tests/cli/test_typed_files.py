@@ -7,7 +7,7 @@ import pytest
 from installation import tomlfile
 from installation.config import Site
 from installation.errors import Problem
-from installation.scene.palettes import Palette
+from installation.scene.palettes import Palette, read_palettes
 
 
 def read(kind, text):
@@ -61,3 +61,9 @@ def test_another_spelling_gives_the_clean_files_result(kind, typed, clean):
 def test_a_slip_is_refused_with_its_cause(kind, typed, cause):
     with pytest.raises(Problem, match=f"typed.toml: .*{cause}"):
         read(kind, typed)
+
+
+def test_a_palette_that_notepad_has_named_and_saved_counts(tmp_path):
+    for name in ("harbour.toml.txt", "DUSK.TOML", "notes.txt", "~dusk.toml", "old.toml.retired"):
+        (tmp_path / name).write_text('name = "Grün"\ncolours = ["green"]', "utf-8-sig", newline="\r\n")
+    assert [palette.name for palette in read_palettes(tmp_path).values()] == ["Grün", "Grün"]
