@@ -21,6 +21,7 @@ class Changes:
     style: DayStyle | None = None
     steps: list[Step] = field(default_factory=list)
     highlights: dict[int, tuple[Span, ...]] = field(default_factory=dict)
+    withdrawn: frozenset[int] = frozenset()
     t: float = 0.0  # of the latest step
     stride: float = 0.0  # from the step before it
     received: tuple[float, ...] = ()  # when the frames that are new to the screen came
@@ -75,8 +76,11 @@ class Today:
 
     def moderate(self, moderation: Moderation) -> None:
         with self._lock:
-            if moderation != self.moderation:
-                self.moderation, self._changes = moderation, None
+            before, self.moderation = self.moderation, moderation
+            if moderation.clears != before.clears or before.withdrawn - moderation.withdrawn:
+                self._changes = None
+            elif self._changes:  # the screen has all that stays, so it need not start again
+                self._changes.withdrawn |= moderation.withdrawn - before.withdrawn
 
     def take_changes(self) -> Changes:
         with self._lock:

@@ -56,6 +56,7 @@ class Display:
             self.painter.advance(step)
         for track_id, spans in changes.highlights.items():
             self.painter.highlight(track_id, spans)
+        self.painter.withdraw(changes.withdrawn)
 
     def wait_for_next_frame(self) -> None:
         self._due = max(self._due + FRAME_SECONDS, clock.steady() - MAX_CATCH_UP)

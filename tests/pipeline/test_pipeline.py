@@ -188,10 +188,13 @@ def test_a_withdrawn_visitor_stops_drawing_but_is_still_recorded(tmp_path):
     with running(tmp_path, "2027-01-04T12:00") as wall:
         today = wall.pipeline.today
         wall.walk(3)
+        assert today.take_changes().scene.walking == {1}
         today.moderate(Moderation(withdrawn=frozenset({1})))
-        assert today.take_changes().scene.tracks == []
+        assert today.take_changes().withdrawn == {1}
         wall.walk(3)
         assert not any(step.visitors or step.settled for step in today.take_changes().steps)
+        today.moderate(Moderation())
+        assert len(today.take_changes().scene.tracks[0].t) == 6
     assert len(points(tmp_path, MONDAY)) == 6
 
 
