@@ -16,7 +16,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -59,18 +59,30 @@ def crowd(scene: Scene, walkers: int, start: float) -> list[Track]:
     return tracks
 
 
-def least_cpu_ms(work: Callable[[], Any], repeats: int = 3) -> float:
-    def once() -> float:
-        start = time.process_time()
+class Cost(NamedTuple):
+    cpu: float
+    clock: float
+
+    def __str__(self) -> str:
+        return f"{self.cpu:.0f} ms ({self.clock:.0f} by the clock)"
+
+
+def least_ms(work: Callable[[], Any]) -> Cost:
+    def once() -> Cost:
+        cpu, clock = time.process_time(), time.perf_counter()
         work()
-        return 1000 * (time.process_time() - start)
+        return Cost(1000 * (time.process_time() - cpu), 1000 * (time.perf_counter() - clock))
 
-    return min(once() for _ in range(repeats))
+    return min(once() for _ in range(3))
 
 
-def whole_day_ms(screen: Screen, scene: Scene, repeats: int = 3) -> float:
-    painter, end = Painter(screen), end_of(scene, np.inf)
-    return least_cpu_ms(lambda: (painter.show(scene, end), painter.paint(end), screen.present()), repeats)
+def whole_day_ms(screen: Screen, scene: Scene) -> tuple[Cost, Cost]:
+    """From the tracks' raw points, and then again without one of them."""
+    painter, end, ids = Painter(screen), end_of(scene, np.inf), (track.id for track in scene.tracks)
+    return (
+        least_ms(lambda: (painter.show(scene, end), painter.paint(end), screen.present())),
+        least_ms(lambda: (painter.withdraw([next(ids)]), painter.paint(end), screen.present())),
+    )
 
 
 def frames(screen: Screen, scene: Scene, walkers: int) -> tuple[float, float]:
@@ -133,16 +145,18 @@ def command_seconds(name: str, file: Path, output: str, width: float) -> str:
 
 def column(file: Path, width: float, display: str) -> dict[str, str]:
     day, tenfold = real_day(file, width), real_day(file, width, times=10)
-    skia_ms = least_cpu_ms(SkiaWall(day, UHD, alpha=0.3).repaint)
-    day_ms, tenfold_ms = headless(whole_day_ms, day), headless(whole_day_ms, tenfold, 1)
+    skia = least_ms(SkiaWall(day, UHD, alpha=0.3).repaint)
+    (anew, redrawn), (tenfold_anew, tenfold_redrawn) = headless(whole_day_ms, day), headless(whole_day_ms, tenfold)
     frame_ms, late_ms, idle_ms = (headless(frames, *case)[0] for case in ((day, 20), (tenfold, 20), (day, 0)))
     crowd_ms, megabytes = in_own_process(crowded, file, width)
     return {
-        "Skia repaints the day": f"{skia_ms:.0f} ms",
-        "We smooth, draw and tone the day (target: 3 x Skia)": f"{day_ms:.0f} ms, {day_ms / skia_ms:.2f} x Skia",
-        "Ten times the day": f"{tenfold_ms:.0f} ms",
-        "A frame with 20 walkers (target: 1/100 of Skia)": f"{frame_ms:.1f} ms, 1/{skia_ms / frame_ms:.0f}",
-        "The same on ten times the day": f"{late_ms:.1f} ms, 1/{skia_ms / late_ms:.0f}",
+        "Skia repaints the day": str(skia),
+        "We smooth, draw and tone the day (target: 3 x Skia)": f"{anew}, {anew.cpu / skia.cpu:.2f} x Skia",
+        "We draw and tone it again, for a withdrawal": f"{redrawn}, {redrawn.cpu / skia.cpu:.2f} x Skia",
+        "Ten times the day": str(tenfold_anew),
+        "A withdrawal from ten times the day": str(tenfold_redrawn),
+        "A frame with 20 walkers (target: 1/100 of Skia)": f"{frame_ms:.1f} ms, 1/{skia.cpu / frame_ms:.0f}",
+        "The same on ten times the day": f"{late_ms:.1f} ms, 1/{skia.cpu / late_ms:.0f}",
         "The same in a window under Xvfb, by the clock (target: 60 fps)": (
             f"{in_own_process(window_fps, file, width, display):.0f} fps"
         ),

@@ -21,7 +21,7 @@ PIXELS_PER_QUAD = 400  # what setting up one small quad costs, in pixels toned
 UNSEEN_BLUR = 14  # a blur does not show while its pixels, times the stroke's strength in levels, are below this
 ROUGHNESS = 0.25  # of that blur: how far such a stroke may also stray from its path
 UNLIT_HALF_LIVES = 14  # by then it takes 64 highlights on one spot to make one level
-FEWEST_FAINT = 400  # strokes; fewer save less than it costs to enlarge them
+FEWEST_FAINT = 1600  # strokes times the grain squared; fewer save less than it costs to enlarge them
 
 # Rounds of the tiles in a half-life of fresh ink, which so fades by 3% or 0.3% before it is toned again.
 SOFTWARE_ROUNDS, GPU_ROUNDS = 24, 240
@@ -66,7 +66,7 @@ class Canvas:
         """Which of the strokes that end at these times to draw `coarsely`: on faint ink, a soft edge does not show."""
         worth = np.exp2(self.look.clocks(ends) + self._gains)
         faint = worth[:, MEMORY] * self.look.memory_cap + worth[:, FRESH] < LEVEL * UNSEEN_BLUR / max(self._grain, 1)
-        return faint & (faint.sum() >= FEWEST_FAINT and self._grain > 1)
+        return faint & (faint.sum() * self._grain**2 >= FEWEST_FAINT and self._grain > 1)
 
     def unlit(self, ends: Floats) -> Flags:
         """Which of the strokes that end at these times are too old for a highlight to show."""
@@ -85,6 +85,7 @@ class Canvas:
             if marks := marks_for(batch, density.reach):
                 self._screen.resources.finish()  # GL worked on the last batch meanwhile, and must not fall behind
                 density.lay(marks)
+                self._screen.resources.flush()  # or software GL would not begin until the next `finish`
                 quads = marks.quads.corners[marks.changed, :, None].view(np.float64).astype(np.float32)
                 areas = self._tiles.note(quads, marks.clocks[marks.changed, 1], density.layers, self._gains)
                 self._touch(areas, marks.quads.lengths[marks.changed].sum() * 2 * density.reach)

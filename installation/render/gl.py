@@ -26,8 +26,8 @@ class Resources:
         self.context = context
         self._objects: list[Any] = []
         # moderngl's own `finish` holds Python's lock while it waits, which would stall the camera and the tracker.
-        address = context.mglo._context.load_opengl_function("glFinish")
-        self.finish = ctypes.CFUNCTYPE(None)(address)
+        address_of = context.mglo._context.load_opengl_function
+        self.finish, self.flush = (ctypes.CFUNCTYPE(None)(address_of(name)) for name in ("glFinish", "glFlush"))
         pattern = np.arange(QUADS_PER_DRAW)[:, None] * 4 + [0, 1, 2, 2, 1, 3]
         self.quad_indices = self.keep(context.buffer(pattern.astype(np.uint16)))
         self._parking = self.keep(context.framebuffer(self.keep(context.renderbuffer((1, 1)))))
