@@ -21,7 +21,7 @@ SETTINGS = DrawingSettings()
 TUNING_DAY = "01Jul"
 TUNING_SHAPES = {"circle", "cloud", "heart", "letter_A-M", "pigtail", "square", "zigzag"}
 SETTLING_SECONDS = 0.5  # the tracker's delay, which counts against an early highlight
-MADE_UP = 50  # tracks of each made-up kind
+MADE_UP = 200  # tracks of each made-up kind
 
 
 @dataclass
@@ -49,6 +49,18 @@ def at_2_hz(case):
     kept = [np.unique(track.t // 0.5, return_index=True)[1] for track in case.tracks]
     tracks = [Track(track.id, track.t[keep], track.xy[keep]) for track, keep in zip(case.tracks, kept, strict=True)]
     return replace(case, tracks=tracks)
+
+
+def elsewhere(case):
+    """Mirrored, turned by 37 degrees, in map coordinates and Unix time."""
+    turn, later = np.array([(0.8, 0.6), (0.6, -0.8)]), 1.8e9
+    truth = {id: (start + later, end + later, shape) for id, (start, end, shape) in case.truth.items()}
+    return Case(case.name, [Track(one.id, one.t + later, one.xy @ turn + (4e5, 5e6)) for one in case.tracks], truth)
+
+
+def noisier(case):
+    rng = np.random.default_rng(0)
+    return replace(case, tracks=[replace(track, xy=rng.normal(track.xy, 0.08)) for track in case.tracks])
 
 
 def outcomes(case):
@@ -98,14 +110,24 @@ def verdict_table(cases, real_day):
     report("Other day, all shapes", other)
     report("All, at a third of the speed", [outcomes(slowed(case)) for case in cases])
     report("All, at 2 Hz", [outcomes(at_2_hz(case)) for case in cases])
+    report("All, mirrored, turned and far from zero", [outcomes(elsewhere(case)) for case in cases])
+    report("All, with 8 cm more noise", [outcomes(noisier(case)) for case in cases])
     report("The real day, without drawings", [outcomes(Case("", real_day, {}))])
     rng = np.random.default_rng(2)
+    shapes = [walks.polygon(3), walks.polygon(5, skip=2), walks.eight(), walks.spiral()]
+
+    def anyhow(figure, *sizes):
+        return walks.placed(figure, rng.uniform(*sizes), angle=rng.uniform(0, 7))
+
     figures = {
         "circles 10 m across": lambda: walks.placed(walks.circle(), 10, angle=rng.uniform(0, 7)),
         "squiggles": lambda: walks.placed(
             walks.squiggle(rng.integers(2, 5), rng.uniform(0.08, 0.2)), rng.uniform(3, 8)
         ),
         "names": lambda: walks.placed(walks.name(rng.choice(walks.NAMES)), rng.uniform(4, 12)),
+        "triangles, stars, eights and spirals": lambda: anyhow(shapes[rng.integers(len(shapes))], 2.5, 7),
+        "single letters": lambda: anyhow(walks.name(rng.choice(list("ABCEMNOS"))), 2.5, 7),
+        "shapes under 2.5 m": lambda: anyhow(shapes[rng.integers(len(shapes))], 1.5, 2.5),
     }
     for title, figure in figures.items():
         report(f"Made-up {title}", [outcomes(case) for case in made_up_drawings(figure, rng)])

@@ -6,8 +6,8 @@ track that turned keeps an array of its own, and is a witness for a stretch only
 
 from bisect import bisect, insort
 from collections.abc import Sequence
+from functools import cached_property
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,48 +25,49 @@ COVERED = 0.85  # the share of a stretch's marks that a witness must have passed
 SETTLING_SECONDS = 5.0  # by then the tracker has ended a track, so the wall and `analyse` hear the same witnesses
 LONGEST_DELAY = 120.0  # seconds by which a piece of track may arrive late
 
+_GRID = RepeatingGrid((0, 0), (CELL, CELL))
 _ended = itemgetter(0)
 
 
-class Witness(NamedTuple):
-    array: Floats
-    box: tuple[float, float, float, float]  # left, top, right, bottom: tells the repeating grid's tiles apart
+class Witness:
+    def __init__(self, marks: Sequence[Mark]) -> None:
+        self._steps, self._lengths = _steps(marks), np.array([mark.length for mark in marks])
+        # The box round the track tells the repeating grid's tiles apart.
+        self._left, self._top = (self._steps[:2].min(axis=1) - 2 * CELL).tolist()
+        self._right, self._bottom = (self._steps[:2].max(axis=1) + 2 * CELL).tolist()
 
-    def was_near(self, mark: Mark) -> bool:
-        left, top, right, bottom = self.box
-        return left <= mark.place.real <= right and top <= mark.place.imag <= bottom
+    def was_near(self, place: complex) -> bool:
+        return self._left <= place.real <= self._right and self._top <= place.imag <= self._bottom
+
+    @cached_property
+    def array(self) -> Floats:
+        """Made when first heard, which on a day without stands is seldom."""
+        array = kernels(_GRID.offsets(self._steps), self._lengths)
+        return array / np.maximum(array.sum(axis=1, keepdims=True) / ONE_PASS, 1)
 
 
 class Habits:
     def __init__(self) -> None:
-        self._grid = RepeatingGrid((0, 0), (CELL, CELL))
         self._tracks: list[tuple[float, Witness | None]] = []  # by the time of their last point
 
     def add(self, ended: float, marks: Sequence[Mark]) -> None:
         """Note a track that has ended, with no marks if it hardly turned."""
-        insort(self._tracks, (ended, self._witness(marks) if marks else None), key=_ended)
+        insort(self._tracks, (ended, Witness(marks) if marks else None), key=_ended)
         del self._tracks[: max(bisect(self._tracks, ended - LONGEST_DELAY, key=_ended) - RECENT_TRACKS, 0)]
 
     def excuse(self, stretch: Sequence[Mark]) -> bool:
         """Whether many recent visitors walked this stretch too, in either direction."""
         last = bisect(self._tracks, stretch[-1].t - SETTLING_SECONDS, key=_ended)
         recent = self._tracks[max(last - RECENT_TRACKS, 0) : last]
-        arrays = [witness.array for _, witness in recent if witness and witness.was_near(stretch[-1])]
-        if len(arrays) < WITNESSES:
+        witnesses = [witness for _, witness in recent if witness and witness.was_near(stretch[-1].place)]
+        if len(witnesses) < WITNESSES:
             return False
-        place, velocity = neighbours(self._grid.offsets(_steps(stretch)))
+        place, velocity = neighbours(_GRID.offsets(_steps(stretch)))
         near = np.flatnonzero(place.any(axis=1))
-        at_marks = place[near].T @ np.array([array[near] for array in arrays])
+        at_marks = place[near].T @ np.array([witness.array[near] for witness in witnesses])
         both_ways = np.stack([velocity.T, velocity[::-1].T], axis=2)
         trodden = at_marks.transpose(1, 0, 2) @ both_ways >= TRODDEN
         return bool(np.count_nonzero(trodden.mean(axis=0).max(axis=1) >= COVERED) >= WITNESSES)
-
-    def _witness(self, marks: Sequence[Mark]) -> Witness:
-        steps = _steps(marks)
-        array = kernels(self._grid.offsets(steps), np.array([mark.length for mark in marks]))
-        array /= np.maximum(array.sum(axis=1, keepdims=True) / ONE_PASS, 1)
-        low, high = steps[:2].min(axis=1) - 2 * CELL, steps[:2].max(axis=1) + 2 * CELL
-        return Witness(array, (*low.tolist(), *high.tolist()))
 
 
 def _steps(marks: Sequence[Mark]) -> Floats:
