@@ -3,9 +3,11 @@
 import codecs
 import difflib
 import hashlib
+import os
 import shutil
 import threading
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, cast
@@ -53,6 +55,8 @@ class EditedFile(Generic[T]):
             saved = target.read_bytes()
             draft.touch()
             shutil.copymode(target, draft)  # a site file may hold a stream's password
+            with suppress(PermissionError):  # saved by root, it must still be the wall's to read
+                os.chown(draft, target.stat().st_uid, target.stat().st_gid)
             encoding = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"
             draft.write_text(revised(self.text, changes), encoding, newline="\r\n" if b"\r\n" in saved else "\n")
             if tomlfile.read_text(target) != self.text:

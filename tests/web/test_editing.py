@@ -1,5 +1,6 @@
 """Saving leaves a file as its author wrote it, but for the change."""
 
+import os
 import tomllib
 
 import pytest
@@ -66,6 +67,14 @@ def test_a_file_from_notepad_keeps_its_line_ends_its_link_and_its_permissions(tm
     assert path.read_bytes() == "\ufeff# Grüße\r\n[display]\r\nfade = 2\r\n".encode()
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can save another user's file")
+def test_a_file_saved_by_root_keeps_its_owner(tmp_path):
+    (path := tmp_path / "site.toml").touch(0o600)
+    os.chown(path, 1234, 5678)
+    EditedFile(Site, path).save({"display": {"fade": 2}})
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
 
 
 def test_neither_a_mistake_nor_a_late_hand_edit_is_saved_over(tmp_path):
