@@ -9,10 +9,11 @@ import ipaddress
 import socket
 from contextlib import suppress
 
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 
 from installation.config import WebSettings
 from installation.values import host_name
+from installation.web.markup import template
 
 
 def is_ours(host: str, web: WebSettings) -> bool:
@@ -28,8 +29,4 @@ def is_ours(host: str, web: WebSettings) -> bool:
 
 def refusal() -> Response:
     """Not one of our pages, which would give away the title and the day's colours."""
-    return PlainTextResponse(
-        "This wall does not answer to that name. Open it by its address, or have its technician add the name to the "
-        'site file, under [web], like this: names = ["wall.example.org"]\n',
-        403,
-    )
+    return HTMLResponse(template("unknown-host"), 403)
