@@ -22,7 +22,7 @@ SETTLE_AFTER = 0.4
 DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
 DOORSTEP = 0.5  # metres outside the floor, beyond which a track is over
 SAME = 0.7  # the likeness of one person's looks at different times, at the least
-CUT_OFF = 0.7  # body units from the picture's edge, within which someone is on their way in or out
+CUT_OFF = 0.3  # body units from the picture's edge, within which someone is on their way in or out
 MARGIN = 0.1  # metres outside the floor's outline that still count as on it
 
 
@@ -66,8 +66,8 @@ class Crowd:
         outline, places = as_points(floor.outline), places_of(self.walkers)
         shapes = sight.perspective.silhouettes(places)
         inside = clearance(outline, places)
-        centre, reach = shapes.centre, np.linalg.norm(shapes.axes, axis=2)
-        in_picture = (np.minimum(centre, sight.foreground.size - centre) / reach).min(axis=1)
+        low, high = sight.foreground.bounds
+        in_picture = (np.minimum(shapes.centre - low, high - shapes.centre) / shapes.reach).min(axis=1)
         for walker, metres, bodies in zip(self.walkers, inside.tolist(), in_picture.tolist(), strict=True):
             place = walker.body.place
             walker.outside = metres < -MARGIN or bodies < CUT_OFF

@@ -1,5 +1,8 @@
 """What a frame's sightings say about each walker: where they are, how plainly they show, and what they look like."""
 
+from statistics import median
+
+import cv2
 import numpy as np
 
 from installation.model import Floats
@@ -8,6 +11,7 @@ from installation.tracking.walker import Walker, filters_of, store_filters
 from installation.vision.foreground import Flags
 from installation.vision.people import Sightings
 from installation.vision.perspective import Silhouettes
+from installation.vision.picture import Singles
 
 # Shares of a walker's usual mass.
 SEEN = 0.2
@@ -27,7 +31,7 @@ RECENT_LOOK, LASTING_LOOK, USUAL_SIZE = 0.4, 8.0, 3.0  # seconds of memory
 
 def take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: float, elapsed: float) -> None:
     usual_mass = np.array([walker.body.mass for walker in walkers])
-    anyones_mass = float(np.median(usual_mass))
+    anyones_mass = median(usual_mass.tolist())
     seen = found.mass >= np.maximum(SEEN * usual_mass, SMALLEST_MASS)
     clarity = np.clip(found.sure_mass / usual_mass, 0.05, 1)
     places = _correct(walkers, expected, found, np.where(seen, clarity, 1e-4))
@@ -35,28 +39,34 @@ def take_in(walkers: list[Walker], expected: Silhouettes, found: Sightings, t: f
     distinct = (clarity >= DISTINCT) & (found.own_mass >= OWN * np.maximum(usual_mass, anyones_mass)) & ~doubles
     alone = np.minimum(found.sure_mass, found.own_mass) > 0.8 * found.mass
 
-    for k, walker in enumerate(walkers):
-        body, view = walker.body, elapsed * float(clarity[k])
-        body.clear_for = body.clear_for + elapsed if seen[k] and clarity[k] >= CLEAR else 0.0
+    spreads = np.minimum(found.spread, WIDEST_SPREAD)
+    for k, (walker, clear, mass) in enumerate(zip(walkers, clarity.tolist(), found.mass.tolist(), strict=True)):
+        body, view = walker.body, elapsed * clear
+        body.clear_for = body.clear_for + elapsed if seen[k] and clear >= CLEAR else 0.0
         if not seen[k]:
             continue
         body.seen = t
-        body.doubled += (doubles[k] - body.doubled) * min(elapsed / min(0.3 + walker.known_for, LASTING_LOOK), 1)
+        body.doubled += (bool(doubles[k]) - body.doubled) * min(elapsed / min(0.3 + walker.known_for, LASTING_LOOK), 1)
         if not distinct[k]:
             continue
         body.distinct = t
-        body.look = body.look + (found.looks[k] - body.look) * min(view / RECENT_LOOK, 1)
+        body.look = _towards(body.look, found.looks[k], min(view / RECENT_LOOK, 1))
         if alone[k]:
             walker.known_for += view
             known = walker.known_for + elapsed
-            walker.look = walker.look + (found.looks[k] - walker.look) * (view / min(known, LASTING_LOOK))
-            shrinking_at_edge = walker.outside and found.mass[k] < body.mass
-            rate = 0 if shrinking_at_edge else view * clarity[k] / min(known, USUAL_SIZE)
-            body.mass += rate * (min(found.mass[k], LARGEST_MASS) - body.mass)
-            body.spread = body.spread + rate * (np.minimum(found.spread[k], WIDEST_SPREAD) - body.spread)
+            walker.look = _towards(walker.look, found.looks[k], view / min(known, LASTING_LOOK))
+            shrinking_at_edge = walker.outside and mass < body.mass
+            rate = 0 if shrinking_at_edge else view * clear / min(known, USUAL_SIZE)
+            body.mass += rate * (min(mass, LARGEST_MASS) - body.mass)
+            body.spread = _towards(body.spread, spreads[k], rate)
 
-    for one, other in np.argwhere((found.shapes.apart(found.shapes) < TOUCHING) & ~np.eye(len(walkers), dtype=bool)):
-        walkers[one].met[walkers[other]] = walkers[other].met[walkers[one]] = t
+    for one, other in np.argwhere(found.shapes.apart < TOUCHING).tolist():
+        if one != other:
+            walkers[one].met[walkers[other]] = walkers[other].met[walkers[one]] = t
+
+
+def _towards(old: Singles, new: Singles, share: float) -> Singles:
+    return cv2.addWeighted(old, 1 - share, new, share, 1e-20).ravel()  # never denormal, which is slow
 
 
 def _correct(walkers: list[Walker], expected: Silhouettes, found: Sightings, clarity: Floats) -> Floats:
@@ -68,7 +78,7 @@ def _correct(walkers: list[Walker], expected: Silhouettes, found: Sightings, cla
     surprise = (expected.to_floor @ offset[..., None])[..., 0]
     predicted, covariance = filters_of(walkers)
     state, covariance = motion.correct(
-        predicted, covariance, surprise, expected.errors(ERROR / clarity[:, None] + slack)
+        predicted, covariance, surprise, expected.errors(ERROR / (clarity[:, None] * found.shown**2) + slack)
     )
     store_filters(walkers, state, covariance)
     pixels = expected.centre + (expected.stride @ (state - predicted)[:, :2, None])[..., 0]
@@ -81,7 +91,7 @@ def _doubles(walkers: list[Walker], found: Sightings, places: Floats, anyones_ma
     """Those that sit on somebody else's person: too close to be another, a mere part of them, or their shadow."""
     born, unproven = np.array([walker.born for walker in walkers]), np.array([walker.id is None for walker in walkers])
     usual_mass = np.array([walker.body.mass for walker in walkers]) * ~unproven
-    one, other = np.nonzero(found.shapes.apart(found.shapes) < 2)
+    one, other = np.nonzero(found.shapes.apart < 2)
     offset = found.shapes[one].offsets(found.shapes.centre[other])
     extent = np.abs(offset) + np.sqrt(3) * (found.spread[one] + found.spread[other])
     one_person = 1.25 * max(anyones_mass, 0.5)

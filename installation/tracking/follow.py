@@ -6,7 +6,7 @@ from installation.model import Floats, Image
 from installation.tracking import motion
 from installation.tracking.evidence import ERROR, take_in
 from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
-from installation.tracking.walker import Body, Walker, filters_of, places_of, store_filters
+from installation.tracking.walker import Body, Walker, filters_of, places_of, store_filters, usual_mass
 from installation.vision import people
 from installation.vision.flow import flow
 from installation.vision.looks import likenesses
@@ -21,7 +21,6 @@ GATE = 14.0  # squared standard deviations
 JUMP = 0.9  # body units; a person is not so far from where they were expected in the ordinary way
 SKIPPED = 0.5  # seconds that a camera is taken to have skipped
 LONGEST_LEAP = 1.6  # metres from where someone was expected; farther away is somebody else
-FULL_MASS = 0.8  # of a silhouette, until people have been seen here
 
 
 def coast(walkers: list[Walker], elapsed: float) -> None:
@@ -32,7 +31,7 @@ def coast(walkers: list[Walker], elapsed: float) -> None:
 def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, elapsed: float) -> list[Walker]:
     """Bring the coasted walkers up to date with `sight`, and return those who are new in it."""
     present = [walker for walker in walkers if t - walker.body.seen <= max(KEEP_LOOKING, 1.5 * elapsed)]
-    usual_mass = _usual_mass(walkers)
+    usual = usual_mass(walkers)
     explained = np.zeros(len(sight.foreground), bool)
     if present:
         looks = np.array([walker.look for walker in present])
@@ -40,11 +39,11 @@ def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, 
         start = expected if before is None else _with_flow(present, expected, sight, before, elapsed)
         found, explained = people.fit(sight.foreground, start, looks)
         if _all_jumped(present, expected, found):
-            _match(present, people.newcomers(sight, np.zeros_like(explained), usual_mass), sight, t, SKIPPED)
+            _match(present, people.newcomers(sight, np.zeros_like(explained), usual), sight, t, SKIPPED)
             expected = sight.perspective.silhouettes(places_of(present))
             found, explained = people.fit(sight.foreground, expected, looks)
         take_in(present, expected, found, t, elapsed)
-    new = people.newcomers(sight, explained, usual_mass)
+    new = people.newcomers(sight, explained, usual)
     if new is None:
         return []
     taken = _match([walker for walker in present if walker.body.seen < t], new, sight, t)
@@ -54,12 +53,6 @@ def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, 
         for k, (look, centre) in enumerate(zip(new.looks, new.shapes.centre, strict=True))
         if k not in taken
     ]
-
-
-def _usual_mass(walkers: list[Walker]) -> float:
-    """How much of a silhouette people fill here: little in white coats, and more than all with their shadows."""
-    masses = sorted(walker.body.mass for walker in walkers if walker.known_for > 0.5 and walker.id is not None)
-    return masses[len(masses) // 2] if masses else FULL_MASS
 
 
 def _with_flow(

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from installation.model import Floats
 
@@ -13,7 +13,6 @@ SHORTEST_PIECE = 0.12  # seconds; points settle a few at a time, which is cheape
 LONGEST_HOOK = 0.7  # metres
 MEMORY = 20.0  # of settled points, for a companion to inherit
 
-Places = NDArray[np.complex128]
 Points = tuple[list[float], list[complex]]  # times, and places as x + iy
 
 
@@ -73,20 +72,18 @@ class Path:
         first = self._settled
         if until - self.settled_until >= SHORTEST_PIECE:
             self._settled = max(first, bisect_right(self.t, until))
-        if first == len(self.t):
-            return np.zeros(0), np.zeros((0, 2)), 0
-        context = bisect_left(self.t, self.t[first] - 3 * SMOOTHING)
-        t, places = np.array(self.t[context:]), np.array(self.places[context:])
-        first, count = first - context, self._settled - first
-        if count:
-            places[first : first + count] = _smoothed(t, places, t[first : first + count])
-        return t[first:], places[first:].view(float).reshape(-1, 2), count
+        places = np.array(self.places[first:], complex)
+        if at := tuple(self.t[first : self._settled]):
+            times, around = self.between(at[0] - 3 * SMOOTHING, at[-1] + 3 * SMOOTHING)
+            places[: len(at)] = _smoothing(tuple(times), at) @ np.array(around, complex)
+        return np.array(self.t[first:], float), places.view(float).reshape(-1, 2), len(at)
 
 
-def _smoothed(t: Floats, places: Places, at: Floats) -> Places:
-    """A weighted straight line through the points round each time, which unlike a mean keeps a track's ends."""
-    lag = t - at[:, None]
+@lru_cache(maxsize=32)  # everybody's points have the same times
+def _smoothing(times: tuple[float, ...], at: tuple[float, ...]) -> Floats:
+    """Weights that fit a straight line to the points round each time, which unlike a mean keeps a track's ends."""
+    lag = np.array(times) - np.array(at)[:, None]
     weight = np.exp(lag * lag * (-0.5 / SMOOTHING**2))
     moment = weight * lag
     weight *= (moment * lag).sum(axis=1, keepdims=True) + 1e-6 - moment.sum(axis=1, keepdims=True) * lag
-    return (weight * places).sum(axis=1) / weight.sum(axis=1)
+    return np.asarray(weight / weight.sum(axis=1, keepdims=True))

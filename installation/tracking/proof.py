@@ -3,13 +3,14 @@
 import numpy as np
 
 from installation.model import Floats
-from installation.tracking.walker import Walker
+from installation.tracking.walker import Walker, usual_mass
 from installation.vision import looks
 from installation.vision.watch import Sight
 
 PROOF_SECONDS, PROOF_POINTS = 0.35, 3
 PROOF_METRES, PROOF_WITHIN = 0.5, 3.0  # so far, in so many seconds
 PROOF_IN_COMPANY = 1.2  # seconds in clear view, for one who appears beside another and may be their ghost or shadow
+SCRAPS = 0.6  # of the usual mass
 ARMS_REACH = 1.7  # metres from a person to the far side of the table that they push
 ONE_COLOUR = 0.27  # the share of a look in its commonest colour, which clothes, skin and hair seldom reach
 
@@ -27,9 +28,10 @@ def has_walked(walker: Walker, others: list[Walker], t: float, sight: Sight) -> 
         body.flowed = np.zeros(2)
     if walker.met and not walker.walked_in and body.clear_for < PROOF_IN_COMPANY:
         return False
-    # Someone half out of the picture is placed less surely, and has to go farther.
+    # Someone half out of the picture, or of whom only scraps show, is placed less surely, and has to go farther.
+    unsure = walker.outside or body.mass < SCRAPS * usual_mass(others)
     walked = body.place - walker.path.place_at(t - PROOF_WITHIN)
-    if abs(walked) < PROOF_METRES * (2 if walker.outside else 1) or body.doubled > 0.2:
+    if abs(walked) < PROOF_METRES * (2 if unsure else 1) or body.doubled > 0.2:
         return False
     # Towards a low camera, half a metre is a pixel or two, which any flutter manages.
     stride = sight.perspective.silhouettes(body.state[None, :2]).stride[0]
@@ -43,7 +45,7 @@ def was_floor(walker: Walker, sight: Sight) -> bool:
     """Whether the floor's picture shows a thing of the newcomer's colour just beside it."""
     reach = round(2 * sight.person_pixels)
     x, y = np.maximum(walker.body.pixel.astype(int) - reach, 0)
-    around = looks.colour_bins(sight.floor[y : y + 2 * reach, x : x + 2 * reach].reshape(-1, 3))
+    around = looks.colour_bins(sight.floor[y : y + 2 * reach, x : x + 2 * reach].reshape(-1, 3).T * np.float32(1))
     colours = _colours(walker)
     alike = np.count_nonzero(colours[around] > colours.max() / 2)
     return bool(sight.person_pixels**2 / 2 < alike < len(around) / 2)

@@ -12,6 +12,7 @@ REPAIR_WITHIN = 3.0
 STRAY, STRAY_EACH_SECOND = 0.45, 0.5  # metres by which someone unseen departs from their course
 BRISK = 3.0  # m/s; no join may need more
 DEAREST_JOIN = 11.0
+RELIT = 7.0  # the most that other colours cost a join, since stepping into the sun changes them all
 SWAP_EVIDENCE = 0.08  # by how much two looks must fit better the other way round
 WELL_KNOWN = 2.0  # seconds of clear view
 SWAP_WITHIN = 1.2  # metres; those who never came closer cannot have been mixed up
@@ -25,7 +26,8 @@ def join_lost(newcomers: list[Walker], lost: list[Walker], frame_times: Sequence
     if not newcomers or not lost:
         return []
     cost = np.array([[_join_cost(old, new) for new in newcomers] for old in lost])
-    cost += LOOK_WEIGHT * (1 - likenesses([old.look for old in lost], [new.body.look for new in newcomers]))
+    likeness = likenesses([old.look for old in lost], [new.body.look for new in newcomers])
+    cost += np.minimum(LOOK_WEIGHT * (1 - likeness), RELIT)
     used = []
     for row, column in cheapest_pairs(cost, DEAREST_JOIN):
         old, new = lost[row], newcomers[column]
@@ -62,7 +64,7 @@ def undo_swaps(walkers: list[Walker], t: float, frame_times: Sequence[float]) ->
     known = np.minimum([walker.known_for / WELL_KNOWN for walker in clear], 1)  # a newcomer has no past to resemble
     gain = (alike - alike.diagonal()[:, None]) * known[:, None]
     swapped: set[Walker] = set()
-    for row, column in np.argwhere(gain + gain.T > SWAP_EVIDENCE):
+    for row, column in np.argwhere(gain + gain.T > SWAP_EVIDENCE).tolist():
         one, other = clear[row], clear[column]
         if one.id is None or other not in one.met or swapped & {one, other}:
             continue

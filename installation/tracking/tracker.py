@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -75,40 +75,27 @@ class Tracker:
         return self._glimpse.draw(stage) if self._glimpse else None
 
     def update(self, frame: Frame) -> Step:
-        if self._watch is None:
-            self._size = size_of(frame.image)
-            self._watch = Watch(self._site, self._size, self._learnt)
-        before = self.notice, self.fault
-        if self._watch.floor is None:
-            self._backlog.keep(frame)
-            step = self._advance(frame, self._watch)
-        else:
-            step = as_one([self._advance(each, self._watch) for each in self._backlog.up_to(frame)], frame.t)
-        for level, was, now in zip((logging.INFO, logging.WARNING), before, (self.notice, self.fault), strict=True):
-            if now and now != was:
-                log.log(level, "%s", now)
-        return step
+        return as_one(list(self._steps(frame)), frame.t)
 
     def finish(self) -> Step:
         """End every track, with all its points."""
-        steps = []
-        if self._watch and self._watch.floor:
-            steps = [self._advance(frame, self._watch) for frame in self._backlog.rest()]
-        elif self._watch:
-            self._watch.settle_for_a_guess()
-        t = max(self._t, 0)
-        return as_one([*steps, self._crowd.disperse(t)], t)
+        return as_one([*self._remaining_steps(), self._crowd.disperse(max(self._t, 0))], max(self._t, 0))
 
     def track(self, frames: Iterable[Frame], after_each: Callable[[], None] | None = None) -> list[Track]:
-        """The whole tracks in some footage."""
-        pieces, tracks = defaultdict(list), []
-        for frame in chain(frames, [None]):
-            step = self.update(frame) if frame else self.finish()
+        """The whole tracks in some footage. `after_each` is called once for each frame, when the views show it."""
+        pieces: dict[int, list[Track]] = defaultdict(list)
+        tracks: list[Track] = []
+
+        def collect(step: Step) -> None:
             for piece in step.settled:
                 pieces[piece.id].append(piece)
-            tracks += [Track.joined(pieces.pop(id)) for id in step.ended]
-            if frame and after_each:
+            tracks.extend(Track.joined(pieces.pop(id)) for id in step.ended)
+
+        for step in chain(chain.from_iterable(map(self._steps, frames)), self._remaining_steps()):
+            collect(step)
+            if after_each:
                 after_each()
+        collect(self.finish())
         return sorted(tracks, key=lambda track: track.id)
 
     def standing_at(self, pixels: Floats) -> Floats:
@@ -116,6 +103,28 @@ class Tracker:
         if not (self._watch and self._watch.perspective):
             raise ValueError("the floor is not known yet")
         return replace(self._watch.perspective, scale=1.0).standing_at(pixels)
+
+    def _steps(self, frame: Frame) -> Iterator[Step]:
+        """One step for each frame that is done with now. Frames wait for that until the scale is known."""
+        if self._watch is None:
+            self._size = size_of(frame.image)
+            self._watch = Watch(self._site, self._size, self._learnt)
+        before = self.notice, self.fault
+        if self._watch.floor is None:
+            for untracked in self._backlog.keep(frame):
+                self._glimpse = Glimpse(untracked.image)
+                yield Step(untracked.t)
+            self._advance(frame, self._watch)
+        else:
+            yield from (self._advance(each, self._watch) for each in self._backlog.up_to(frame))
+        for level, was, now in zip((logging.INFO, logging.WARNING), before, (self.notice, self.fault), strict=True):
+            if now and now != was:
+                log.log(level, "%s", now)
+
+    def _remaining_steps(self) -> Iterator[Step]:
+        if self._watch:
+            self._watch.settle_for_a_guess()
+            yield from (self._advance(frame, self._watch) for frame in self._backlog.rest())
 
     def _advance(self, frame: Frame, watch: Watch) -> Step:
         gap, self._t = frame.t - self._t, frame.t

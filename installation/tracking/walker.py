@@ -6,7 +6,9 @@ import numpy as np
 
 from installation.model import Floats
 from installation.tracking.path import Path
-from installation.vision.geometry import as_points
+from installation.vision.picture import Singles
+
+FULL_MASS = 0.8  # of a silhouette, until people have been seen here
 
 
 @dataclass(eq=False)
@@ -15,7 +17,7 @@ class Body:
 
     state: Floats
     covariance: Floats
-    look: Floats  # of the last half second
+    look: Singles  # of the last half second
     mass: float  # the usual share of the silhouette that it fills
     spread: Floats
     seen: float  # when any pixels were last its own
@@ -27,17 +29,17 @@ class Body:
 
     @property
     def place(self) -> complex:
-        return complex(self.state[0], self.state[1])
+        return complex(self.state.item(0), self.state.item(1))
 
     @property
     def velocity(self) -> complex:
-        return complex(self.state[2], self.state[3])
+        return complex(self.state.item(2), self.state.item(3))
 
 
 @dataclass(eq=False)
 class Walker:
     body: Body
-    look: Floats  # over many seconds
+    look: Singles  # over many seconds
     born: float
     id: int | None = None  # given once it has proved to be somebody
     path: Path = field(default_factory=Path)
@@ -52,8 +54,14 @@ class Walker:
     rested: tuple[float, complex] = (np.inf, 0j)  # since when it has stayed about where
 
 
+def usual_mass(walkers: list[Walker]) -> float:
+    """How much of a silhouette people fill here: little in white coats, and more than all with their shadows."""
+    masses = sorted(walker.body.mass for walker in walkers if walker.known_for > 0.5 and walker.id is not None)
+    return masses[len(masses) // 2] if masses else FULL_MASS
+
+
 def places_of(walkers: list[Walker]) -> Floats:
-    return as_points([walker.body.state[:2] for walker in walkers])
+    return np.array([walker.body.state for walker in walkers]).reshape(-1, 4)[:, :2]
 
 
 def filters_of(walkers: list[Walker]) -> tuple[Floats, Floats]:

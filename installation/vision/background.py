@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from installation.model import Image
+from installation.model import Floats, Image
 from installation.vision import light
 from installation.vision.foreground import Foreground
 from installation.vision.picture import (
@@ -66,7 +66,7 @@ class Background:
         """The mask of what differs from the floor. `self.picture` becomes the picture in the floor's light."""
         saturated = light.sun_patches(grey, self._person_pixels)
         even = self._light.compensate(picture, self._floor, self._people | self._changed | self.sun | saturated)
-        self.picture = self.steadier.align(even, as_grey(even), hidden=saturated)
+        self.picture = self.steadier.align(even, as_grey(even), saturated, self._people)
         # The difference as a grey picture about 128: optical flow is not held back by the floor's texture in it.
         self.relief = cv2.addWeighted(as_grey(self.picture), 1, self._grey_floor, -1, 128)
         self._difference = strongest_channel(cv2.absdiff(self.picture, self.floor))
@@ -86,7 +86,8 @@ class Background:
         return self._changed & ~self.sun
 
     def foreground(self) -> Foreground:
-        return Foreground.of(self._changed, self.picture, self.floor, self.relief, self._near_sun, self._noise)
+        bounds = self._covered() - 0.5
+        return Foreground.of(self._changed, self.picture, self.floor, self.relief, self._near_sun, self._noise, bounds)
 
     def due(self, t: float) -> bool:
         return self._learnt_at is None or t - self._learnt_at >= LEARN_EVERY
@@ -165,8 +166,11 @@ class Background:
     def _inner(self, mask: Mask) -> Mask:
         """`mask` within what is watched, less the rim that a shifted picture does not cover."""
         mask = mask & self.watched
-        height, width = mask.shape
-        right, down = self.steadier.shift.round().astype(int)
-        mask[: max(-down, 0)] = mask[height - max(down, 0) :] = 0
-        mask[:, : max(-right, 0)] = mask[:, width - max(right, 0) :] = 0
+        (left, top), (right, bottom) = self._covered().astype(int)
+        mask[:top] = mask[bottom:] = mask[:, :left] = mask[:, right:] = 0
         return mask
+
+    def _covered(self) -> Floats:
+        """The corners of the part of the floor's picture that the shifted frame covers."""
+        size = size_of(self.watched)
+        return np.clip(np.array([(0, 0), size]) - self.steadier.shift.round(), 0, size)

@@ -11,6 +11,7 @@ from installation.camera.folder import SUFFIXES, read_picture
 from installation.config import Site, names_a_file
 from installation.errors import Problem
 from installation.model import Floats, Image
+from installation.values import typed_path
 from installation.vision.calibration import fit_floor
 from installation.vision.geometry import Projection, as_points
 
@@ -24,7 +25,7 @@ PATIENCE = 20.0  # for a camera to open, and again for its first picture
 def one_picture(source: str, site: Site) -> Image:
     """A photo, or the first picture of any other source."""
     if names_a_file(source) and Path(source).suffix.lower() in SUFFIXES:
-        if (photo := read_picture(Path(source).expanduser())) is None:
+        if (photo := read_picture(typed_path(source))) is None:
             raise Problem(f"Cannot read the picture {source}. Check the path, or save it again as PNG or JPEG.")
         return photo
     with Capture(source, site, math.inf) as capture:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from installation.model import Floats, Image, Size
 from installation.vision import looks
-from installation.vision.picture import edges, size_of
+from installation.vision.picture import Singles, edges, size_of
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -26,53 +26,54 @@ class Foreground:
     """Changed pixels in reading order; all arrays have one entry for each."""
 
     size: Size
+    bounds: Floats  # the corners of what the frame covers
     index: Indices  # in the flattened picture
-    x: Floats
-    y: Floats
-    weight: Floats  # 1 for surely not floor
+    x: Singles
+    y: Singles
+    weight: Singles  # 1 for surely not floor
     plain: Flags  # the floor's own colour, lighter or darker: light, shade or grey clothes
     colour: Indices
     blob: Indices
     core: Indices  # the blob among firm pixels alone; 0 for a faint one
 
     @staticmethod
-    def of(changed: Image, picture: Image, floor: Image, relief: Image, near_sun: Image, noise: float) -> "Foreground":
+    def of(
+        changed: Image, picture: Image, floor: Image, relief: Image, near_sun: Image, noise: float, bounds: Floats
+    ) -> "Foreground":
         _, blobs = cv2.connectedComponents(changed)
         index = np.flatnonzero(changed > 0)
-        blob = blobs.ravel()[index].astype(np.intp)
-        seen = picture.reshape(-1, 3).take(index, axis=0)
-        now, then = (
-            seen.T + np.float32(RATIO_FLOOR),
-            floor.reshape(-1, 3).take(index, axis=0).T + np.float32(RATIO_FLOOR),
-        )
+        blob = blobs.take(index).astype(np.intp)
+        seen = _channels(picture, index)
+        now, then = seen + RATIO_FLOOR, _channels(floor, index) + RATIO_FLOOR
         brightness = (then * then).sum(axis=0)
         light = (now * then).sum(axis=0) / brightness
         tint = np.sqrt(((now - light * then) ** 2).sum(axis=0)) / (TINT * np.sqrt(brightness) + noise / 2)
-        depth = np.where(light < 1, (1 - light) / DEEPEST_SHADOW, (light - 1) / (DEEPEST_SHADOW / 2))
-        weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1).astype(float)
+        depth = np.maximum(1 - light, 2 * (light - 1)) / DEEPEST_SHADOW
+        weight = np.minimum(depth**2 + np.maximum(tint - 0.5, 0) ** 2 / 2, 1)
         # Shade is soft, so a sharp edge speaks for a body however pale it is.
-        edge = edges(relief).ravel()[index]
-        sharpness = (np.minimum(edge, 1.5 * np.abs(relief.ravel()[index] - 128.0)) - noise / 2) / SHARP_EDGE
+        contrast = np.abs(relief.take(index).astype(np.float32) - 128)
+        sharpness = (np.minimum(edges(relief).take(index), 1.5 * contrast) - noise / 2) / SHARP_EDGE
         weight = np.maximum(weight, np.clip(sharpness, 0, 1) ** 2)
         plain = (tint < 1.5) & (light > 1 - DEEPEST_SHADOW)
-        sunlit = (near_sun.ravel()[index] > 0) & (light > 1) & (tint < 2)
+        sunlit = (near_sun.take(index) > 0) & (light > 1) & (tint < 2)
         kept = (np.bincount(blob)[blob] >= SMALLEST_BLOB) & (weight > FAINTEST_WEIGHT) & ~sunlit
         index, weight = index[kept], weight[kept]
-        y, x = np.divmod(index, changed.shape[1])
+        y, x = (each.astype(np.float32) for each in np.divmod(index, changed.shape[1]))
         firm = np.zeros_like(changed)
         firm.ravel()[index[weight > FIRM]] = 255
-        core = cv2.connectedComponents(firm)[1].ravel()[index].astype(np.intp)
-        colour = looks.colour_bins(seen[kept])
-        return Foreground(size_of(changed), index, x * 1.0, y * 1.0, weight, plain[kept], colour, blob[kept], core)
+        core = cv2.connectedComponents(firm)[1].take(index).astype(np.intp)
+        colour = looks.colour_bins(seen)[kept]
+        return Foreground(size_of(changed), bounds, index, x, y, weight, plain[kept], colour, blob[kept], core)
 
     def __len__(self) -> int:
         return len(self.index)
 
     def __getitem__(self, which: Flags) -> "Foreground":
         columns = self.index, self.x, self.y, self.weight, self.plain, self.colour, self.blob, self.core
-        return Foreground(self.size, *(column[which] for column in columns))  # type: ignore[arg-type]
+        chosen = np.flatnonzero(which)
+        return Foreground(self.size, self.bounds, *(column.take(chosen) for column in columns))  # type: ignore[arg-type]
 
-    def joined(self, values: Floats | Flags) -> Floats:
+    def joined(self, values: Singles | Flags) -> Floats:
         """For each pixel, the sum over those joined to it. Firm pixels are not joined by the shade between them."""
         return np.where(self.core, np.bincount(self.core, values)[self.core], np.bincount(self.blob, values)[self.blob])
 
@@ -90,6 +91,10 @@ class Foreground:
         first, last = (np.searchsorted(self.index, row * self.size[0] + edge[box, 0]) for edge in (low, high))
         line, pixel = _ranges(first, last)
         return box[line], pixel
+
+
+def _channels(picture: Image, index: Indices) -> Singles:
+    return np.ascontiguousarray(picture.reshape(-1, 3).take(index, axis=0).T, np.float32)
 
 
 def _ranges(starts: Indices, ends: Indices) -> tuple[Indices, Indices]:

@@ -8,6 +8,7 @@ from installation.model import Floats
 from installation.vision import looks
 from installation.vision.foreground import Flags, Foreground, Indices
 from installation.vision.perspective import Silhouettes
+from installation.vision.picture import Singles
 from installation.vision.watch import Sight
 
 # Distances are in body units, in which a silhouette has radius 1. Mass is the share of a silhouette that is filled.
@@ -26,7 +27,14 @@ LEAST_COLOURED = 0.06  # mass that is neither light nor shade
 COLOURED_FIRMNESS = 10.0  # such a pixel counts as this many that are merely sharp
 LARGEST_PLAIN_BLOB = 2.5  # silhouettes; a larger patch of mere light or shade is not grey clothing
 SLIVER = 2.0  # times as long as wide; only something of a person's girth may be longer
+NARROWEST = 2.5  # pixels; nobody can be made out who is so far away
 MOST_SEEDS = 600
+
+FILLED = 0.9  # the radius that a body reaches
+LEAST_SHOWN = 0.4
+TOUCH = 2.6  # standard deviations from the middle of some pixels to an edge that cuts them off
+# For a disc cut by an edge: how far inside the middle of what is left lies, and how far that is from the disc's own.
+_CUT = FILLED * np.array([(0, 0.205, 0.424, 0.671, 1), (1, 0.705, 0.424, 0.171, 0)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +46,8 @@ class Sightings:
     sure_mass: Floats  # that which nobody else has much of a claim on
     own_mass: Floats  # that which no surer person's silhouette would explain as well
     spread: Floats  # (n, 2) standard deviations across and along the body; 0.5 for a full silhouette
-    looks: Floats
+    shown: Floats  # (n, 2) the share of their width and length that is in the picture; the above make up for the rest
+    looks: Singles
     shadow: Flags  # nothing but light or shade, and joined to something firmer
 
 
@@ -46,34 +55,37 @@ class _Pairs:
     """Each person with each pixel in reach, in the person's body units."""
 
     def __init__(self, foreground: Foreground, shapes: Silhouettes, reach: float) -> None:
-        person, pixel = foreground.within(shapes.centre, reach * np.linalg.norm(shapes.axes, axis=2))
-        counts = np.bincount(person, minlength=len(shapes))
-        x, y = (
-            foreground.x[pixel] - shapes.centre[:, 0].repeat(counts),
-            foreground.y[pixel] - shapes.centre[:, 1].repeat(counts),
-        )
-        a, b, c, d = shapes.to_body.reshape(-1, 4).T.repeat(counts, axis=1)
+        person, pixel = foreground.within(shapes.centre, reach * shapes.reach)
+        counts = np.diff(np.searchsorted(person, np.arange(len(shapes) + 1)))
+        frames = np.column_stack([shapes.centre, shapes.to_body.reshape(-1, 4)]).T.astype(np.float32)
+        centre_x, centre_y, a, b, c, d = frames.repeat(counts, axis=1)
+        x, y = foreground.x.take(pixel) - centre_x, foreground.y.take(pixel) - centre_y
         across, along = a * x + b * y, c * x + d * y
         near = np.flatnonzero(across * across + along * along < reach * reach)
         self.person, self.pixel, self.across, self.along = person[near], pixel[near], across[near], along[near]
         self.weight = foreground.weight[self.pixel]
         self._pixels = len(foreground)
-        self._counts = np.bincount(self.person, minlength=len(shapes))
-        self._firsts = (self._counts.cumsum() - self._counts)[self._counts > 0]
+        firsts = np.searchsorted(self.person, np.arange(len(shapes) + 1))
+        self._counts = np.diff(firsts)
+        self._some = np.flatnonzero(self._counts)
+        self._firsts = firsts[self._some]
 
-    def around(self, offset: Floats) -> tuple[Floats, Floats]:
-        return self.across - offset[:, 0].repeat(self._counts), self.along - offset[:, 1].repeat(self._counts)
+    def around(self, offset: Floats) -> tuple[Singles, Singles]:
+        return self.across - self.of_person(offset[:, 0]), self.along - self.of_person(offset[:, 1])
 
-    def for_person(self, values: Floats) -> Floats:
+    def of_person(self, values: Floats) -> Singles:
+        return values.astype(np.float32).repeat(self._counts)
+
+    def for_person(self, values: Singles) -> Floats:
         sums = np.zeros(len(self._counts))
-        sums[self._counts > 0] = np.add.reduceat(values, self._firsts)  # several times faster than bincount
+        sums[self._some] = np.add.reduceat(values, self._firsts)  # several times faster than bincount
         return sums
 
-    def for_pixel(self, values: Floats) -> Floats:
+    def for_pixel(self, values: Singles) -> Singles:
         """For each pair, the sum over all the pairs with its pixel."""
-        return np.bincount(self.pixel, values, self._pixels)[self.pixel].astype(float, copy=False)
+        return np.bincount(self.pixel, values, self._pixels).astype(np.float32).take(self.pixel)
 
-    def middle(self, weight: Floats) -> Floats:
+    def middle(self, weight: Singles) -> Floats:
         total = self.for_person(weight) + 1e-3
         return (
             np.column_stack([self.for_person(weight * self.across), self.for_person(weight * self.along)])
@@ -81,16 +93,17 @@ class _Pairs:
         )
 
 
-def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> tuple[Sightings, Flags]:
+def fit(foreground: Foreground, expected: Silhouettes, known_looks: Singles) -> tuple[Sightings, Flags]:
     """Move the silhouettes from where they are expected onto their pixels; also which pixels they explain.
 
     This is expectation maximisation: a pixel is shared by nearness and colour, and each silhouette goes to its share.
     """
     pairs = _Pairs(foreground, expected, REACH)
     colour = foreground.colour[pairs.pixel]
-    nobody = np.where(foreground.plain, SHADE, NOBODY)[pairs.pixel]
+    nobody = np.array([NOBODY, SHADE], np.float32).take(foreground.plain.take(pairs.pixel))
     offset = np.zeros((len(expected), 2))
-    liking = (known_looks[pairs.person, looks.bins(colour, pairs.along)] + RAREST_COLOUR) ** LOOK_POWER
+    liking = known_looks.take(pairs.person * known_looks.shape[1] + looks.bins(colour, pairs.along))
+    liking = np.exp(LOOK_POWER * np.log(liking + RAREST_COLOUR))
     for _ in range(ROUNDS):
         across, along = pairs.around(offset)
         nearness = np.exp(-FALL_OFF * (across * across + along * along))
@@ -104,23 +117,42 @@ def fit(foreground: Foreground, expected: Silhouettes, known_looks: Floats) -> t
     across, along = pairs.around(offset)
     covers = across * across + along * along < EXPLAINED**2
     sure = pairs.for_person(weight * np.maximum(2 * share - 1, 0) ** 2)
-    surest = np.zeros(len(foreground))
-    np.maximum.at(surest, pairs.pixel[covers], sure[pairs.person[covers]] + 1e-9)
+    surest, sureness = np.zeros(len(foreground), np.float32), pairs.of_person(sure + 1e-9)
+    np.maximum.at(surest, pairs.pixel, sureness * covers)
     total = pairs.for_person(weight)
     spread = np.column_stack([pairs.for_person(weight * across**2), pairs.for_person(weight * along**2)])
+    spread = np.sqrt(spread / (total[:, None] + 1e-3))
+    shapes = expected.moved(offset)
+    outwards = _cut_off(shapes, spread, foreground.bounds) * (total > 0)[:, None]
+    shown = np.maximum(1 - 1.2 * np.abs(outwards), LEAST_SHOWN)
+    area = expected.area * shown.prod(axis=1)
     found = Sightings(
-        shapes=expected.moved(offset),
-        mass=total / expected.area,
-        sure_mass=sure / expected.area,
-        own_mass=pairs.for_person(weight * (sure[pairs.person] + 1e-9 >= surest[pairs.pixel])) / expected.area,
-        spread=np.sqrt(spread / (total[:, None] + 1e-3)),
+        shapes=shapes.moved(outwards),
+        mass=total / area,
+        sure_mass=sure / area,
+        own_mass=pairs.for_person(weight * (sureness >= surest[pairs.pixel])) / area,
+        spread=spread / shown,
+        shown=shown,
         shadow=_shadows(pairs, foreground, weight, expected.area),
         looks=looks.histograms(len(expected), pairs.person, looks.bins(colour, along), weight),
     )
     return found, surest > 0
 
 
-def _shadows(pairs: _Pairs, foreground: Foreground, weight: Floats, area: Floats) -> Flags:
+def _cut_off(shapes: Silhouettes, spread: Floats, bounds: Floats) -> Floats:
+    """From the middle of what the picture's edge leaves of each person to their own middle, in body units."""
+    reach = shapes.reach
+    before, beyond = (shapes.centre - bounds[0]) / reach, (bounds[1] - shapes.centre) / reach
+    inside = np.minimum(before, beyond)
+    if inside.min() > FILLED:
+        return np.zeros_like(inside)
+    towards = shapes.axes / reach[..., None]  # for each of the picture's axes, the way there in body units
+    touches = inside < TOUCH * np.linalg.norm(towards * spread[:, None], axis=2)
+    outwards = np.interp(inside, *_CUT) * touches * np.where(before < beyond, -1, 1)
+    return np.asarray((outwards[:, None] @ towards)[:, 0], float)
+
+
+def _shadows(pairs: _Pairs, foreground: Foreground, weight: Singles, area: Floats) -> Flags:
     plain = pairs.for_person(weight * ~foreground.plain[pairs.pixel]) < LEAST_COLOURED / 2 * area
     if not plain.any():
         return plain
@@ -157,17 +189,18 @@ def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | 
     head = HEAD * np.maximum(shapes.width**2 / shapes.area, 0.75)
     likely = mass >= np.where(in_company, np.maximum(LEAST_IN_COMPANY * usual_mass, head), head)
     likely &= (coloured >= LEAST_COLOURED) | (~in_company & (blob_size < LARGEST_PLAIN_BLOB))
-    likely &= ~_slivers(pairs, rest, weight, shapes.width)
+    likely &= (shapes.width > NARROWEST) & ~_slivers(pairs, rest, weight, shapes.width)
     chosen = _apart(shapes, np.where(likely, mass, 0))
     if not len(chosen):
         return None
-    alike = np.zeros((len(chosen), looks.BANDS * looks.COLOURS))
+    alike = np.zeros((len(chosen), looks.BANDS * looks.COLOURS), np.float32)
     return fit(rest, shapes[chosen], alike)[0]
 
 
-def _slivers(pairs: _Pairs, foreground: Foreground, weight: Floats, width: Floats) -> Flags:
+def _slivers(pairs: _Pairs, foreground: Foreground, weight: Singles, width: Floats) -> Flags:
     """Which sightings are thin lines, as a fluttering tape is, or the edge of something that has shifted."""
-    x, y, total = foreground.x[pairs.pixel], foreground.y[pairs.pixel], pairs.for_person(weight) + 1e-9
+    x, y = foreground.x[pairs.pixel].astype(float), foreground.y[pairs.pixel].astype(float)
+    total = pairs.for_person(weight) + 1e-9
     mean_x, mean_y, xx, xy, yy = (pairs.for_person(weight * term) / total for term in (x, y, x * x, x * y, y * y))
     xx, xy, yy = xx - mean_x**2, xy - mean_x * mean_y, yy - mean_y**2
     half_sum, half_difference = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
@@ -189,7 +222,7 @@ def _seeds(foreground: Foreground, usable: Flags, person_pixels: float) -> Float
 def _apart(shapes: Silhouettes, score: Floats) -> Indices:
     """The best-scoring silhouettes that do not overlap."""
     order = np.argsort(-score)[: np.count_nonzero(score)]
-    clash = shapes[order].apart(shapes[order]) < 1.7
+    clash = shapes[order].apart < 1.7
     free = np.ones(len(order), bool)
     for best in range(len(order)):
         if free[best]:

@@ -15,6 +15,7 @@ HALF_HEIGHT = 0.92
 RADIUS = 0.28
 
 NUDGE = 0.01  # metres, for derivatives
+REMOTEST = 30.0  # times as far as the middle of the floor
 FOCAL_LENGTH = 1.2  # in picture widths: an ordinary lens, assumed where nothing is calibrated
 
 
@@ -46,9 +47,14 @@ class Silhouettes:
     def area(self) -> Floats:
         return np.pi * np.abs(np.linalg.det(self.axes))
 
-    @property
+    @cached_property
     def width(self) -> Floats:
         return 2 * np.linalg.svd(self.axes, compute_uv=False)[:, 1]
+
+    @property
+    def reach(self) -> Floats:
+        """(n, 2) pixels from the centre to the sides of the bounding box."""
+        return np.asarray(np.hypot(self.axes[..., 0], self.axes[..., 1]), float)
 
     def at(self, centre: Floats) -> "Silhouettes":
         return replace(self, centre=centre)
@@ -70,11 +76,11 @@ class Silhouettes:
         angle = np.linspace(0, 2 * np.pi, 16, endpoint=False)
         return self.centre[:, None] + size * (self.axes @ [np.cos(angle), np.sin(angle)]).transpose(0, 2, 1)
 
-    def apart(self, others: "Silhouettes") -> Floats:
-        """(n, m) distances to the others' centres, in body units: two silhouettes touch at 2."""
-        x, y = (others.centre[None, :, axis] - self.centre[:, None, axis] for axis in (0, 1))
-        (a, b), (c, d) = self.to_body.transpose(1, 2, 0)[..., None]
-        return np.sqrt((a * x + b * y) ** 2 + (c * x + d * y) ** 2)
+    @cached_property
+    def apart(self) -> Floats:
+        """(n, n) distances to each other's centres, in body units: two silhouettes touch at 2."""
+        offsets = self.to_body.reshape(-1, 2) @ self.centre.T - (self.to_body @ self.centre[..., None]).reshape(-1, 1)
+        return np.sqrt(offsets[::2] ** 2 + offsets[1::2] ** 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,16 +102,23 @@ class Perspective:
         return Perspective(projection, np.column_stack([floor[:, :2], up, floor[:, 2]]))
 
     @staticmethod
-    def tilted(image_size: Size, tilt: float, distance: float) -> "Perspective":
-        """A camera `tilt` radians from straight down, `distance` from the floor in the middle of its picture."""
+    def tilted(image_size: Size, tilt: float, distance: float, roll: float = 0.0, zoom: float = 1.0) -> "Perspective":
+        """A camera `tilt` radians from straight down, `distance` from the floor in the middle of its picture.
+
+        With a `roll` of zero, people in that middle stand upright. `zoom` is a multiple of the usual FOCAL_LENGTH.
+        """
         width, height = image_size
-        focal, sin, cos = FOCAL_LENGTH * max(image_size), np.sin(tilt), np.cos(tilt)
+        focal, sin, cos = zoom * FOCAL_LENGTH * max(image_size), np.sin(tilt), np.cos(tilt)
         inner = np.array([[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]])
-        camera = inner @ np.array([[1, 0, 0, 0], [0, cos, -sin, 0], [0, -sin, -cos, distance]]) / distance
+        turn = np.eye(3)
+        turn[:2, :2] = [[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]]
+        pose = turn @ [[1, 0, 0], [0, cos, -sin], [0, -sin, -cos]] @ turn.T
+        camera = inner @ np.column_stack([pose, (0, 0, distance)]) / distance
         return Perspective(Projection(camera[:, [0, 1, 3]]), camera)
 
     def silhouettes(self, xy: Floats) -> Silhouettes:
         """How people look who stand at `xy`."""
+        xy = _short_of_horizon(self._to_own_floor, xy)
         own = transform(self._to_own_floor, xy[:, None] + [(0, 0), (NUDGE, 0), (0, NUDGE)])
         middle = np.concatenate([own, np.full((len(xy), 3, 1), STATURE / 2)], axis=2)
         pixels = self._pixels(np.concatenate([middle, middle[:, :1] + NUDGE * np.eye(3)], axis=1))
@@ -122,9 +135,11 @@ class Perspective:
 
     def standing_at(self, centres: Floats, height: float = STATURE / 2) -> Floats:
         """Where on the floor people stand whose silhouettes have these centres, or are there at `height`."""
-        ideal = self.projection.undistort((centres + 0.5) / self.scale - 0.5)
+        points = self.projection.undistort((centres + 0.5) / self.scale - 0.5)
         level = np.column_stack([self.camera[:, :2], self.camera[:, 3] + height * self.camera[:, 2]])
-        return transform(inverse(level @ self._to_own_floor), ideal)
+        for homography in inverse(level), self._from_own_floor:
+            points = transform(homography, _short_of_horizon(homography, points))
+        return points
 
     def _pixels(self, points: Floats) -> Floats:
         ideal = transform(self.camera, points)
@@ -133,3 +148,14 @@ class Perspective:
     @cached_property
     def _to_own_floor(self) -> Floats:
         return np.asarray(np.linalg.solve(self.camera[:, [0, 1, 3]], self.projection.homography), float)
+
+    @cached_property
+    def _from_own_floor(self) -> Floats:
+        return inverse(self._to_own_floor)
+
+
+def _short_of_horizon(homography: Floats, points: Floats) -> Floats:
+    """The points, with those that a homography onto the floor would find in the sky moved to just below it."""
+    slope = homography[2, :2]
+    lacking = np.maximum(1 / REMOTEST - points @ slope - homography[2, 2], 0)
+    return np.asarray(points + lacking[:, None] * slope / (slope @ slope + 1e-30), float)

@@ -1,5 +1,7 @@
 """The small picture that the tracker works on."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from numpy.typing import NDArray
 from installation.model import Image, Size
 
 Mask = NDArray[np.uint8]  # 0 or 255
+Singles = NDArray[Any]  # float32, for whatever there is one of for each pixel or colour
 
 PERSON_PIXELS = 10  # across; enough to tell shirt from trousers, and every pixel more only costs time
 MOST_PIXELS = 200_000  # bounds the time for a frame, however small the people are

@@ -45,8 +45,8 @@ class Steadier:
             self._points, self._slope, self._across = self._points[steps], self._slope[steps], self._across[steps]
             self._contrast, self._level = contrast[steps], floor[y[steps], x[steps]]
 
-    def align(self, picture: Image, grey: Image, hidden: Image) -> Image:
-        """`picture`, shifted back. The landmarks under the mask `hidden` have no say."""
+    def align(self, picture: Image, grey: Image, hidden: Image, people: Image) -> Image:
+        """`picture`, shifted back. Landmarks that are `hidden` have no say, and those under `people` are not missed."""
         x, y = self._points.astype(int).T
         shown = hidden[y, x] == 0
         if np.count_nonzero(shown) < FEWEST_LANDMARKS:
@@ -63,7 +63,7 @@ class Steadier:
             error = _sample(grey, self._points[None] + shift)[0] - self._level
             weighted = self._slope.T * say / (self._contrast**2 + 25 * error**2)
             shift = shift - np.linalg.solve(weighted @ self._slope + 50 * np.eye(2), weighted @ error)
-        kept = (self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast) @ say / say.sum()
+        kept = ((self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast) | (people[y, x] > 0)) @ say / say.sum()
         self.in_place = bool(kept >= FEWEST_IN_PLACE and np.abs(shift).max() <= FARTHEST_SHIFT * grey.shape[1])
         if self.in_place:
             self.shift = shift

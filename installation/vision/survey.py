@@ -1,7 +1,6 @@
 """Learns what the site file leaves out from lone walkers: the camera's position, or the whole view and its scale."""
 
-from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -16,13 +15,18 @@ from installation.vision.picture import above, square
 
 SMALLEST_WALKER = 14  # pixels
 SAMPLE_EVERY = 0.1
-FIRST_FIT, ENOUGH = 5, 600  # samples; the view is fitted again each time they grow by half
+WALKED = 1.5  # times its own size; until then a blob may be a scrap of someone, or joined to their ghost
+FIRST_FIT, ENOUGH = 10, 600  # samples; the view is fitted again each time they grow by half
+FIRST_LOOK = 1.0  # seconds of samples behind the first view, which fixes the floor for good
+INDEPENDENT = 10  # so many samples say as much as one would that had nothing in common with the others
 FITTED_AT_ONCE = 150  # bounds the time for one frame
 MISFIT = 0.15  # of a silhouette's size; blobs much further off, such as couples, hardly count
-STEEPEST_TILT = 1.25  # radians from straight down
+STEEPEST_TILT = 1.35  # radians from straight down
 SOLID, SLIMMEST = 0.55, 5.0  # a walker fills this much of their ellipse, and is at most so many times as long as wide
 RECEDING = 1.8  # the far side of the picture is this many times as distant as the near side
 SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
+ROLL_LEEWAY = 0.1  # radians; most cameras are level
+ZOOM_LEEWAY = 0.3
 MOST_BLOBS = 200
 
 
@@ -32,8 +36,12 @@ class _Blob:
 
     area: float
     latest: Floats
+    origin: Floats
     frames: int = 0
-    samples: deque[Floats] = field(default_factory=lambda: deque(maxlen=20))
+
+    @property
+    def has_walked(self) -> bool:
+        return self.frames >= 4 and bool(np.hypot(*(self.latest - self.origin)[:2]) > WALKED * np.sqrt(self.area))
 
 
 class Survey:
@@ -41,7 +49,7 @@ class Survey:
         self._size, self._projection = image_size, projection
         self._blobs: list[_Blob] = []
         self._samples: list[Floats] = []
-        self._sampled_at = -np.inf
+        self._sampled_at, self._first_sampled_at = -np.inf, np.inf
         self._calibration = projection.homography.round(6).tolist() if projection else None
         known = learnt if learnt.get("size") == list(image_size) and learnt.get("floor") == self._calibration else {}
         self._fit_at: int = known.get("fit_at", FIRST_FIT)  # a view is replaced only by one with more behind it
@@ -78,32 +86,34 @@ class Survey:
         self._follow(_whole_blobs(foreground, scale))
         if t - self._sampled_at >= SAMPLE_EVERY:
             self._sampled_at = t
-            for blob in self._blobs:
-                blob.samples.append(blob.latest)
-                if blob.frames >= 4 and np.linalg.norm(blob.latest[:2] - blob.samples[0][:2]) > 0.6 * np.sqrt(
-                    blob.area
-                ):
-                    self._samples += blob.samples
-                    blob.samples.clear()
-        if len(self._samples) < self._fit_at:
+            self._samples += [blob.latest for blob in self._blobs if blob.has_walked]
+        if self._samples:
+            self._first_sampled_at = min(self._first_sampled_at, t)
+        if len(self._samples) < self._fit_at or t - self._first_sampled_at < FIRST_LOOK:
             return False
         self._fit_at = len(self._samples) * 3 // 2
-        self._fit(np.array(self._samples)[np.linspace(0, len(self._samples) - 1, FITTED_AT_ONCE).astype(int)])
+        self._fit(self._samples)
         return True
+
+    def make_do(self) -> None:
+        """Fit a view to what little has been seen, if anything."""
+        if samples := self._samples + [blob.latest for blob in self._blobs if blob.frames >= 4]:
+            self._fit(samples)
 
     def _follow(self, found: list[tuple[float, Floats]]) -> None:
         before, self._blobs = self._blobs, []
         places = np.array([blob.latest[:2] for blob in before])
         for area, sample in found:
-            blob = _Blob(area, sample)
+            blob = _Blob(area, sample, sample)
             if before:
                 steps = np.linalg.norm(places - sample[:2], axis=1)
                 nearest = before[steps.argmin()]
                 if steps.min() < np.sqrt(area) and 2 / 3 < area / nearest.area < 3 / 2:
-                    blob = _Blob(area, sample, nearest.frames + 1, nearest.samples.copy())
+                    blob = _Blob(area, sample, nearest.origin, nearest.frames + 1)
             self._blobs.append(blob)
 
-    def _fit(self, samples: Floats) -> None:
+    def _fit(self, every_sample: list[Floats]) -> None:
+        samples = np.array(every_sample[:: len(every_sample) // FITTED_AT_ONCE + 1])
         moments = 4 * samples[:, [2, 3, 3, 4]].reshape(-1, 2, 2)  # a filled ellipse's variance is a quarter
         if self._projection:
             prior = np.array(_likely_view(self._projection, self._size))
@@ -114,10 +124,11 @@ class Survey:
             limits[0][2] = max(limits[0][2], min(np.log(2.5), prior[2] - 0.01))  # above people's heads
         else:
             width = np.median(np.sqrt(np.linalg.eigvalsh(moments)[:, 0]))
-            prior = np.array([0, np.log(max(FOCAL_LENGTH * max(self._size) * RADIUS / width, 3))])
-            leeway = np.array([1.0, 1.0])
-            starts = [prior + np.array([tilt, 0]) for tilt in np.linspace(0.05, STEEPEST_TILT - 0.05, 6)]
-            limits = np.array([0, np.log(2.5)]), np.array([STEEPEST_TILT, np.inf])
+            prior = np.array([0, np.log(max(FOCAL_LENGTH * max(self._size) * RADIUS / width, 3)), 0, 0])
+            leeway = np.array([3.0, 3.0, ROLL_LEEWAY, ZOOM_LEEWAY])
+            tilts, rolls = np.linspace(0.05, STEEPEST_TILT - 0.05, 6), np.pi * np.array([0, 0.5, -0.5, 1])
+            starts = [prior + np.array([tilt, 0, roll, 0]) for tilt, roll in product(tilts, rolls)]
+            limits = np.array([0, np.log(2.5), -np.inf, -1]), np.array([STEEPEST_TILT, np.inf, np.inf, 1])
 
         def misfit(view: Floats) -> Floats:
             perspective = self._perspective(view)
@@ -130,7 +141,8 @@ class Survey:
                 np.log(along) / 2 - build * side / spine,
                 slant / np.sqrt(across * along),
             )
-            return np.nan_to_num(np.concatenate([*shape, (view - prior) / leeway * MISFIT]) / MISFIT, nan=10)
+            oddness = np.tile((view - prior) / leeway, INDEPENDENT if not self._projection else 1)
+            return np.nan_to_num(np.concatenate([np.ravel(shape) / MISFIT, oddness]), nan=10)
 
         starts += [np.clip(self._view, *limits)] if self._view else []
         with np.errstate(all="ignore"):
@@ -142,10 +154,10 @@ class Survey:
             self._first_view = self._first_view or self._view
 
     def _perspective(self, view: Floats) -> Perspective:
-        """A view is x, y, log height and log build over a calibrated floor, and tilt and log distance without one."""
+        """A view is x, y, log height and log build over a calibrated floor, else tilt, log distance and roll."""
         if self._projection:
             return Perspective.seen_from(self._projection, np.array([view[0], view[1], np.exp(view[2])]))
-        return Perspective.tilted(self._size, view[0], np.exp(view[1]))
+        return Perspective.tilted(self._size, view[0], np.exp(view[1] + view[3]), view[2], np.exp(view[3]))
 
 
 def _likely_view(projection: Projection, image_size: Size) -> list[float]:

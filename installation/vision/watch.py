@@ -26,7 +26,7 @@ KNOCKED = (
 
 NO_SCALE = "The floor is not calibrated, so its scale is taken from the first person who walks in full view."
 
-PEOPLE_ACROSS = 24  # the picture's width in people, as a guess until the first has been measured
+PEOPLE_ACROSS = 36  # the picture's width in people, as a guess until the first has been measured
 MOST_CHANGED = 0.5  # share of the floor; no crowd covers more, so the light has changed beyond compensation
 UPSET_FOR = 1.5  # a picture that stays unrecognisable this long is the new floor
 STEADY_FOR = 5.0  # only a camera that has been in place this long can be knocked out of it
@@ -79,9 +79,11 @@ class Watch:
         self.background, self.knocked = None, False
 
     def settle_for_a_guess(self) -> None:
-        """Give the floor a scale even though nobody has walked on it."""
-        if self.perspective is None:
-            self._adopt(Perspective.tilted(self.image_size, 0, FOCAL_LENGTH * PEOPLE_ACROSS * 2 * RADIUS))
+        """Give the floor a scale even though nobody has walked far on it."""
+        if self._survey and self.perspective is None:
+            self._survey.make_do()
+            distance = FOCAL_LENGTH * PEOPLE_ACROSS * 2 * RADIUS
+            self._adopt(self._survey.perspective or Perspective.tilted(self.image_size, 0, distance))
 
     def look(self, frame: Frame) -> Sight | None:
         """What the frame shows, or None while tracking has to pause."""
