@@ -32,7 +32,7 @@ def value(text: str, column: int, mark: str, zone: dt.tzinfo | None, scale: floa
     if not text:
         raise ValueError("the value is missing; fill it in or delete the row")
     try:
-        number = _time(text, zone) if column == TIME and ":" in text else _number(text, mark, column == ID) * scale
+        number = clock_time(text, zone) if column == TIME and ":" in text else _number(text, mark, column == ID) * scale
         if not math.isfinite(number):
             raise ValueError("is not a number")
         if abs(number) > LARGEST[column]:
@@ -64,7 +64,9 @@ def _number(text: str, mark: str, whole: bool) -> float:
         raise ValueError(_NOT_AN_ID if whole else "is not a number") from None
 
 
-def _time(text: str, zone: dt.tzinfo | None) -> float:
+def clock_time(text: str, zone: dt.tzinfo | None) -> float:
+    if ":" not in text:
+        raise ValueError("has no time of day")
     try:
         moment = dt.datetime.fromisoformat(text)
     except ValueError:

@@ -1,6 +1,6 @@
 """The fast way through a table: a block of plain decimals, read a digit at a time for all rows at once.
 
-`np.loadtxt` takes several times as long, and every command begins by reading a table.
+`np.loadtxt`, which gets the other blocks, takes several times as long, and every command begins by reading a table.
 """
 
 from collections.abc import Sequence

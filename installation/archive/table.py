@@ -5,7 +5,8 @@ import datetime as dt
 import io
 import re
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import TextIO
@@ -47,6 +48,7 @@ class Layout:
     header: list[str]
     columns: tuple[int, ...]
     scales: tuple[float, ...] = (1, 1, 1, 1)  # to seconds and metres
+    date_column: int | None = None  # for times of day
 
 
 def write(tracks: Iterable[Track]) -> Iterator[str]:
@@ -69,7 +71,8 @@ def find_layout(head: list[str]) -> Layout:
                     raise Problem(f"line {number}: two columns are called {twice!r}. Rename or delete one.")
                 columns = tuple(names.index(name) for name in found if name)
                 below = _split("".join(head[number : number + 1]), delimiter)
-                return _with_units(Layout(number, delimiter, header, columns), below)
+                date = names.index("date") if "date" in names else None
+                return _with_units(Layout(number, delimiter, header, columns, date_column=date), below)
             if len(missing) < (len(nearest[1]) or 3):
                 nearest = number, missing
     lack = f"line {nearest[0]}: the header lacks {' and '.join(nearest[1])}" if nearest[0] else "no header was found"
@@ -77,7 +80,7 @@ def find_layout(head: list[str]) -> Layout:
 
 
 def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
-    """The table's points. A block that is not all plain numbers is read, or refused, cell by cell."""
+    """The table's points. A block that is not all regular rows is read, or refused, cell by cell."""
     size = text.seek(0, io.SEEK_END)
     mark = _decimal_mark(_below_header(text, layout), layout)
     _below_header(text, layout)
@@ -86,15 +89,12 @@ def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
         blocks = iter(progress(blocks, "Reading tracks", size / BLOCK))
     parts, above = [np.empty((0, 4))], layout.header_lines
     for block in blocks:
-        quoted = '"' in block  # such a cell may run on into the next block
-        points = None if quoted or mark == layout.delimiter else _read_plain(block, layout, mark)
+        points = _read_regular(block, layout, mark, zone)
         if points is None:
-            lines = chain.from_iterable(map(io.StringIO, chain([block], blocks if quoted else ())))
-            parts.append(_read_cells(lines, above, layout, mark, zone))
-            above += block.count("\n")
-        else:
-            parts.append(points)
-            above += len(points)
+            rest = blocks if '"' in block else ()  # a quoted cell may run on into the next block
+            points = _read_cells(chain.from_iterable(map(io.StringIO, chain([block], rest))), above, layout, mark, zone)
+        parts.append(points)
+        above += block.count("\n")
     return np.concatenate(parts)
 
 
@@ -159,23 +159,44 @@ def _decimal_mark(text: TextIO, layout: Layout) -> str:
     return "."
 
 
-def _read_plain(block: str, layout: Layout, mark: str) -> Floats | None:
-    points = decimals.read(block, layout.delimiter, len(layout.header), layout.columns, mark)
+def _read_regular(block: str, layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats | None:
+    """The block's points at once, or None if any row needs a closer look."""
+    if mark == layout.delimiter or block.count('"') % 2:
+        return None
+    points = None if '"' in block else decimals.read(block, layout.delimiter, len(layout.header), layout.columns, mark)
+    if points is None and mark == "." and layout.date_column is None:
+        points = _load(block, layout, zone)
     if points is None:
         return None
     for values, scale, largest in zip(points.T, layout.scales, LARGEST, strict=True):
         values *= scale
-        if np.abs(values).max() > largest:
+        if not np.abs(values).max() <= largest:  # or NaN
             return None
     return points if np.array_equal(ids := points[:, cells.ID], ids.round()) else None
+
+
+def _load(block: str, layout: Layout, zone: dt.tzinfo | None) -> Floats | None:
+    """Rows with quotes, spaces, exponents or clock times, as programs write them."""
+    if "#" in block or "E+" in block or not block.strip():  # comments, and what spreadsheets have shortened
+        return None
+    lines = block.removesuffix("\n").split("\n")
+    kinds = [("", "f8" if column in layout.columns else "U1") for column in range(len(layout.header))]
+    clock: dict[int | str, Callable[[str], float]] = {
+        layout.columns[cells.TIME]: lambda text: cells.clock_time(text, zone) / layout.scales[cells.TIME]
+    }
+    for converters in None, clock:
+        with suppress(ValueError):
+            rows = np.loadtxt(lines, kinds, None, layout.delimiter, converters, ndmin=1, quotechar='"')
+            if len(rows) == len(lines):  # or a stray quote has swallowed some
+                return np.column_stack([rows[f"f{column}"] for column in layout.columns])
+    return None
 
 
 def _read_cells(lines: Iterable[str], above: int, layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats:
     values = array("d")
     width = len(layout.header)
     wanted = list(enumerate(zip(layout.columns, layout.scales, strict=True)))
-    names = [_name_and_unit(cell)[0] for cell in layout.header]
-    date, time = names.index("date") if "date" in names else None, layout.columns[cells.TIME]
+    date, time = layout.date_column, layout.columns[cells.TIME]
     for line, row in _rows(lines, layout.delimiter, above):
         if not "".join(row).strip() or _NO_DATA.match(row[0]) or row == layout.header:
             continue

@@ -19,6 +19,7 @@ CLEAN = "track_id,t,x,y\n1,10.556,14.647,1.0374\n1,1010.5,0.4,-1.185\n1203,7,-3.
 POINTS = [[1, 10.556, 14.647, 1.0374], [1, 1010.5, 0.4, -1.185], [1203, 7, -3.25, 7]]
 HEADER, *ROWS = CLEAN.splitlines()
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+CELLS = ["1", "20", " 3", '"4"', "5e0", "6.0", "1.5", "0:00:07", "20270104", "", "#"] + ["8"] * 20
 XML = '<tracks>\n<track id="1">\n<point t="1" x="2" y="3"/>\n</track>\n</tracks>'
 
 
@@ -42,6 +43,7 @@ SPELLINGS = {
     "tabs": CLEAN.replace(",", "\t"),
     "tabs and decimal commas": SEMICOLONS.replace(";", "\t"),
     "spaces": CLEAN.replace(",", "   "),
+    "all quoted": lines(*('"' + row.replace(",", '","') + '"' for row in CLEAN.splitlines())),
     "spaces after commas": CLEAN.replace(",", ", "),
     "quoted decimal commas": lines(*('"' + row.replace(";", '","') + '"' for row in SEMICOLONS.splitlines())),
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
@@ -112,6 +114,14 @@ def test_centimetres_with_three_decimals_are_too_many_to_be_thousands(read):
     assert read("id,t,x (cm),y (cm)\n1,0,12.500,146.500") == pytest.approx(np.array([[1, 0, 0.125, 1.465]]))
 
 
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=4, max_size=6), min_size=1, max_size=3), st.booleans())
+def test_a_block_read_at_once_gives_what_its_cells_give(rows, note_first):
+    layout = table.find_layout(["note,id,t,x,y" if note_first else "id,t,x,y,note"])
+    block = lines(*map(",".join, rows))
+    if (points := table._read_regular(block, layout, ".", dt.UTC)) is not None:
+        assert points.tolist() == table._read_cells(block.splitlines(True), 1, layout, ".", dt.UTC).tolist()
+
+
 def test_a_stopwatch_time_is_seconds(read):
     assert read("id,t,x,y\n1,1:02:03.5,2,3")[0, 1] == 3723.5
 
@@ -146,6 +156,7 @@ def test_a_header_alone_is_a_day_without_visitors(read):
         ("id;t;x (mm);y (mm)\n1;1;14.647;950\n1;2;14.700;1.020", "'1.020' could be thousands or a fraction"),
         (CLEAN.replace("1203", "1.23457E+11"), "line 4, column 'track_id'.*lost its last digits"),
         (lines(HEADER + ",note", ROWS[0] + ',"open', *ROWS[1:]), "quote"),
+        (lines(HEADER + ",note", ROWS[0] + ',"open', ROWS[1] + ',"again', ROWS[2] + ",x"), "quote"),
         (CLEAN.replace(",t,", ",frame,"), "line 1: the header lacks t"),
         (lines(HEADER + ",X", *ROWS), "two columns are called 'x'"),
         (CLEAN.replace(",x,", ",x (px),"), "the unit is unknown"),
