@@ -22,6 +22,7 @@ PAUSE_TOLL = 0.12  # for each further second: corners with long halts between th
 NOTABLE = 1.5  # a track that never turns so much vouches for nobody's slalom
 MOST = 8.0  # more turning than this makes up for no flaw
 HOPELESS_TURNING, HOPELESS_MERIT = 5.0, 0.15  # pacing or milling, which the way out must not turn into a figure
+FLAWED = 0.7  # a figure with more merit lacks turning rather than shape, and its reason says so
 SECOND_LOOK = 1.5  # an excused run is heard again at this multiple of the score: half a heart may pass for a slalom
 LONGEST_RUN = 200  # marks
 LONGEST_WAY_IN = 60  # marks
@@ -98,15 +99,14 @@ class Sketch:
             if self._turning >= needed:
                 self._propose(needed)
             else:
-                self._score = max(self._score, self._turning * HOPELESS_MERIT)
+                self._score = max(self._score, self._turning * HOPELESS_MERIT)  # ranks below any figure
 
     def _propose(self, needed: float) -> None:
         trail = list(self._trail)
         # From the newest mark back to each one of the run.
         turnings = list(accumulate(reversed(self._run)))
         lengths = list(accumulate([mark.length for mark in trail[: -len(turnings) - 1 : -1]]))
-        thinnest = THINNEST_TURNING * turnings[-1] / lengths[-1]
-        surplus = [turning - thinnest * length for turning, length in zip(turnings, lengths, strict=True)]
+        surplus = _less_toll(turnings, lengths, THINNEST_TURNING * turnings[-1] / lengths[-1])
         back = surplus.index(max(surplus))
         way_in, stretch = trail[: -back - 1], trail[-back - 1 :]
         merit, flaw = judge_figure(stretch)
@@ -114,15 +114,13 @@ class Sketch:
         if merit * evidence < needed * (SECOND_LOOK if self._run_excused else 1):
             if not self._run_excused:
                 self._score = max(self._score, merit * evidence)
-            if evidence >= needed:
+            if evidence >= needed and merit < FLAWED:
                 self._flaw = flaw
             if evidence >= HOPELESS_TURNING and merit < HOPELESS_MERIT:
                 self._forget_run()
         elif self._habits.excuse(stretch):
             self._excused = self._run_excused = True
-            self._shorten_run(
-                [turning - TOLL * length for turning, length in zip(turnings, lengths, strict=True)], needed
-            )
+            self._shorten_run(_less_toll(turnings, lengths, TOLL), needed)
         else:
             self._recognise(way_in, stretch, turnings[back], merit)
 
@@ -149,3 +147,7 @@ class Sketch:
     def _forget_run(self) -> None:
         self._turning, self._run_excused = 0.0, False
         self._run.clear()
+
+
+def _less_toll(turnings: list[float], lengths: list[float], toll: float) -> list[float]:
+    return [turning - toll * length for turning, length in zip(turnings, lengths, strict=True)]

@@ -20,7 +20,7 @@ VARIETY_WORTH = 0.75
 # A wave or a zigzag needs less of that: it bends left and right by turns, and unlike pacing it never turns back.
 WAVE_VARIETY = (0.25, 0.5)  # less is a straight walk on which the tracker slips
 WAVE_BENDS = 3  # in a row
-SLIGHTEST_BEND, TURNING_BACK = 0.3, 2.2  # radians, as the pen counts them
+SLIGHTEST_BEND, TURNING_BACK = 0.3, 1.8  # radians, as the pen counts them
 
 
 class Figure(NamedTuple):
@@ -36,7 +36,7 @@ def judge_figure(stretch: Sequence[Mark]) -> Figure:
     return min(
         Figure(_ramp(shape.c_rect, *C_RECT), f"within too small a spot (cRect {shape.c_rect:.1f} m)"),
         Figure(_ramp(shape.d_fit, *D_FIT), f"too close to a straight line (dFit {shape.d_fit:.2f} m)"),
-        Figure(roundness, f"only to and fro (cMain {shape.c_main:.1f})"),
+        Figure(roundness, f"mostly to and fro (cMain {shape.c_main:.1f})"),
         key=lambda figure: figure.merit,
     )
 

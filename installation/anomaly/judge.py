@@ -128,7 +128,7 @@ def judge_with_models(
 
 
 def find_drawings(tracks: Sequence[Track], floor: Floor, settings: DrawingSettings) -> dict[int, Verdict]:
-    """The drawings of `judge_all` in half its time, without the measures and without `atypical`."""
+    """The drawings of `judge_all` in a third of its time, without the measures and without `atypical`."""
     return _sketch_all(tracks, Habits(), settings)
 
 
@@ -153,13 +153,13 @@ def _sketch_all(tracks: Sequence[Track], habits: Habits, settings: DrawingSettin
 
 def _in_order(tracks: Sequence[Track]) -> Iterable[tuple[Track, bool]]:
     """Pieces of track by the time of their end, and whether each is the last of its track."""
-    pieces = [(piece, piece.t[-1] == track.t[-1]) for track in tracks for piece in _pieces(track)]
-    pieces.sort(key=lambda entry: (entry[0].t[-1], entry[0].id))
+    pieces = [(piece, piece is parts[-1]) for parts in map(_pieces, tracks) for piece in parts]
+    pieces.sort(key=lambda entry: (entry[0].t.item(-1), entry[0].id))
     return progress(pieces, "Judging tracks") if len(pieces) > QUICK_PIECES else pieces
 
 
 def _pieces(track: Track) -> list[Track]:
-    if track.t[-1] - track.t[0] <= PIECE_SECONDS:
+    if track.t.item(-1) - track.t.item(0) <= PIECE_SECONDS:
         return [track]
     cuts = np.flatnonzero(np.diff(track.t // PIECE_SECONDS)) + 1
     return [Track(track.id, t, xy) for t, xy in zip(np.split(track.t, cuts), np.split(track.xy, cuts), strict=True)]

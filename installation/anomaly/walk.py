@@ -16,7 +16,7 @@ class Walk:
         self.id = first.id
         self.began = self.now = float(first.t[0])
         self.sketch = Sketch(first, habits)
-        self.outline = Outline(complex(*first.xy[0]))
+        self.outline = Outline(places_of(first.xy)[0])
         self.footprint = Footprint(grid)
         self.atypical = False
         self.measured_at = self.began

@@ -56,14 +56,18 @@ def _stored_day(argument: str, archive: Archive) -> Day | None:
     """None if `argument` is a file."""
     if Path(argument).exists() and not Path(argument).is_dir():
         return None
-    try:
-        date = dt.datetime.strptime(argument.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
-    except ValueError:
-        advice = "Give a track file, or a day of the archive such as 2027-01-04."
-        raise Problem(f"There is no file '{argument}', and it is not a date. {advice}") from None
+    date = archive.today() if argument.strip().lower() == "today" else _date(argument)
     if (heading := archive.heading(date)) and heading.expired:
         raise Problem(f"The tracks of {date} were deleted after archive.keep_tracks_days. Look for a backup.")
     return archive.read(date)
+
+
+def _date(argument: str) -> dt.date:
+    try:
+        return dt.datetime.strptime(argument.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
+    except ValueError:
+        advice = "Give a track file, or a day of the archive such as 2027-01-04 or 'today'."
+        raise Problem(f"There is no file '{argument}', and it is not a date. {advice}") from None
 
 
 def _style(site: Site, archive: Archive, date: dt.date) -> DayStyle:

@@ -8,8 +8,10 @@ import pytest
 from PIL import Image
 
 from benchmarks import drawings_walks as walks
+from installation.archive.folder import Archive
 from installation.archive.formats import write_tracks
 from installation.cli.main import main
+from tests.archive import days
 
 HEADER = "track_id,drawn,score,t_start,t_end,n_points,d_fit,dist,c_rect,c_main,normality,atypical,markov,pursuit"
 
@@ -62,6 +64,16 @@ def test_the_criteria_of_a_box_by_hand(tmp_path, monkeypatch):
     assert leave_a_trace("analyse box.csv -o verdicts.csv") == 0
     (row,) = rows_of(tmp_path / "verdicts.csv")
     assert [float(row[name]) for name in ("n_points", "d_fit", "dist", "c_rect", "c_main")] == [4, 1, 18, 20, 4]
+
+
+def test_today_is_the_archives_latest_day(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "There is no day" in leave_a_trace("analyse today -o verdicts.csv --data archive")
+    archive = Archive(tmp_path / "archive")
+    days.record(archive, days.MONDAY, days.after(1))
+    archive.withdraw(days.after(1), 2)
+    assert leave_a_trace("analyse Today -o verdicts.csv --data archive") == 0
+    assert [row["track_id"] for row in rows_of(tmp_path / "verdicts.csv")] == ["1", "3"]
 
 
 def test_learnt_models_and_the_curators_choice_decide_atypical(heart_span, tmp_path):

@@ -84,6 +84,12 @@ def test_a_flat_wave_is_a_drawing_because_it_bends_left_and_right_by_turns(rng, 
     assert not verdict_of(track).drawn
 
 
+def test_a_round_arc_that_falls_short_lacks_turning_and_not_shape(rng):
+    arcs = [walks.walk(walks.placed(walks.circle(), 4)[:end], rng, sway=0, noise=0) for end in range(110, 170, 2)]
+    reasons = {verdict_of(arc).reason[:5] for arc in arcs}
+    assert reasons == {"Does ", "Drew "}
+
+
 def test_a_heart_without_a_corner_at_its_tip_lights_up_to_the_tip(rng):
     lobe = np.column_stack([1 + np.cos(np.linspace(-0.8, np.pi, 40)), np.sin(np.linspace(-0.8, np.pi, 40))])
     heart = np.vstack([(0, -2.4), lobe, lobe[::-1] * [-1, 1], (0, -2.4)])
