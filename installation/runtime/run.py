@@ -42,7 +42,7 @@ SWITCH_SECONDS = 0.001  # Python's usual 5 ms would make the screen queue behind
 def run_wall(options: Options) -> None:
     reporting = options.screenshot or options.stats
     with Watchdog(farewell=PATIENCE if reporting else None) as watchdog, ExitStack() as stack:
-        wall, archive = _assemble(options, stack)
+        wall, archive = _assemble(options, stack, watchdog)
         stack.callback(wall.save)
         server = stack.enter_context(WebServer(wall, archive.folder, options.site, options.port))
         wall.recorder.note(ADDRESS_NOTE, server.address)
@@ -71,12 +71,14 @@ def run_wall(options: Options) -> None:
             wall.caretaker.finish_routines(ROUTINES_WAIT)
 
 
-def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]:
+def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[RunningWall, Archive]:
     files = SettingsFiles(options.site)
     site = files.current.site
     spec = options.source or site.camera.source
     folder = options.data or (site.archive.folder if is_live(spec) else None)
-    archive = Archive(folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-"))))
+    if not folder:
+        folder = watchdog.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-")))
+    archive = Archive(folder)
     feed = _open_feed(spec, site, options, archive, stack)
     options = replace(options, headless=options.headless or not has_display())
     screen = stack.enter_context(_open_screen(site, options))
@@ -93,7 +95,7 @@ def _assemble(options: Options, stack: ExitStack) -> tuple[RunningWall, Archive]
     if not options.data:
         pipeline.add_history(feed.earlier())
     conductor = Conductor(feed, pipeline, files, start, options)
-    caretaker = Caretaker(files, feed, pipeline, archive, recorder, lasting=folder is not None)
+    caretaker = Caretaker(files, feed, pipeline, archive, recorder, lasting=not watchdog.scratch)
     display = Display(screen, feed.speed)
     return RunningWall(files, feed, pipeline, recorder, conductor, caretaker, display, faults), archive
 

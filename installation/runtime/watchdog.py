@@ -3,12 +3,14 @@
 import faulthandler
 import logging
 import os
+import shutil
 import signal
 import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NoReturn, Self
 
 from installation import clock
@@ -33,6 +35,7 @@ class Watchdog:
     def __init__(self, farewell: float | None = None) -> None:
         self.parts: list[Part] = []
         self.save: Callable[[], None] = lambda: None
+        self.scratch: Path | None = None  # a folder that even a forced exit must not leave behind
         self.stopping = threading.Event()
         self._farewell = farewell or FAREWELL
         self._closed = threading.Event()
@@ -78,7 +81,7 @@ class Watchdog:
         self.stopping.set()
         self.save()
         if not self._closed.wait(deadline - clock.steady()):
-            os._exit(0)
+            self._leave(0)
 
     def _on_death(self, death: threading.ExceptHookArgs) -> None:
         name = threading.current_thread().name
@@ -92,7 +95,12 @@ class Watchdog:
             saving.start()
             saving.join(FAREWELL)
         finally:
-            os._exit(RESTART)
+            self._leave(RESTART)
+
+    def _leave(self, status: int) -> NoReturn:
+        if self.scratch:
+            shutil.rmtree(self.scratch, ignore_errors=True)
+        os._exit(status)
 
 
 def notify_systemd(state: str) -> None:

@@ -87,6 +87,19 @@ def test_recording_goes_on_while_a_swap_blocks_and_sigterm_still_saves(start, tm
     assert Archive(tmp_path / "archive").read(MONDAY).verdicts[1].n_points > 0
 
 
+def test_a_forced_exit_leaves_no_temporary_archive(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    write_tracks([Track(1, np.array([600.0, 1200.0]), np.eye(2))], tmp_path / "walk.csv")
+    stuck = injecting("render.painter.Painter.paint", "os.remove('now'); time.sleep(600)")
+    arguments = ("--source", "walk.csv", "--headless", "--size", "320x180", "--start", "2027-01-04T10:00")
+    with Wall(*arguments, cwd=tmp_path, prelude=stuck, env={"TMPDIR": str(scratch)}) as wall:
+        until(lambda: any(scratch.rglob("day.sqlite")))
+        (tmp_path / "now").touch()
+        until(lambda: not (tmp_path / "now").exists())
+        assert wall.stop() == 0
+    assert not any(scratch.rglob("day.sqlite"))
+
+
 def test_the_wall_runs_without_its_camera_and_says_so(start):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         address = f"http://user:hunter2@127.0.0.1:{mute.getsockname()[1]}/video"
