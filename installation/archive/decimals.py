@@ -29,7 +29,7 @@ def read(block: str, delimiter: str | None, width: int, columns: Sequence[int], 
         return None
     if (ends[width - 1 :: width] > lines).any() or (starts[width::width] <= lines[:-1]).any():
         return None
-    numbers = np.empty((len(lines), len(columns)))
+    numbers = np.empty((len(lines), len(columns)), order="F")  # all that follows works on whole columns
     for index, column in enumerate(columns):
         if (values := _column(chars, starts[column::width], ends[column::width], ord(mark))) is None:
             return None

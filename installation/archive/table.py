@@ -93,8 +93,10 @@ def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
         if points is None:
             rest = blocks if '"' in block else ()  # a quoted cell may run on into the next block
             points = _read_cells(chain.from_iterable(map(io.StringIO, chain([block], rest))), above, layout, mark, zone)
+            above += block.count("\n")
+        else:
+            above += len(points)
         parts.append(points)
-        above += block.count("\n")
     return np.concatenate(parts)
 
 
@@ -161,7 +163,7 @@ def _decimal_mark(text: TextIO, layout: Layout) -> str:
 
 def _read_regular(block: str, layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats | None:
     """The block's points at once, or None if any row needs a closer look."""
-    if mark == layout.delimiter or block.count('"') % 2:
+    if mark == layout.delimiter:
         return None
     points = None if '"' in block else decimals.read(block, layout.delimiter, len(layout.header), layout.columns, mark)
     if points is None and mark == "." and layout.date_column is None:
@@ -178,6 +180,8 @@ def _read_regular(block: str, layout: Layout, mark: str, zone: dt.tzinfo | None)
 def _load(block: str, layout: Layout, zone: dt.tzinfo | None) -> Floats | None:
     """Rows with quotes, spaces, exponents or clock times, as programs write them."""
     if "#" in block or "E+" in block or not block.strip():  # comments, and what spreadsheets have shortened
+        return None
+    if block.count('"') % 2:
         return None
     lines = block.removesuffix("\n").split("\n")
     kinds = [("", "f8" if column in layout.columns else "U1") for column in range(len(layout.header))]
