@@ -65,8 +65,7 @@ def noisier(case):
 
 def outcomes(case):
     """For each drawing its shape, whether it was found, its overlap and whether it lit up in time; and the rest."""
-    floor = Floor.around(case.tracks)
-    verdicts = find_drawings(case.tracks, floor, SETTINGS)
+    verdicts = find_drawings(case.tracks, SETTINGS)
     drawings = []
     for track in case.tracks:
         if track.id in case.truth:
@@ -75,7 +74,7 @@ def outcomes(case):
             both = sum(max(min(end, b) - max(start, a), 0) for a, b in lit)
             overlap = both / (end - start + sum(b - a for a, b in lit) - both)
             so_far = track.between(-np.inf, end - SETTLING_SECONDS)
-            early = bool(lit) and find_drawings([so_far], floor, SETTINGS)[track.id].drawn
+            early = bool(lit) and find_drawings([so_far], SETTINGS)[track.id].drawn
             drawings.append((shape, bool(lit), overlap, early))
     return drawings, [verdict.drawn for id, verdict in verdicts.items() if id not in case.truth]
 
@@ -157,7 +156,7 @@ def method_table(cases):
         "Peer: path length": peers.path_length,
         "Peer: Hausdorff neighbours": peers.hausdorff_neighbours,
         "Peer: turning alone": peers.turning_run,
-        "`drawn`": lambda tracks: _scores(find_drawings(tracks, Floor.around(tracks), SETTINGS), tracks),
+        "`drawn`": lambda tracks: _scores(find_drawings(tracks, SETTINGS), tracks),
     }
     scores, seconds = {name: [] for name in columns | others}, dict.fromkeys(others, 0.0)
     for case in cases:

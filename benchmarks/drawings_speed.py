@@ -75,7 +75,7 @@ def table(day_file):
     judge = Judge(floor, SETTINGS, models)
     ten_days = list(more_days(day, 10 * len(day), rng))
     rows = {
-        "Drawings of the real day": f"{cpu_seconds(find_drawings, day, floor, SETTINGS):.2f} s",
+        "Drawings of the real day": f"{cpu_seconds(find_drawings, day, SETTINGS):.2f} s",
         "Verdicts of the real day, without Markov and pursuit": f"{cpu_seconds(judge_all, day, floor, SETTINGS):.2f} s",
         "The same for ten days": f"{cpu_seconds(judge_all, ten_days, floor, SETTINGS):.2f} s",
         "Restoring the normality array": f"{cpu_seconds(judge.remember, day, verdicts):.2f} s",

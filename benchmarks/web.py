@@ -48,7 +48,7 @@ def fill_archive(archive: Archive, site: Site, data: Path) -> None:
         date = LAST_DAY - dt.timedelta(days)
         tracks = {TODAY: real, REAL_DAY: real, CROWDED_DAY: tenfold}.get(date, real[:1])
         tracks = starting_at(tracks, dt.datetime.combine(date, dt.time(8), site.calendar.zone))
-        verdicts = find_drawings(tracks, floor, site.drawings) if len(tracks) > 1 else {}
+        verdicts = find_drawings(tracks, site.drawings) if len(tracks) > 1 else {}
         store_day(archive, Day(replace(weeks[days % len(weeks)], date=date), floor, tracks, verdicts))
 
 

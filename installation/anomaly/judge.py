@@ -127,15 +127,16 @@ def judge_with_models(
     return {verdict.track_id: verdict for verdict in _conforming(verdicts, scores, models, settings)}, models
 
 
-def find_drawings(tracks: Sequence[Track], floor: Floor, settings: DrawingSettings) -> dict[int, Verdict]:
+def find_drawings(tracks: Sequence[Track], settings: DrawingSettings) -> dict[int, Verdict]:
     """The drawings of `judge_all` in a third of its time, without the measures and without `atypical`."""
     return _sketch_all(tracks, Habits(), settings)
 
 
 def judge_for_highlight(tracks: Sequence[Track], floor: Floor, site: Site) -> dict[int, Verdict]:
     """No more of the verdicts than the site's highlight needs."""
-    judge = judge_all if site.display.highlight == "atypical" else find_drawings
-    return judge(tracks, floor, site.drawings)
+    if site.display.highlight == "atypical":
+        return judge_all(tracks, floor, site.drawings)
+    return find_drawings(tracks, site.drawings)
 
 
 def _sketch_all(tracks: Sequence[Track], habits: Habits, settings: DrawingSettings) -> dict[int, Verdict]:

@@ -185,7 +185,7 @@ def test_the_verdict_does_not_depend_on_origin_clock_or_handedness(rng):
 
 def test_the_demos_earlier_hours_hold_its_drawings_and_few_false_flags():
     tracks = Atrium().earlier(hours=1)
-    verdicts = find_drawings(tracks, Floor.around(tracks), DrawingSettings())
+    verdicts = find_drawings(tracks, DrawingSettings())
     assert 2 <= sum(verdict.drawn for verdict in verdicts.values()) <= 2 + len(tracks) / 50
 
 

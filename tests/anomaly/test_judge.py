@@ -53,7 +53,7 @@ def test_live_and_batch_agree(day, seconds):
     models = Models.learn(day)
     batch = judge_all(day, walks.FLOOR, SETTINGS, models)
     heard = live(Judge(walks.FLOOR, SETTINGS, models), walks.steps_of(day, seconds))
-    quick = find_drawings(day, walks.FLOOR, SETTINGS)
+    quick = find_drawings(day, SETTINGS)
     assert any("many others" in verdict.reason for verdict in batch.values())
     for track in day:
         assert_alike(heard[track.id], batch[track.id])
