@@ -75,7 +75,10 @@ def clock_time(text: str, zone: dt.tzinfo | None) -> float:
         moment = _as_people_spell_it(text)
     if not 1970 <= moment.year < 2900:
         raise ValueError("is out of range; give a time from 1970 to 2899")
-    return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    if (seconds := moment.timestamp()) != moment.replace(fold=1).timestamp():
+        raise ValueError("comes twice or never, as the clocks change; add its offset, such as +01:00")
+    return seconds
 
 
 def _as_people_spell_it(text: str) -> dt.datetime:

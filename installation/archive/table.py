@@ -24,6 +24,7 @@ SLOW_SIZE = 10_000_000  # from here on, reading may take seconds
 HEAD_LINES = 100  # how far down a header may stand
 LONGEST_HEADER = 20_000
 WIDEST = 500  # metres; on a floor that is no wider, 14.647 m has a fraction, but 14.647 mm may mean thousands
+MIDNIGHT, NEAR = 86_400, 60  # seconds
 DELIMITERS = (",", ";", "\t", "|", None)  # None is any white space
 # The names of each column without case or punctuation, best first.
 NAMES = (
@@ -87,7 +88,7 @@ def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
     blocks: Iterable[str] = iter(lambda: text.read(BLOCK) + text.readline(), "")
     if size > SLOW_SIZE:
         blocks = iter(progress(blocks, "Reading tracks", size / BLOCK))
-    parts, above = [np.empty((0, 4))], layout.header_lines
+    parts, above, has_clock_times = [np.empty((0, 4))], layout.header_lines, False
     for block in blocks:
         points = _read_regular(block, layout, mark, zone)
         if points is None:
@@ -97,7 +98,20 @@ def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
         else:
             above += len(points)
         parts.append(points)
-    return np.concatenate(parts)
+        has_clock_times |= ":" in block
+    points = np.concatenate(parts)
+    if has_clock_times:
+        _refuse_midnight(points)
+    return points
+
+
+def _refuse_midnight(points: Floats) -> None:
+    """Times of day without a date start again at midnight, which would turn a track back to front."""
+    ids, t = points[:, cells.ID], points[:, cells.TIME]
+    if len(t) and MIDNIGHT - NEAR < t.max() <= MIDNIGHT:
+        early, late = t < NEAR, t > MIDNIGHT - NEAR
+        for id in np.setdiff1d(np.intersect1d(ids[early], ids[late]), ids[np.abs(t - MIDNIGHT / 2) < MIDNIGHT / 4]):
+            raise Problem(f"track {id:.0f} crosses midnight, and its times have no date. Add a column `date`.")
 
 
 def _split(line: str, delimiter: str | None) -> list[str]:

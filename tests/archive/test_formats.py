@@ -308,3 +308,25 @@ def test_a_mangled_file_gives_tracks_or_a_problem(tmp_path, name):
         except Problem:
             outcomes.add("refused")
     assert "refused" in outcomes
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        (("2027-10-31 01:59:59", "2027-10-31 02:30:00"), "line 3, column 't'.*clocks change"),
+        (("2027-03-28 01:59:59", "2027-03-28 02:30:00"), "line 3, column 't'.*clocks change"),
+        (("23:59:59", "00:00:01"), "track 7 crosses midnight"),
+    ],
+)
+def test_times_that_could_be_two_moments_are_refused(read, times, message):
+    with pytest.raises(Problem, match=message):
+        read(lines(HEADER, *(f"7,{time},1,2" for time in times)), zone=ZoneInfo("Europe/Berlin"))
+
+
+@pytest.mark.parametrize(
+    ("times", "apart"),
+    [(("2027-10-31T02:30+02:00", "2027-10-31T02:30+01:00"), 3600), (("1", "86399"), 86398)],
+)
+def test_the_same_moments_spelt_clearly_are_read(read, times, apart):
+    points = read(lines(HEADER, *(f"7,{time},1,2" for time in times)), zone=ZoneInfo("Europe/Berlin"))
+    assert points[1, 1] - points[0, 1] == apart
