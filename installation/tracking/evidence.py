@@ -21,8 +21,9 @@ OWN = 0.15  # of the mass that nobody else would explain
 SMALLEST_MASS, LARGEST_MASS, WIDEST_SPREAD = 0.02, 1.5, 0.55
 ERROR = 0.12  # body units, of a clear sighting
 SLACK = 1.5  # how far the centre may be off, for each unit of spread that is missing
-ELBOW_ROOM = 0.36  # metres; two bodies closer than this are on one person
+ELBOW_ROOM = 0.42  # metres; two bodies closer than this are on one person
 ONE_BODY = (2.1, 2.7)  # body units across and along, of the largest single person
+ONE_PERSON = 1.25  # of the usual mass, at the most
 SLIGHT = 0.35  # of the mass that it hangs on: a bag, a leg or a shadow, and less than a child
 SLIGHT_NEWCOMER = 0.5  # the same for one who has no track yet, and loses nothing by waiting
 TOUCHING = 2.3  # body units
@@ -94,7 +95,7 @@ def _doubles(walkers: list[Walker], found: Sightings, places: Floats, anyones_ma
     one, other = np.nonzero(found.shapes.apart < 2)
     offset = found.shapes[one].offsets(found.shapes.centre[other])
     extent = np.abs(offset) + np.sqrt(3) * (found.spread[one] + found.spread[other])
-    one_person = 1.25 * max(anyones_mass, 0.5)
+    one_person = ONE_PERSON * max(anyones_mass, 0.5)
     part = (extent < ONE_BODY).all(axis=1) & (found.mass[one] + found.mass[other] < one_person)
     part |= (
         np.maximum(found.mass[one], usual_mass[one])

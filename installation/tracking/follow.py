@@ -9,6 +9,7 @@ from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Body, Walker, filters_of, places_of, store_filters, usual_mass
 from installation.vision import people
 from installation.vision.flow import flow
+from installation.vision.geometry import inverse
 from installation.vision.looks import likenesses
 from installation.vision.people import Sightings
 from installation.vision.perspective import Silhouettes
@@ -32,18 +33,19 @@ def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, 
     """Bring the coasted walkers up to date with `sight`, and return those who are new in it."""
     present = [walker for walker in walkers if t - walker.body.seen <= max(KEEP_LOOKING, 1.5 * elapsed)]
     usual = usual_mass(walkers)
-    explained = np.zeros(len(sight.foreground), bool)
+    foreground = sight.foreground.thinned()
+    explained = np.zeros(len(foreground), bool)
     if present:
         looks = np.array([walker.look for walker in present])
         expected = sight.perspective.silhouettes(places_of(present))
         start = expected if before is None else _with_flow(present, expected, sight, before, elapsed)
-        found, explained = people.fit(sight.foreground, start, looks)
+        found, explained = people.fit(foreground, start, looks)
         if _all_jumped(present, expected, found):
-            _match(present, people.newcomers(sight, np.zeros_like(explained), usual), sight, t, SKIPPED)
+            _match(present, people.newcomers(foreground, sight, np.zeros_like(explained), usual), sight, t, SKIPPED)
             expected = sight.perspective.silhouettes(places_of(present))
-            found, explained = people.fit(sight.foreground, expected, looks)
+            found, explained = people.fit(foreground, expected, looks)
         take_in(present, expected, found, t, elapsed)
-    new = people.newcomers(sight, explained, usual)
+    new = people.newcomers(foreground, sight, explained, usual)
     if new is None:
         return []
     taken = _match([walker for walker in present if walker.body.seen < t], new, sight, t)
@@ -61,11 +63,11 @@ def _with_flow(
     """The expected silhouettes, moved towards where optical flow finds those who are in clear view."""
     pixels = np.array([walker.body.pixel for walker in walkers])
     flowed = flow(before, sight.relief, pixels, expected.centre, sight.person_pixels)
-    metres = np.linalg.solve(expected.stride, np.nan_to_num(flowed - pixels)[..., None])[..., 0]
-    usable = np.isfinite(flowed[:, 0]) & (np.linalg.norm(metres, axis=1) < motion.TOP_SPEED * elapsed)
-    for walker, step in zip(walkers, metres * usable[:, None], strict=True):
+    metres = (inverse(expected.stride) @ (flowed - pixels)[..., None])[..., 0]
+    usable = np.linalg.norm(metres, axis=1) < motion.TOP_SPEED * elapsed  # which NaN is not
+    for k, walker in enumerate(walkers):
         if walker.id is None:
-            walker.body.flowed = walker.body.flowed * np.exp(-elapsed / FLOW_MEMORY) + step
+            walker.body.flowed = walker.body.flowed * np.exp(-elapsed / FLOW_MEMORY) + (metres[k] if usable[k] else 0)
     usable &= [walker.body.clear_for > 0 for walker in walkers]
     return expected.at(expected.centre + FLOW_TRUST * np.where(usable[:, None], flowed - expected.centre, 0))
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from installation.model import Floats
+from installation.vision.geometry import inverse
 
 AGILITY = 0.8  # m^2/s^3: within a second, velocity changes by about the root of this
 USUAL_SURPRISE, SHARPEST_SWERVE = 2.0, 5.0  # a larger surprise is a swerve, so the prediction is trusted less
@@ -27,7 +28,7 @@ def correct(state: Floats, covariance: Floats, surprise: Floats, error: Floats) 
     """Take in positions that are `surprise` away from the predicted ones, and have the covariance `error`."""
     swerve = np.clip(unlikeliness(surprise, covariance[:, :2, :2] + error) / USUAL_SURPRISE, 1, SHARPEST_SWERVE)
     covariance = covariance * swerve[:, None, None]
-    gain = covariance[:, :, :2] @ np.linalg.inv(covariance[:, :2, :2] + error)
+    gain = covariance[:, :, :2] @ inverse(covariance[:, :2, :2] + error)
     state = state + (gain @ surprise[..., None])[..., 0]
     state[:, 2:] /= np.maximum(np.linalg.norm(state[:, 2:], axis=1, keepdims=True) / TOP_SPEED, 1)
     covariance = covariance - gain @ covariance[:, :2]
@@ -36,7 +37,7 @@ def correct(state: Floats, covariance: Floats, surprise: Floats, error: Floats) 
 
 def unlikeliness(surprise: Floats, covariance: Floats) -> Floats:
     """Squared Mahalanobis distances."""
-    return (surprise * np.linalg.solve(covariance, surprise[..., None])[..., 0]).sum(axis=-1)
+    return (surprise * (inverse(covariance) @ surprise[..., None])[..., 0]).sum(axis=-1)
 
 
 def _both_ways(a: float, b: float, c: float, d: float) -> Floats:

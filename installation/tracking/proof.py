@@ -28,10 +28,11 @@ def has_walked(walker: Walker, others: list[Walker], t: float, sight: Sight) -> 
         body.flowed = np.zeros(2)
     if walker.met and not walker.walked_in and body.clear_for < PROOF_IN_COMPANY:
         return False
-    # Someone half out of the picture, or of whom only scraps show, is placed less surely, and has to go farther.
-    unsure = walker.outside or body.mass < SCRAPS * usual_mass(others)
     walked = body.place - walker.path.place_at(t - PROOF_WITHIN)
-    if abs(walked) < PROOF_METRES * (2 if unsure else 1) or body.doubled > 0.2:
+    if abs(walked) < PROOF_METRES or body.doubled > 0.2:
+        return False
+    # Someone half out of the picture, or of whom only scraps show, is placed less surely, and has to go farther.
+    if abs(walked) < 2 * PROOF_METRES and (walker.outside or body.mass < SCRAPS * usual_mass(others)):
         return False
     # Towards a low camera, half a metre is a pixel or two, which any flutter manages.
     stride = sight.perspective.silhouettes(body.state[None, :2]).stride[0]

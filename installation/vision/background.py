@@ -42,12 +42,8 @@ GHOST_EDGES = 0.6  # a still blob whose outline is this much fainter in the fram
 class Background:
     def __init__(self, picture: Image, watched: Mask, person_pixels: float, live: bool) -> None:
         self.watched, self._person_pixels = watched, person_pixels
-        first = as_bytes(picture)
-        self.sun = light.sun_patches(as_grey(first), person_pixels)
-        self._floor = picture.astype(np.float32)
-        sunlit = grown(self.sun, person_pixels / 2) > 0
-        if sunlit.any() and not sunlit.all():
-            self._floor[sunlit] = np.median(self._floor[~sunlit][::16], axis=0)
+        self.sun = light.sun_patches(as_grey(as_bytes(picture)), person_pixels)
+        self._floor = light.without_sun(picture, self.sun, person_pixels)
         self._floor /= light.level_of(self._floor)
         self._light = light.Light(watched, person_pixels)
         self.steadier = Steadier()

@@ -1,6 +1,6 @@
 """The pixels that differ from the empty floor, and how much each of them speaks for a person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,8 +17,10 @@ SMALLEST_BLOB = 4  # pixels
 FAINTEST_WEIGHT, FIRM = 0.04, 0.6
 DEEPEST_SHADOW = 0.5  # indoors, shade takes at most this share of the light
 TINT = 0.06  # light and shade keep the floor's hue, to within this share of its brightness
-SHARP_EDGE = 24.0  # grey levels within three pixels
+SHARP_EDGE = 19.0  # grey levels within three pixels
+PLENTY, THINNEST = 9000, 3  # pixels; of so many, every second or third places people as well as all
 RATIO_FLOOR = 12.0  # added to both sides of a ratio, which is otherwise all noise on a dark floor
+_COLUMNS = "index", "x", "y", "weight", "plain", "colour", "blob", "core"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,7 @@ class Foreground:
     colour: Indices
     blob: Indices
     core: Indices  # the blob among firm pixels alone; 0 for a faint one
+    each: int = 1  # how many pixels an entry stands for
 
     @staticmethod
     def of(
@@ -68,14 +71,17 @@ class Foreground:
     def __len__(self) -> int:
         return len(self.index)
 
-    def __getitem__(self, which: Flags) -> "Foreground":
-        columns = self.index, self.x, self.y, self.weight, self.plain, self.colour, self.blob, self.core
-        chosen = np.flatnonzero(which)
-        return Foreground(self.size, self.bounds, *(column.take(chosen) for column in columns))  # type: ignore[arg-type]
+    def __getitem__(self, which: Indices) -> "Foreground":
+        return replace(self, **{name: getattr(self, name).take(which) for name in _COLUMNS})
+
+    def thinned(self) -> "Foreground":
+        each = min(1 + len(self) // PLENTY, THINNEST)
+        return self if each == 1 else replace(self[np.arange(0, len(self), each)], each=each)
 
     def joined(self, values: Singles | Flags) -> Floats:
         """For each pixel, the sum over those joined to it. Firm pixels are not joined by the shade between them."""
-        return np.where(self.core, np.bincount(self.core, values)[self.core], np.bincount(self.blob, values)[self.blob])
+        cores, blobs = (self.each * np.bincount(labels, values) for labels in (self.core, self.blob))
+        return np.where(self.core, cores[self.core], blobs[self.blob])
 
     def image(self) -> Image:
         """The weights as a grey picture."""

@@ -22,7 +22,10 @@ def as_points(points: ArrayLike) -> Floats:
 
 
 def inverse(matrices: Floats) -> Floats:
-    return np.asarray(np.linalg.inv(matrices), float)
+    if matrices.shape[1:] != (2, 2):
+        return np.asarray(np.linalg.inv(matrices), float)
+    a, b, c, d = matrices.reshape(-1, 4).T  # for many small ones, this is several times faster
+    return np.asarray((np.array([d, -b, -c, a]) / (a * d - b * c)).T.reshape(-1, 2, 2), float)
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:

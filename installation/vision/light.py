@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from installation.model import Image
-from installation.vision.picture import Mask, above, grown, size_of, square
+from installation.vision.picture import Mask, above, as_grey, grown, size_of, square
 
 TOO_DARK = "The camera's picture is too dark to track in. Check the lights, the lens cap and the exposure."
 TOO_BRIGHT = "The camera's picture is too bright to track in. Shorten the exposure or close the aperture."
@@ -41,6 +41,17 @@ def near_wide_patches(lighter: Mask, person_pixels: float) -> Mask:
         return np.zeros_like(lighter)
     cores = cv2.erode(lighter, square(1.6 * person_pixels))
     return grown(cores, 5 * person_pixels)
+
+
+def without_sun(picture: Image, sun: Mask, person_pixels: float) -> Image:
+    """A guess at the floor in the shade, in float32: the patches' rim keeps its hue, and lends it to what saturates."""
+    floor, lit = picture.astype(np.float32), grown(sun, person_pixels / 2) > 0
+    rim = lit & (sun == 0)
+    if rim.any() and not lit.all():
+        grey = as_grey(floor) + 1
+        floor[rim] *= np.minimum(np.median(grey[~lit]) / grey[rim], 1)[:, None]
+        floor[sun > 0] = np.median(floor[rim], axis=0)
+    return floor
 
 
 def level_of(picture: Image) -> float:

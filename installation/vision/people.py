@@ -63,7 +63,7 @@ class _Pairs:
         across, along = a * x + b * y, c * x + d * y
         near = np.flatnonzero(across * across + along * along < reach * reach)
         self.person, self.pixel, self.across, self.along = person[near], pixel[near], across[near], along[near]
-        self.weight = foreground.weight[self.pixel]
+        self.weight = foreground.each * foreground.weight[self.pixel]
         self._pixels = len(foreground)
         firsts = np.searchsorted(self.person, np.arange(len(shapes) + 1))
         self._counts = np.diff(firsts)
@@ -162,14 +162,14 @@ def _shadows(pairs: _Pairs, foreground: Foreground, weight: Singles, area: Float
     return plain & (in_blob / (pairs.for_person(weight) + 1e-9) > 2.5 * own + 0.1 * area)
 
 
-def newcomers(sight: Sight, explained: Flags, usual_mass: float) -> Sightings | None:
+def newcomers(foreground: Foreground, sight: Sight, explained: Flags, usual_mass: float) -> Sightings | None:
     """The people who would explain the rest of the foreground, if there are any."""
-    foreground, perspective = sight.foreground, sight.perspective
+    perspective = sight.perspective
     taken = foreground.joined(explained) > 0
     seeds = _seeds(foreground, ~explained & ~(taken & foreground.plain), sight.person_pixels)
     if not len(seeds):
         return None
-    rest = foreground[~explained]
+    rest = foreground[np.flatnonzero(~explained)]
     shapes = perspective.silhouettes(perspective.standing_at(seeds))
     pairs = _Pairs(rest, shapes, 1.8)
     offset = np.zeros((len(shapes), 2))
@@ -210,7 +210,7 @@ def _slivers(pairs: _Pairs, foreground: Foreground, weight: Singles, width: Floa
 
 def _seeds(foreground: Foreground, usable: Flags, person_pixels: float) -> Floats:
     """The middle of the usable foreground in each person-sized cell that holds enough of it."""
-    x, y, weight = foreground.x[usable], foreground.y[usable], foreground.weight[usable]
+    x, y, weight = foreground.x[usable], foreground.y[usable], foreground.each * foreground.weight[usable]
     cell = (y // person_pixels * foreground.size[0] + x // person_pixels).astype(np.intp)
     mass = np.bincount(cell, weight)
     full = np.flatnonzero(mass > HEAD * person_pixels**2 / 2)

@@ -41,11 +41,12 @@ class Silhouettes:
     @cached_property
     def to_floor(self) -> Floats:
         """From body units to metres walked."""
-        return np.asarray(np.linalg.solve(self.stride, self.axes), float)
+        return inverse(self.stride) @ self.axes
 
     @cached_property
     def area(self) -> Floats:
-        return np.pi * np.abs(np.linalg.det(self.axes))
+        a, b, c, d = self.axes.reshape(-1, 4).T
+        return np.asarray(np.pi * np.abs(a * d - b * c), float)
 
     @cached_property
     def width(self) -> Floats:
@@ -130,7 +131,7 @@ class Perspective:
         across = spine[:, ::-1] * [[1], [-1]]
         side = spread @ across
         side /= np.sqrt(across.transpose(0, 2, 1) @ side)
-        spine /= np.sqrt(spine.transpose(0, 2, 1) @ np.linalg.solve(spread, spine))
+        spine /= np.sqrt(spine.transpose(0, 2, 1) @ inverse(spread) @ spine)
         return Silhouettes(pixels[:, 0], np.concatenate([side, spine], axis=2), slopes[:, :, :2])
 
     def standing_at(self, centres: Floats, height: float = STATURE / 2) -> Floats:
