@@ -22,7 +22,7 @@ SETTLE_AFTER = 0.4
 DOUBT_LASTS = 1.0  # after touching someone, until the looks have had their say
 DOORSTEP = 0.5  # metres outside the floor, beyond which a track is over
 SAME = 0.7  # the likeness of one person's looks at different times, at the least
-CUT_OFF = 0.3  # body units from the picture's edge, within which someone is on their way in or out
+CUT_OFF = 0.5  # body units from the picture's edge, within which someone is on their way in or out
 MARGIN = 0.1  # metres outside the floor's outline that still count as on it
 
 
@@ -89,6 +89,7 @@ class Crowd:
     def _repair(self, t: float) -> None:
         newcomers = [walker for walker in self.walkers if walker.id is None and proof.persists(walker, t)]
         lost = [walker for walker in self.walkers if walker.id is not None and walker.body.distinct < t]
+        lost = [walker for walker in lost if not walker.outside]  # whoever comes in there now is somebody else
         for used in repairs.join_lost(newcomers, lost, self._frame_times):
             self._drop(used)
         repairs.undo_swaps(self.walkers, t, self._frame_times)

@@ -13,7 +13,7 @@ PLAIN_EDGE = 30.0  # grey levels from side to side
 SEARCH = 3  # pixels each way from the last shift
 GOOD_FIT = 0.25  # mean error in the landmarks' contrast, below which no search is needed
 SLIGHTEST_SHIFT = 0.15  # pixels; less is not worth the blur of resampling
-FARTHEST_SHIFT = 0.02  # of the picture's width; beyond it the calibration no longer holds
+FARTHEST_SHIFT = 0.04  # of the picture's width; a slow drift is undone up to this, and then the rim is too wide
 FEWEST_IN_PLACE = 0.4  # share of the landmarks; crowds and changed light hide fewer than the rest
 
 _STEPS = np.stack(np.meshgrid(*[np.arange(-SEARCH, SEARCH + 1)] * 2), axis=-1).reshape(-1, 2)
