@@ -1,8 +1,9 @@
 """Identity and speed of the tracker, beside the paper's plain pipeline and norfair, scored by TrackEval.
 
-python -m benchmarks.tracking DATA_FOLDER [peers] [forms] [speed] [long]
+python -m benchmarks.tracking DATA_FOLDER [peers] [forms] [speed] [hard] [seeds] [long]
 
-Without names it runs all but `long`, which holds the five minutes' stand and the hour of changing light.
+Without names it runs the first three. `hard` holds harsher forms of the real clips, `seeds` the simulated hardships
+five times over, and `long` the five minutes' stand and the hour of changing light.
 """
 
 import os
@@ -11,14 +12,14 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchmarks.tracking_peers import Plain, norfair_python, norfair_tracks
-from benchmarks.tracking_scores import FORMS, Clip, Score, real, simulated
+from benchmarks.tracking_scores import FORMS, HARD_FORMS, Clip, real, simulated
 from benchmarks.walls import table
 from installation.camera.atrium import LONG_STAND, Atrium
 from installation.config import Site
@@ -26,12 +27,8 @@ from installation.tracking.tracker import Tracker
 
 CLIPS = ("pets09", "dancers")
 HARDSHIPS = {"ordinary": 40, "flicker": 40, "white_coats": 40, "sun": 40, "crowd_60": 25}  # seconds of each
-SEED = 23  # one that the tracker was not developed on
+SEED = 41  # one that the tracker was not developed on
 HALF_SIZE = (960, 540)  # the tracker works on the same small picture as at 2 MP
-
-
-def ours(clip: Clip) -> Score:
-    return clip.score(Tracker(clip.site).track(clip.frames()))
 
 
 def peers(data: Path) -> None:
@@ -42,7 +39,7 @@ def peers(data: Path) -> None:
         for frame in clip.frames():
             plain.update(frame)
         norfair = max(map(clip.score, norfair_tracks(python, plain.blobs, clip.fps)), key=lambda score: score.idf1)
-        return [name, str(ours(clip)), str(clip.score(plain.tracks())), str(norfair)]
+        return [name, str(clip.tracked()), str(clip.score(plain.tracks())), str(norfair)]
 
     def rows() -> Iterator[list[str]]:
         for name in CLIPS:
@@ -54,12 +51,25 @@ def peers(data: Path) -> None:
     table(["IDF1 / MOTA", "Ours", "The paper's, plainly", "norfair, best of 6 settings"], list(rows()))
 
 
-def forms(data: Path) -> None:
+def forms(data: Path, names: Sequence[str] = FORMS[1:]) -> None:
     def score(name: str, form: str) -> str:
         with real(data, name, form) as clip:
-            return str(ours(clip))
+            return str(clip.tracked())
 
-    table(["IDF1 / MOTA", *CLIPS], [[form, *(score(name, form) for name in CLIPS)] for form in FORMS[1:]])
+    table(["IDF1 / MOTA", *CLIPS], [[form, *(score(name, form) for name in CLIPS)] for form in names])
+
+
+def hard(data: Path) -> None:
+    forms(data, HARD_FORMS)
+
+
+def seeds(_: Path) -> None:
+    rows = []
+    for name in ("ordinary", "white_coats", "sun", "oblique"):
+        scores = [simulated(Atrium(name, SEED + k, HALF_SIZE, seconds=30)).tracked() for k in range(1, 6)]
+        idf1, mota = np.array([(score.idf1, score.mota) for score in scores]).T
+        rows.append([name, f"{idf1.mean():.1f} / {mota.mean():.1f}", f"{idf1.min():.1f} / {mota.min():.1f}"])
+    table(["IDF1 / MOTA, five seeds of 30 s", "Mean", "Worst"], rows)
 
 
 def speed(_: Path) -> None:
@@ -99,7 +109,7 @@ def long(_: Path) -> None:
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {part.__name__: part for part in (peers, forms, speed, long)}
+    parts = {part.__name__: part for part in (peers, forms, speed, hard, seeds, long)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     for name in sys.argv[2:] or ("peers", "forms", "speed"):

@@ -16,11 +16,17 @@ from installation.camera.atrium import Atrium
 from installation.camera.sources import open_source
 from installation.config import Site, load_site
 from installation.model import Frame, Image, Track
+from installation.tracking.tracker import Tracker
+from installation.vision.geometry import Projection, site_projection, transform
+from installation.vision.perspective import Perspective
 
 MATCH = 1.0  # metres
 COLD_START = 10.0  # seconds that are not scored when there is no picture of the empty floor
 FORMS = ("as it is", "re-encoded", "mirrored", "rescaled", "started cold", "no camera position", "monochrome")
+HARD_FORMS = ("backwards", "every second frame", "cropped", "turned", "enlarged", "darkened", "noisy", "hazy")
+HARD_FORMS += ("overexposed", "ten seconds, from the middle", "no site file")
 RESCALED = 0.75
+CROPS = {"pets09": (190, 180, 615, 395), "dancers": (330, 110, 520, 300)}  # through where people walk most
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,17 @@ class Clip:
     fps: float
     scored_from: float = 0.0
     labelled: Callable[[np.ndarray], np.ndarray] = lambda xy: np.ones(len(xy), bool)
+    calibration: Site | None = None  # the truth's, if the tracker does not get it
+
+    def tracked(self) -> Score:
+        tracker = Tracker(self.site)
+        tracks = tracker.track(self.frames())
+        if self.calibration:  # from the tracker's own floor, through the picture, to the truth's
+            pixels = np.array(self.calibration.floor.image_points, float)
+            true = Perspective.seen_from(site_projection(self.calibration), np.array(self.calibration.camera.position))
+            to_truth = Projection.fit(true.standing_at(pixels), tracker.standing_at(pixels)).homography
+            tracks = [replace(track, xy=transform(to_truth, track.xy)) for track in tracks]
+        return self.score(tracks)
 
     def score(self, tracks: list[Track]) -> Score:
         truth, found = self._rows(self.truth), self._rows(tracks)
@@ -86,7 +103,7 @@ def real(data: Path, name: str, form: str = FORMS[0]) -> Iterator[Clip]:
     if name == "dancers":  # the bystanders have no truth
         clip = replace(clip, labelled=lambda xy: (xy[:, 0] > 7.16) & (xy[:, 0] < 14.7) & (xy[:, 1] < 7.41))
     with tempfile.TemporaryDirectory() as scratch:
-        yield _in_form(clip, form, Path(scratch))
+        yield _in_form(clip, name, form, Path(scratch))
 
 
 def _frames(site: Site) -> Iterator[Frame]:
@@ -94,7 +111,7 @@ def _frames(site: Site) -> Iterator[Frame]:
         yield from source
 
 
-def _in_form(clip: Clip, form: str, scratch: Path) -> Clip:
+def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
     empty, points = cv2.imread(str(clip.site.camera.empty_floor)), np.array(clip.site.floor.image_points)
 
     def changed(change: Callable[[Image], Image], points: np.ndarray) -> Clip:
@@ -105,7 +122,59 @@ def _in_form(clip: Clip, form: str, scratch: Path) -> Clip:
         site = with_camera(site, empty_floor=scratch / "empty.png")
         return replace(clip, site=site, frames=lambda: (Frame(change(each.image), each.t) for each in clip.frames()))
 
+    def recut(frames: slice) -> Clip:
+        images = [frame.image for frame in clip.frames()]
+        numbers = np.arange(len(images))[frames]
+        fps, truth = clip.fps / abs(frames.step or 1), []
+        for track in clip.truth:
+            now, then = np.nonzero(numbers[:, None] == np.round(track.t * clip.fps))
+            truth += [Track(track.id, now / fps, track.xy[then])] if len(now) else []
+        shown = [Frame(image, k / fps) for k, image in enumerate(images[frames])]
+        return replace(clip, frames=lambda: iter(shown), truth=truth, fps=fps)
+
+    def cropped(left: int, top: int, right: int, bottom: int) -> Clip:
+        """Scored where someone's middle is in the picture. Whoever comes back after a second is somebody new."""
+        view = Perspective.seen_from(site_projection(clip.site), np.array(clip.site.camera.position))
+
+        def shown(xy: np.ndarray) -> np.ndarray:
+            middle = view.silhouettes(xy).centre
+            return clip.labelled(xy) & ((middle > (left, top)) & (middle < (right, bottom))).all(axis=1)
+
+        truth = []
+        for track in clip.truth:
+            rows = np.flatnonzero(shown(track.xy))
+            for visit in np.split(rows, np.flatnonzero(np.diff(track.t[rows]) > 1) + 1):
+                truth.append(Track(len(truth), track.t[visit], track.xy[visit]))
+        crop = changed(lambda image: image[top:bottom, left:right].copy(), points - (left, top))
+        return replace(crop, truth=truth, labelled=shown)
+
     match form:
+        case "backwards":
+            return recut(slice(None, None, -1))
+        case "every second frame":
+            return recut(slice(None, None, 2))
+        case "ten seconds, from the middle":
+            middle = round(max(track.t[-1] for track in clip.truth) / 2 * clip.fps)
+            short = recut(slice(middle, middle + round(10 * clip.fps)))
+            return replace(short, site=with_camera(clip.site, empty_floor=None))
+        case "cropped":
+            return cropped(*CROPS[name])
+        case "turned":
+            return changed(lambda image: np.rot90(image).copy(), points[:, ::-1] * [1, -1] + [0, empty.shape[1] - 1])
+        case "enlarged":
+            return changed(lambda image: cv2.resize(image, None, fx=2.5, fy=2.5), (points + 0.5) * 2.5 - 0.5)
+        case "darkened" | "hazy" | "overexposed":
+            gain, veil = {"darkened": (0.25, 0), "hazy": (0.5, 70), "overexposed": (1.5, 0)}[form]
+            return changed(lambda image: cv2.convertScaleAbs(image, alpha=gain, beta=veil), points)
+        case "noisy":
+            random = np.random.default_rng(0)
+            noise = random.normal(0, 12, (2 * len(empty), *empty.shape[1:])).astype(np.int16)
+            return changed(
+                lambda image: cv2.add(image, noise[random.integers(len(empty)) :][: len(empty)], dtype=cv2.CV_8U),
+                points,
+            )
+        case "no site file":
+            return replace(clip, site=Site(), calibration=clip.site)
         case "re-encoded":
             with av.open(str(scratch / "clip.mp4"), "w") as film:
                 options = {"crf": "28", "preset": "veryfast", "threads": "1"}

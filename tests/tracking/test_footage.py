@@ -13,11 +13,11 @@ from installation.tracking.tracker import Tracker
 
 @pytest.mark.parametrize(
     ("name", "form", "idf1"),
-    [("pets09", "as it is", 93), *(("dancers", form, 92) for form in FORMS[:5])],
+    [("pets09", "as it is", 93), *(("dancers", form, 92) for form in (*FORMS[:5], "no site file"))],
 )
 def test_real_people_keep_their_identity(data, name, form, idf1):
     with real(data, name, form) as clip:
-        score = clip.score(Tracker(clip.site).track(clip.frames()))
+        score = clip.tracked()
     assert score.idf1 >= idf1 and score.mota >= 88, score
 
 

@@ -54,6 +54,13 @@ def test_a_raised_oblique_view_finds_the_feet():
     assert score.idf1 >= 90 and score.mota >= 88, score
 
 
+def test_the_view_of_a_camera_on_its_side_is_learnt():
+    tracker = Tracker(Site())
+    tracker.track(replace(frame, image=np.rot90(frame.image).copy()) for frame in atrium("oblique", 14))
+    tilt, _, roll, _ = tracker.learnt["view"]
+    assert tilt == pytest.approx(1.0, abs=0.25) and roll == pytest.approx(-np.pi / 2, abs=0.25)
+
+
 def test_people_who_stand_for_five_minutes_keep_their_tracks():
     hall = atrium("standing", LONG_STAND + 30, fps=3, crowd=0)
     tracks, _, _ = watch(hall)

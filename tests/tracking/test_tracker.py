@@ -141,6 +141,34 @@ def test_sun_on_most_of_the_floor_is_no_knock_and_loses_nobody():
     assert tracker.notice is None and tracker.fault is None
 
 
+def test_a_floor_that_is_overexposed_from_the_start_has_no_false_rim():
+    def glaring(frame):
+        image = frame.image.copy()
+        image[:, :100] = (60, 140, 90)
+        image[:, 100:] = cv2.convertScaleAbs(image[:, 100:], alpha=2)
+        image[30:50, 150:156] = (40, 40, 120)
+        return Frame(image, frame.t)
+
+    tracker = Tracker(site())
+    tracker.update(glaring(next(frames(1))))
+    assert not tracker.view("foreground").any()
+
+
+def test_someone_half_out_of_the_picture_is_drawn_where_they_are():
+    (track,) = Tracker(site()).track(frames(9, walk(RED, (1, 1, -0.08), (9, 11, -0.08))))
+    assert np.median(track.xy[:, 1]) < 0.02  # the middle of what shows is 0.1 m in
+
+
+def test_a_slow_drift_is_undone_and_is_no_knock():
+    def drifted(frame):
+        shift = np.array([[1, 0, 0.7 * frame.t], [0, 1, 0]])
+        return Frame(cv2.warpAffine(frame.image, shift, SIZE, borderMode=cv2.BORDER_REPLICATE), frame.t)
+
+    tracker = Tracker(site())
+    (track,) = tracker.track(map(drifted, frames(12, walk(RED, (4, 1, 4), (12, 11, 4)))))
+    assert tracker.fault is None and track.xy[-1, 0] == pytest.approx(1 + 1.25 * (track.t[-1] - 4), abs=0.1)
+
+
 def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
     lens = Lens(SIZE, np.array([[200.0, 0, 120], [0, 200, 80], [0, 0, 1]]), np.array([-0.3, 0.1, 0, 0]))
     LensFit(SIZE, lens.matrix, lens.distortion, 0, 0, {}, 1).save(tmp_path / "lens.yml")
@@ -201,6 +229,16 @@ def test_the_scale_comes_from_the_people_and_survives_a_restart():
     second = Tracker(Site(), json.loads(json.dumps(first.learnt)))
     second.update(next(frames(1)))
     assert second.floor == first.floor
+
+
+def test_a_clip_too_short_for_a_survey_still_gives_its_track():
+    assert len(Tracker(Site()).track(frames(3.2, walk(RED, (0.5, 2, 4), (3.2, 2.9, 4))))) == 1
+
+
+def test_each_frame_is_shown_once_and_in_order_while_the_scale_is_learnt():
+    clip, tracker, shown = list(frames(12, walk(RED, (7, 1, 4), (12, 7, 4)))), Tracker(Site()), []
+    assert tracker.track(clip, lambda: shown.append(tracker.view("camera")))
+    assert np.array_equal(shown, [frame.image for frame in clip])
 
 
 def test_a_picture_of_the_empty_floor_shows_who_is_in_the_first_frame(tmp_path):
