@@ -98,8 +98,8 @@ def test_without_the_cameras_position_feet_are_still_found(scenario):
 
 
 @pytest.mark.parametrize("first_tilt", [1.2, 1.4, 1.5])
-def test_what_moves_in_the_sky_is_a_speck_far_away(first_tilt):
+def test_what_moves_in_the_sky_is_placed_far_away(first_tilt):
     low, first = (Perspective.tilted((240, 160), tilt, 20) for tilt in (1.4, first_tilt))  # the horizon is at y = 30
     view = Perspective(first.projection, low.camera)
-    shapes = view.silhouettes(view.standing_at(np.mgrid[0:240:20, 0:30:5].reshape(2, -1).T * 1.0))
-    assert np.isfinite(shapes.to_floor).all() and (shapes.width < 2.5).all()
+    places = view.standing_at(np.mgrid[0:240:20, 0:30:5].reshape(2, -1).T * 1.0)
+    assert (places[:, 1] < -15).all() and (view.silhouettes(places).area > 0).all()
