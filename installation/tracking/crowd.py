@@ -88,8 +88,8 @@ class Crowd:
 
     def _repair(self, t: float) -> None:
         newcomers = [walker for walker in self.walkers if walker.id is None and proof.persists(walker, t)]
-        lost = [walker for walker in self.walkers if walker.id is not None and walker.body.distinct < t]
-        lost = [walker for walker in lost if not walker.outside]  # whoever comes in there now is somebody else
+        # Whoever comes in where another has just gone out is somebody else.
+        lost = [each for each in self.walkers if each.id is not None and each.body.distinct < t and not each.outside]
         for used in repairs.join_lost(newcomers, lost, self._frame_times):
             self._drop(used)
         repairs.undo_swaps(self.walkers, t, self._frame_times)

@@ -7,11 +7,11 @@ from installation.tracking import motion
 from installation.tracking.evidence import ERROR, take_in
 from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Body, Walker, filters_of, places_of, store_filters, usual_mass
-from installation.vision import people
 from installation.vision.flow import flow
 from installation.vision.geometry import inverse
 from installation.vision.looks import likenesses
-from installation.vision.people import Sightings
+from installation.vision.newcomers import newcomers
+from installation.vision.people import Sightings, fit
 from installation.vision.perspective import Silhouettes
 from installation.vision.watch import Sight
 
@@ -39,13 +39,13 @@ def follow(walkers: list[Walker], sight: Sight, before: Image | None, t: float, 
         looks = np.array([walker.look for walker in present])
         expected = sight.perspective.silhouettes(places_of(present))
         start = expected if before is None else _with_flow(present, expected, sight, before, elapsed)
-        found, explained = people.fit(foreground, start, looks)
+        found, explained = fit(foreground, start, looks)
         if _all_jumped(present, expected, found):
-            _match(present, people.newcomers(foreground, sight, np.zeros_like(explained), usual), sight, t, SKIPPED)
+            _match(present, newcomers(foreground, sight, np.zeros_like(explained), usual), sight, t, SKIPPED)
             expected = sight.perspective.silhouettes(places_of(present))
-            found, explained = people.fit(foreground, expected, looks)
+            found, explained = fit(foreground, expected, looks)
         take_in(present, expected, found, t, elapsed)
-    new = people.newcomers(foreground, sight, explained, usual)
+    new = newcomers(foreground, sight, explained, usual)
     if new is None:
         return []
     taken = _match([walker for walker in present if walker.body.seen < t], new, sight, t)

@@ -46,7 +46,7 @@ def was_floor(walker: Walker, sight: Sight) -> bool:
     """Whether the floor's picture shows a thing of the newcomer's colour just beside it."""
     reach = round(2 * sight.person_pixels)
     x, y = np.maximum(walker.body.pixel.astype(int) - reach, 0)
-    around = looks.colour_bins(sight.floor[y : y + 2 * reach, x : x + 2 * reach].reshape(-1, 3).T * np.float32(1))
+    around = looks.colour_bins(sight.floor[y : y + 2 * reach, x : x + 2 * reach].reshape(-1, 3).T.astype(np.float32))
     colours = _colours(walker)
     alike = np.count_nonzero(colours[around] > colours.max() / 2)
     return bool(sight.person_pixels**2 / 2 < alike < len(around) / 2)

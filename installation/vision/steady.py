@@ -15,6 +15,7 @@ GOOD_FIT = 0.25  # mean error in the landmarks' contrast, below which no search 
 SLIGHTEST_SHIFT = 0.15  # pixels; less is not worth the blur of resampling
 FARTHEST_SHIFT = 0.04  # of the picture's width; a slow drift is undone up to this, and then the rim is too wide
 FEWEST_IN_PLACE = 0.4  # share of the landmarks; crowds and changed light hide fewer than the rest
+FEWEST_PLAIN = 12  # edges, or as much in fainter ones; less may be a shadow or a reflection that has gone
 
 _STEPS = np.stack(np.meshgrid(*[np.arange(-SEARCH, SEARCH + 1)] * 2), axis=-1).reshape(-1, 2)
 
@@ -64,7 +65,8 @@ class Steadier:
             weighted = self._slope.T * say / (self._contrast**2 + 25 * error**2)
             shift = shift - np.linalg.solve(weighted @ self._slope + 50 * np.eye(2), weighted @ error)
         kept = ((self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast) | (people[y, x] > 0)) @ say / say.sum()
-        self.in_place = bool(kept >= FEWEST_IN_PLACE and np.abs(shift).max() <= FARTHEST_SHIFT * grey.shape[1])
+        lost = kept < FEWEST_IN_PLACE and say.sum() >= FEWEST_PLAIN * PLAIN_EDGE**2
+        self.in_place = bool(not lost and np.abs(shift).max() <= FARTHEST_SHIFT * grey.shape[1])
         if self.in_place:
             self.shift = shift
         return self.shifted(picture)

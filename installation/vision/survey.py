@@ -1,5 +1,6 @@
 """Learns what the site file leaves out from lone walkers: the camera's position, or the whole view and its scale."""
 
+from collections import deque
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -16,9 +17,11 @@ from installation.vision.picture import above, square
 SMALLEST_WALKER = 14  # pixels
 SAMPLE_EVERY = 0.1
 WALKED = 1.5  # times its own size; until then a blob may be a scrap of someone, or joined to their ghost
+STIRRED, PATIENCE = 0.6, 4.0  # so far will do after so many seconds without a view, as in a crowd or from close by
+STEADY_FRAMES = 4
 FIRST_FIT, ENOUGH = 10, 600  # samples; the view is fitted again each time they grow by half
 FIRST_LOOK = 1.0  # seconds of samples behind the first view, which fixes the floor for good
-INDEPENDENT = 10  # so many samples say as much as one would that had nothing in common with the others
+STUBBORN = 10  # samples that the usual camera counts for, since those of one walker all err alike
 FITTED_AT_ONCE = 150  # bounds the time for one frame
 MISFIT = 0.15  # of a silhouette's size; blobs much further off, such as couples, hardly count
 STEEPEST_TILT = 1.35  # radians from straight down
@@ -26,7 +29,7 @@ SOLID, SLIMMEST = 0.55, 5.0  # a walker fills this much of their ellipse, and is
 RECEDING = 1.8  # the far side of the picture is this many times as distant as the near side
 SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
 ROLL_LEEWAY = 0.1  # radians; most cameras are level
-ZOOM_LEEWAY = 0.3
+ZOOM_LEEWAY = 0.3  # in the logarithm of the focal length
 MOST_BLOBS = 200
 
 
@@ -39,19 +42,19 @@ class _Blob:
     origin: Floats
     frames: int = 0
 
-    @property
-    def has_walked(self) -> bool:
-        return self.frames >= 4 and bool(np.hypot(*(self.latest - self.origin)[:2]) > WALKED * np.sqrt(self.area))
+    def has_gone(self, sizes: float) -> bool:
+        return self.frames >= STEADY_FRAMES and np.hypot(*(self.latest - self.origin)[:2]) >= sizes * self.area**0.5
 
 
 class Survey:
     def __init__(self, image_size: Size, projection: Projection | None, learnt: dict[str, Any]) -> None:
         self._size, self._projection = image_size, projection
         self._blobs: list[_Blob] = []
-        self._samples: list[Floats] = []
-        self._sampled_at, self._first_sampled_at = -np.inf, np.inf
+        self._samples: list[tuple[float, Floats]] = []  # each with its time
+        self._doubtful: deque[tuple[float, Floats]] = deque(maxlen=ENOUGH)
+        self._sampled_at = -np.inf
         self._calibration = projection.homography.round(6).tolist() if projection else None
-        known = learnt if learnt.get("size") == list(image_size) and learnt.get("floor") == self._calibration else {}
+        known = learnt if learnt.get("frame") == list(image_size) and learnt.get("floor") == self._calibration else {}
         self._fit_at: int = known.get("fit_at", FIRST_FIT)  # a view is replaced only by one with more behind it
         self._first_view: list[float] | None = known.get("first_view")
         self._view: list[float] | None = known.get("view")
@@ -61,7 +64,7 @@ class Survey:
     @property
     def learnt(self) -> dict[str, Any]:
         return {
-            "size": list(self._size),
+            "frame": list(self._size),
             "floor": self._calibration,
             "first_view": self._first_view,
             "view": self._view,
@@ -86,18 +89,22 @@ class Survey:
         self._follow(_whole_blobs(foreground, scale))
         if t - self._sampled_at >= SAMPLE_EVERY:
             self._sampled_at = t
-            self._samples += [blob.latest for blob in self._blobs if blob.has_walked]
-        if self._samples:
-            self._first_sampled_at = min(self._first_sampled_at, t)
-        if len(self._samples) < self._fit_at or t - self._first_sampled_at < FIRST_LOOK:
-            return False
-        self._fit_at = len(self._samples) * 3 // 2
-        self._fit(self._samples)
-        return True
+            for samples, sizes in (self._samples, WALKED), (self._doubtful, STIRRED):
+                samples.extend((t, blob.latest) for blob in self._blobs if blob.has_gone(sizes))
+        if len(self._samples) >= self._fit_at and t - self._samples[0][0] >= FIRST_LOOK:
+            self._fit_at = len(self._samples) * 3 // 2
+            self._fit([sample for _, sample in self._samples])
+            return True
+        if self._view is None and len(self._doubtful) >= FIRST_FIT / 2 and t - self._doubtful[0][0] >= PATIENCE:
+            self.make_do()
+            return True
+        return False
 
     def make_do(self) -> None:
         """Fit a view to what little has been seen, if anything."""
-        if samples := self._samples + [blob.latest for blob in self._blobs if blob.frames >= 4]:
+        if samples := [sample for _, sample in self._doubtful] + [
+            blob.latest for blob in self._blobs if blob.has_gone(0)
+        ]:
             self._fit(samples)
 
     def _follow(self, found: list[tuple[float, Floats]]) -> None:
@@ -141,7 +148,7 @@ class Survey:
                 np.log(along) / 2 - build * side / spine,
                 slant / np.sqrt(across * along),
             )
-            oddness = np.tile((view - prior) / leeway, INDEPENDENT if not self._projection else 1)
+            oddness = np.tile((view - prior) / leeway, 1 if self._projection else STUBBORN)
             return np.nan_to_num(np.concatenate([np.ravel(shape) / MISFIT, oddness]), nan=10)
 
         starts += [np.clip(self._view, *limits)] if self._view else []
@@ -154,7 +161,7 @@ class Survey:
             self._first_view = self._first_view or self._view
 
     def _perspective(self, view: Floats) -> Perspective:
-        """A view is x, y, log height and log build over a calibrated floor, else tilt, log distance and roll."""
+        """A view is x, y, log height, log build over a calibrated floor, else tilt, log distance, roll, log zoom."""
         if self._projection:
             return Perspective.seen_from(self._projection, np.array([view[0], view[1], np.exp(view[2])]))
         return Perspective.tilted(self._size, view[0], np.exp(view[1] + view[3]), view[2], np.exp(view[3]))

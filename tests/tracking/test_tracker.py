@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from installation.config import FloorSettings, Site
 from installation.errors import Problem
 from installation.model import Frame, Track
+from installation.tracking.backlog import LONGEST
 from installation.tracking.tracker import STAGES, Tracker
 from installation.vision.calibration_lens import LensFit
 from installation.vision.lens import Lens
@@ -282,12 +283,13 @@ strolls = st.builds(
 def test_steps_keep_their_contract_whatever_happens(walks, dropped, calibrated):
     tracker, pieces, known, ended = Tracker(site() if calibrated else Site()), defaultdict(list), set(), []
     steps = [tracker.update(frame) for k, frame in enumerate(frames(8, *walks)) if k not in dropped]
+    patience = 3.3 if calibrated else 3.3 + LONGEST  # frames wait for the scale
     for step in [*steps, tracker.finish()]:
         ids = {each.id for each in (*step.visitors, *step.settled)}
         assert not ids & set(ended) and len({piece.id for piece in step.settled}) == len(step.settled)
         for piece in step.settled:
             pieces[piece.id].append(piece)
-        assert all(step.t - each.unsettled.t[0] < 3.3 for each in step.visitors if each.unsettled)
+        assert all(step.t - each.unsettled.t[0] < patience for each in step.visitors if each.unsettled)
         known |= ids
         ended += step.ended
     assert sorted(ended) == sorted(known) == sorted(pieces)
