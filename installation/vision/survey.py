@@ -148,7 +148,7 @@ class Survey:
                 np.log(along) / 2 - build * side / spine,
                 slant / np.sqrt(across * along),
             )
-            oddness = np.tile((view - prior) / leeway, 1 if self._projection else STUBBORN)
+            oddness = np.tile((view - prior) / leeway, STUBBORN)
             return np.nan_to_num(np.concatenate([np.ravel(shape) / MISFIT, oddness]), nan=10)
 
         starts += [np.clip(self._view, *limits)] if self._view else []
