@@ -28,6 +28,7 @@ from installation.tracking.tracker import Tracker
 CLIPS = ("pets09", "dancers")
 HARDSHIPS = {"ordinary": 40, "flicker": 40, "white_coats": 40, "sun": 40, "crowd_60": 25}  # seconds of each
 SEED = 41  # one that the tracker was not developed on
+HARD_SEED = 23  # studied during development; its white coats are the hardest found
 HALF_SIZE = (960, 540)  # the tracker works on the same small picture as at 2 MP
 
 
@@ -69,7 +70,8 @@ def seeds(_: Path) -> None:
         scores = [simulated(Atrium(name, SEED + k, HALF_SIZE, seconds=30)).tracked() for k in range(1, 6)]
         idf1, mota = np.array([(score.idf1, score.mota) for score in scores]).T
         rows.append([name, f"{idf1.mean():.1f} / {mota.mean():.1f}", f"{idf1.min():.1f} / {mota.min():.1f}"])
-    table(["IDF1 / MOTA, five seeds of 30 s", "Mean", "Worst"], rows)
+        rows[-1].append(str(simulated(Atrium(name, HARD_SEED, HALF_SIZE, seconds=40)).tracked()))
+    table(["IDF1 / MOTA, five seeds of 30 s", "Mean", "Worst", "The hard seed, 40 s"], rows)
 
 
 def speed(_: Path) -> None:
