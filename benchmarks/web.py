@@ -120,10 +120,11 @@ async def _watch(address: str, viewers: int) -> int:
         reader, writer = await asyncio.open_connection(place.hostname, place.port, limit=2**20)
         pictures = 0
         while time.monotonic() < start + WINDOW:
-            writer.write(b"GET /live.jpg HTTP/1.1\r\nHost: wall\r\n\r\n")
+            writer.write(b"GET /live.jpg HTTP/1.1\r\nHost: localhost\r\n\r\n")
             head = await reader.readuntil(b"\r\n\r\n")
             await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-            pictures += head.startswith(b"HTTP/1.1 200")
+            assert head.startswith(b"HTTP/1.1 200"), head  # a refusal would cost the wall nothing
+            pictures += 1
             await asyncio.sleep(min((start + phase - time.monotonic()) % 1, start + WINDOW - time.monotonic()))
         writer.close()
         return pictures
