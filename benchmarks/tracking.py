@@ -3,7 +3,7 @@
 python -m benchmarks.tracking DATA_FOLDER [peers] [forms] [speed] [hard] [seeds] [long]
 
 Without names it runs the first three. `hard` holds harsher forms of the real clips, `seeds` the simulated hardships
-five times over, and `long` the five minutes' stand and the hour of changing light.
+six times over, and `long` the five minutes' stand and the hour of changing light.
 """
 
 import os
@@ -27,8 +27,9 @@ from installation.tracking.tracker import Tracker
 
 CLIPS = ("pets09", "dancers")
 HARDSHIPS = {"ordinary": 40, "flicker": 40, "white_coats": 40, "sun": 40, "crowd_60": 25}  # seconds of each
-SEED = 41  # one that the tracker was not developed on
-HARD_SEED = 23  # studied during development; its white coats are the hardest found
+SEED = 41
+FRESH_SEEDS = range(60, 66)  # the tracker was not tuned on these
+HARD_SEED = 23  # studied during development, for its white coats
 HALF_SIZE = (960, 540)  # the tracker works on the same small picture as at 2 MP
 
 
@@ -67,11 +68,11 @@ def hard(data: Path) -> None:
 def seeds(_: Path) -> None:
     rows = []
     for name in ("ordinary", "white_coats", "sun", "oblique"):
-        scores = [simulated(Atrium(name, SEED + k, HALF_SIZE, seconds=30)).tracked() for k in range(1, 6)]
+        scores = [simulated(Atrium(name, seed, HALF_SIZE, seconds=40)).tracked() for seed in FRESH_SEEDS]
         idf1, mota = np.array([(score.idf1, score.mota) for score in scores]).T
         rows.append([name, f"{idf1.mean():.1f} / {mota.mean():.1f}", f"{idf1.min():.1f} / {mota.min():.1f}"])
         rows[-1].append(str(simulated(Atrium(name, HARD_SEED, HALF_SIZE, seconds=40)).tracked()))
-    table(["IDF1 / MOTA, five seeds of 30 s", "Mean", "Worst", "The hard seed, 40 s"], rows)
+    table(["IDF1 / MOTA, six fresh seeds", "Mean", "Worst", "The hard seed"], rows)
 
 
 def speed(_: Path) -> None:
