@@ -119,3 +119,7 @@ def test_a_knock_is_reported_until_the_background_is_relearnt(caplog):
     tracker.relearn()
     tracker.update(replace(next(iter(hall)), t=UPSET + 5))
     assert tracker.fault is None
+
+
+def test_two_grey_coats_that_merge_in_the_sun_are_told_apart():
+    assert simulated(Atrium("sun", 41, (960, 540), seconds=30)).tracked().idf1 >= 95
