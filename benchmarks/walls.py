@@ -30,16 +30,6 @@ def until(condition, timeout=120):
     return result
 
 
-def get(address, headers=None):
-    """The answer's status and body, be it a refusal."""
-    try:
-        with LOOPBACK.open(urllib.request.Request(address, headers=headers or {}), timeout=60) as answer:
-            return answer.status, answer.read()
-    except urllib.error.HTTPError as refusal:
-        with refusal:
-            return refusal.code, refusal.read()
-
-
 class Wall:
     """Returns once the first picture is shown. `prelude` is Python to run first in that process, to inject a fault."""
 
@@ -77,7 +67,12 @@ class Wall:
         return self._errors.read()
 
     def get(self, path):
-        return get(self.address + path)
+        try:
+            with LOOPBACK.open(self.address + path, timeout=60) as answer:
+                return answer.status, answer.read()
+        except urllib.error.HTTPError as refusal:
+            with refusal:
+                return refusal.code, refusal.read()
 
     def health(self):
         return json.loads(self.get("health")[1])

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.walls import get, until
+from benchmarks.walls import until
+from benchmarks.web_tools import Client
 from installation import files, tomlfile
 from installation.config import Site, load_site
 from installation.errors import Problem
@@ -124,9 +125,9 @@ def test_the_units_command_runs_the_new_site_and_reports_to_systemd(tmp_path, di
                 for wanted in (b"READY=1", b"WATCHDOG=1"):
                     assert wanted in (systemd.recv(99) for _ in range(500))
                 address = re.search(r"http://[\d.:]+", wall.stdout.readline())[0]
-                secret = {"X-Console-Secret": (folder / "secret.txt").read_text().strip()}
+                console = Client(address, (folder / "secret.txt").read_text().strip())
                 # The wall is ready before its camera is, and until then there is no floor to show.
-                until(lambda: get(f"{address}/api/floor", secret)[0] == 200)
+                until(lambda: console.get("/api/floor").status == 200)
             finally:
                 wall.terminate()
     assert wall.returncode == 0
