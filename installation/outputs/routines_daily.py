@@ -68,7 +68,8 @@ def _needs_closing(archive: Archive, date: dt.date) -> bool:
 
 
 def _close(archive: Archive, date: dt.date) -> None:
-    if not (path := archive.store_path(date)).stat().st_size:  # SQLite takes that for a store yet to be created
+    path = archive.store_path(date)
+    if path.exists() and not path.stat().st_size:  # SQLite takes that for a store yet to be created
         aside = recovery.rename_store(path, "damaged")
         raise Problem(f"The file of {date} is empty, and is kept as {aside}. Restore the day from a backup.")
     with suppress(store.Newer):

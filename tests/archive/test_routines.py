@@ -170,6 +170,13 @@ def test_a_past_day_cut_to_nothing_is_reported_once(archive):
     assert "Closing 2027-01-04" not in due(archive, Site(), after(1))
 
 
+def test_a_log_left_behind_by_a_deleted_store_is_no_fault(archive):
+    record(archive, MONDAY, after(1))
+    log = archive.store_path(MONDAY).rename(f"{archive.store_path(MONDAY)}-wal")
+    due(archive, Site(), after(1))["Closing 2027-01-04"]()
+    assert list(archive.day_folder(MONDAY).iterdir()) == [log]
+
+
 def test_retention_deletes_old_pictures_and_by_default_no_tracks(archive):
     record(archive, *map(after, range(4)))
     files = [publish.make(archive, Site(), after(days), publish.XML) for days in range(4)]
