@@ -1,6 +1,6 @@
 // Talking to the wall. The secret travels in a header with every request, never in a cookie.
 
-import { smallButton, tell } from "./dom.js";
+import { closeButton, smallButton, tell } from "./dom.js";
 
 const KEY = `leave-a-trace secret ${location.pathname}`;
 
@@ -42,9 +42,8 @@ export function action(work) {
       const confirmation = await work(event);
       if (confirmation) tell(confirmation);
     } catch (error) {
-      const [label, click] =
-        error.status === 409 ? ["Load the new version", () => location.reload()] : ["Close", () => tell("")];
-      tell(error.message, smallButton(label, click));
+      const outdated = error.status === 409;
+      tell(error.message, outdated ? smallButton("Load the new version", () => location.reload()) : closeButton());
     }
   };
 }

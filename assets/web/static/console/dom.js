@@ -67,3 +67,5 @@ export function tell(message, ...buttons) {
   notice.replaceChildren(...(message ? [make("span", {}, message)] : []), ...buttons);
   if (!buttons.length) fading = setTimeout(() => notice.replaceChildren(), CONFIRMATION_SECONDS * 1000);
 }
+
+export const closeButton = () => smallButton("Close", () => tell(""));

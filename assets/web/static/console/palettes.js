@@ -1,7 +1,7 @@
 // The shelf of palettes, and the editor of one of them.
 
 import { action, call } from "./api.js";
-import { find, make, ribbon, smallButton, swatch, swatchColour, tell } from "./dom.js";
+import { closeButton, find, make, ribbon, smallButton, swatch, swatchColour, tell } from "./dom.js";
 import { adopt, settings } from "./settings.js";
 import { Week } from "./week.js";
 
@@ -44,7 +44,7 @@ async function submit(how) {
     find("#shelf :checked").focus();
     return `${palette.name} is back.`;
   });
-  tell(`${palette.name} is retired.`, smallButton("Undo", undo), smallButton("Close", () => tell("")));
+  tell(`${palette.name} is retired.`, smallButton("Undo", undo), closeButton());
 }
 
 function fillShelf({ palettes, this_week, saved }) {

@@ -1,7 +1,7 @@
 // The site file as the console last saw it, and forms whose fields are named after its keys.
 
 import { action, call } from "./api.js";
-import { find, smallButton, tell, typedNumber } from "./dom.js";
+import { closeButton, find, tell, typedNumber } from "./dom.js";
 
 const RESTART = "Saved. The wall keeps its present camera until it is restarted, so restart it before you calibrate.";
 
@@ -49,7 +49,7 @@ export function settingsForm(form, confirmation) {
     const saved = changes();
     await saveSettings(saved);
     fill();
-    if (saved.camera?.source) return tell(RESTART, smallButton("Close", () => tell("")));
+    if (saved.camera?.source) return tell(RESTART, closeButton());
     return confirmation;
   }));
   fill();
