@@ -12,12 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Points = NDArray[np.complex128]  # x + iy, so that a distance is `abs` and a rotation is a product
 Image = NDArray[Any]
 Size = tuple[int, int]  # width, height in pixels
 Span = tuple[float, float]  # from, to in seconds
 HighlightMode = Literal["drawings", "atypical", "off"]
 
 UHD: Size = (3840, 2160)
+
+
+def as_complex(rows: Floats) -> Points:
+    """The first two columns."""
+    return np.ascontiguousarray(rows[:, :2], dtype=np.float64).view(np.complex128)[:, 0]
 
 
 @dataclass(frozen=True, eq=False)

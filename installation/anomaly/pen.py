@@ -7,8 +7,7 @@ from math import copysign, exp, remainder, tau
 
 import numpy as np
 
-from installation.anomaly.shape import places_of
-from installation.model import Floats, Track
+from installation.model import Floats, Track, as_complex
 
 TOP_SPEED = 4.5  # m/s, a child at a run; a point further off than that is the tracker's slip, and pulls no harder
 SMOOTHING = 0.15  # seconds, applied twice: damps the sway of a stride
@@ -41,7 +40,7 @@ class Pen:
         # Every point of a day passes through this loop, hence the local variables.
         before, visitor, smooth, smoother, pen, marked = self._state
         course, marks = self._course, []
-        for t, place in zip(piece.t.tolist(), places_of(piece.xy).tolist(), strict=True):
+        for t, place in zip(piece.t.tolist(), as_complex(piece.xy).tolist(), strict=True):
             dt, before = t - before, t
             stride = abs(place - visitor)
             visitor = place if stride <= TOP_SPEED * dt else visitor + (place - visitor) * (TOP_SPEED * dt / stride)

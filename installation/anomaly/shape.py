@@ -5,19 +5,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from installation.model import Floats
-
-Places = NDArray[np.complex128]  # x + iy, so that a distance is `abs` and a rotation is a product
+from installation.model import Points
 
 THINNEST = 0.01  # metres; keeps cMain finite for a ruled line or a single spot
 MOST_RIM = 512  # points
 _COMPASS = np.exp(2j * np.pi * np.arange(128) / 128)[:, None]
-
-
-def places_of(xy: Floats) -> Places:
-    return np.ascontiguousarray(xy, float).view(complex)[:, 0]
 
 
 class Shape(NamedTuple):
@@ -33,11 +26,11 @@ class Outline:
 
     def __init__(self, start: complex) -> None:
         self._origin = start  # sums of squares lose their precision far from zero
-        self._rim: Places = np.zeros(1, complex)  # ends with the latest point
+        self._rim: Points = np.zeros(1, complex)  # ends with the latest point
         self._count, self._dist = 0, 0.0
         self._sum = self._squares = self._norms = 0j
 
-    def add(self, places: Places) -> None:
+    def add(self, places: Points) -> None:
         if len(self._rim) > MOST_RIM:
             self._rim = self._rim[[*(_COMPASS * self._rim).real.argmax(axis=1), -1]]
         points, count = places - self._origin, len(places)
@@ -60,7 +53,7 @@ class Outline:
         return Shape(self._count, d_fit, self._dist, 2 * (width + height), max(along, THINNEST) / max(across, THINNEST))
 
 
-def shape_of(places: Places) -> Shape:
+def shape_of(places: Points) -> Shape:
     outline = Outline(places[0])
     outline.add(places)
     return outline.shape()

@@ -7,8 +7,8 @@ import numpy as np
 from installation.anomaly.drawings import Sketch
 from installation.anomaly.habits import Habits
 from installation.anomaly.normality import Footprint, Grid
-from installation.anomaly.shape import Outline, places_of
-from installation.model import Track, Verdict
+from installation.anomaly.shape import Outline
+from installation.model import Track, Verdict, as_complex
 
 
 class Walk:
@@ -16,7 +16,7 @@ class Walk:
         self.id = first.id
         self.began = self.now = float(first.t[0])
         self.sketch = Sketch(first, habits)
-        self.outline = Outline(places_of(first.xy)[0])
+        self.outline = Outline(as_complex(first.xy)[0])
         self.footprint = Footprint(grid)
         self.atypical = False
         self.measured_at = self.began
@@ -32,7 +32,7 @@ class Walk:
         """Fold the waiting points into the outline and the footprint, which is far cheaper for many at once."""
         if self._waiting:
             piece = self._waiting[0] if len(self._waiting) == 1 else Track.joined(self._waiting)
-            self.outline.add(places_of(piece.xy))
+            self.outline.add(as_complex(piece.xy))
             self.footprint.add(piece.t, piece.xy, finished)
         elif finished:
             self.footprint.add(np.empty(0), np.empty((0, 2)), finished)

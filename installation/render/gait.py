@@ -6,8 +6,8 @@ Many walks lie end to end in one array. `first` and `last` give, for each sample
 import cv2
 import numpy as np
 
-from installation.model import Floats
-from installation.render.paths import Indices, Points
+from installation.model import Floats, Points
+from installation.render.paths import Indices
 
 RATE = 16  # samples a second; a power of two, so that thinning can halve a second down to one tick
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from installation.model import Floats
-from installation.render.paths import Flags, Indices, Points
+from installation.model import Floats, Points
+from installation.render.paths import Flags, Indices
 
 LONGEST_BRIDGE = 3.5  # seconds; the tracker itself joins gaps of up to 3 s
 SLOWEST_SAMPLING = 30.0  # seconds between the points of a track that is sparse throughout

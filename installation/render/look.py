@@ -9,8 +9,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from installation.model import DayStyle, Floats
-from installation.render.paths import START, T, points_of
+from installation.model import DayStyle, Floats, as_complex
+from installation.render.paths import START, T
 from installation.render.view import View
 
 MEMORY, FRESH, HIGHLIGHT = range(3)
@@ -44,7 +44,7 @@ class Traffic:
 
     def add(self, paths: Floats, sign: int = 1) -> None:
         """A `sign` of -1 takes them out again."""
-        walked = abs(np.diff(points_of(paths))) * (1 - paths[1:, START])
+        walked = abs(np.diff(as_complex(paths))) * (1 - paths[1:, START])
         bins, which = np.unique((paths[1:, T] + TRAFFIC_LAG) // TRAFFIC_BIN, return_inverse=True)
         for number, metres in zip(bins.astype(int).tolist(), np.bincount(which, walked).tolist(), strict=True):
             self.metres[number] = max(self.metres[number] + sign * metres, 0)

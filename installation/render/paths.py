@@ -16,15 +16,9 @@ from installation.model import Floats, Span
 X, Y, T, START = range(4)
 NO_PATH: Floats = np.empty((0, 4))
 
-Points = NDArray[np.complex128]  # x + iy
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Item = TypeVar("Item")
-
-
-def points_of(rows: Floats) -> Points:
-    """The first two columns as complex numbers."""
-    return np.ascontiguousarray(rows[:, :2], dtype=np.float64).view(np.complex128)[:, 0]
 
 
 def ragged(counts: Indices) -> tuple[Indices, Indices]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from installation.model import Floats
-from installation.render.paths import START, Flags, Indices, Points, points_of
+from installation.model import Floats, Points, as_complex
+from installation.render.paths import START, Flags, Indices
 
 SHARPEST_MITRE = 0.5  # the tangent of half the turn
 ONWARD = 0.1  # the cosine of the angle to its stroke's overall direction within which a segment cannot double back
@@ -35,7 +35,7 @@ def cover(rows: Floats, ends: Indices, stroke: Indices, reach: float) -> Quads:
 
     `stroke` numbers the stroke of each of these segments, and never falls.
     """
-    points = points_of(rows)
+    points = as_complex(rows)
     steps = np.zeros(len(rows) + 1, complex)  # steps[i] leads to row i, unless a line starts there
     steps[1:-1] = (points[1:] - points[:-1]) * (1 - rows[1:, START])
     lengths: Floats = np.abs(steps)

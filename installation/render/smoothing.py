@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from installation.errors import Problem
-from installation.model import Floats, Track
+from installation.model import Floats, Points, Track, as_complex
 from installation.render.gait import RATE, WOBBLE_TICKS, Legs, calmed, corners_of
 from installation.render.gaps import line_starts
-from installation.render.paths import START, Flags, Indices, Points, batches, points_of, ragged, split
+from installation.render.paths import START, Flags, Indices, batches, ragged, split
 
 REACH = 6.0  # seconds: the filter, three legs, the search for a corner and its shape (see gait.py), rounded up
 END_FIT_TICKS = 8  # a line ends where a straight fit to this many ticks puts the walker
@@ -39,7 +39,7 @@ def smooth(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
 def roughened(paths: Sequence[Floats], tolerance: float) -> list[Floats]:
     """The same paths with fewer points: each round drops every other point that is within `tolerance` of its chord."""
     rows, owner = np.concatenate(paths), np.arange(len(paths)).repeat([len(path) for path in paths])
-    points, starts, kept = points_of(rows), rows[:, START] == 1, np.arange(len(rows))
+    points, starts, kept = as_complex(rows), rows[:, START] == 1, np.arange(len(rows))
     for _ in range(ROUGH_ROUNDS):
         before, middle, after = kept[:-2:2], kept[1:-1:2], kept[2::2]
         spare = ~starts[middle] & ~starts[after] & (_astray(points[before], points[middle], points[after]) < tolerance)
@@ -49,7 +49,7 @@ def roughened(paths: Sequence[Floats], tolerance: float) -> list[Floats]:
 
 def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     t = np.concatenate([track.t for track in tracks])
-    measured = points_of(np.concatenate([track.xy for track in tracks]))
+    measured = as_complex(np.concatenate([track.xy for track in tracks]))
     owner = np.repeat(np.arange(len(tracks)), [len(track.t) for track in tracks])
     starts = line_starts(t, measured, owner)
     first_point = np.flatnonzero(starts)

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from benchmarks import drawings_walks as walks
 from installation.anomaly.judge import Judge, judge_all
 from installation.anomaly.normality import CELLS, Footprint, Grid, NormalityArray, neighbours
-from installation.anomaly.shape import Outline, places_of, shape_of
+from installation.anomaly.shape import Outline, shape_of
 from installation.anomaly.thresholds import threshold
 from installation.config import DrawingSettings
-from installation.model import Floor, Track
+from installation.model import Floor, Track, as_complex
 
 UNIT_GRID = Grid.over(Floor(((0, 0), (9, 0), (9, 9))))  # one cell to the metre, and to the metre a second
 
@@ -32,19 +32,19 @@ def commuters(count, rng):
 def test_the_criteria_of_a_line_a_circle_and_a_spot():
     line = shape_of(np.linspace(0, 3 + 4j, 11))
     assert line == pytest.approx((11, 0, 5, 14, 500), abs=1e-6)
-    circle = shape_of(places_of(2 * walks.circle()))
+    circle = shape_of(as_complex(2 * walks.circle()))
     assert circle == pytest.approx((200, 2**0.5, 4 * np.pi, 16, 1), rel=0.01)
     assert shape_of(np.array([7 + 7j])) == (1, 0, 0, 0, 1)
 
 
 @given(st.floats(0, 7))
 def test_d_fit_and_c_main_survive_rotation(angle):
-    shape = shape_of(places_of(walks.placed(walks.circle()[:-1] * [3, 1], 6, (4e5, 5e6), angle)))
+    shape = shape_of(as_complex(walks.placed(walks.circle()[:-1] * [3, 1], 6, (4e5, 5e6), angle)))
     assert (shape.d_fit, shape.c_main) == pytest.approx((0.5**0.5, 3), rel=0.01)
 
 
 def test_a_long_line_in_parts_measures_as_it_does_whole():
-    places = places_of(np.random.default_rng(0).normal(0, 0.1, (5000, 2)).cumsum(axis=0))
+    places = as_complex(np.random.default_rng(0).normal(0, 0.1, (5000, 2)).cumsum(axis=0))
     outline = Outline(places[0])
     for part in np.array_split(places, 70):
         outline.add(part)

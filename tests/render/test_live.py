@@ -8,10 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.render_tools import steps_of
-from installation.model import Step, Track, Visitor
+from installation.model import Step, Track, Visitor, as_complex
 from installation.render import density
 from installation.render.look import Traffic
-from installation.render.paths import points_of
 from installation.render.pens import Pens
 from tests.render.walks import (
     BACKGROUND,
@@ -129,13 +128,13 @@ def nibs(track, frames_per_step=4):
         for frame in range(frames_per_step):
             t = step.t + 0.03 + frame / 60
             if paths := pens.move(t)[0]:
-                yield t, points_of(paths[1])[-1]
+                yield t, as_complex(paths[1])[-1]
 
 
 def test_the_pen_stays_at_the_feet_and_glides():
     track = walk([(1, 1), (8, 1), (8, 6)], sway=0.04, noise=0.01)
     times, pen = map(np.array, zip(*list(nibs(track))[30:-4], strict=True))
-    astray = abs(pen - np.interp(times, track.t, points_of(track.xy)))
+    astray = abs(pen - np.interp(times, track.t, as_complex(track.xy)))
     assert np.median(astray) < 0.05 and astray.max() < 0.3
     assert np.percentile(abs(np.diff(pen)), [2, 98]) == pytest.approx(1.3 / 60, rel=0.5)
 

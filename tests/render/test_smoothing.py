@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from installation.errors import Problem
-from installation.model import Track
-from installation.render.paths import START, T, points_of, stretches
+from installation.model import Track, as_complex
+from installation.render.paths import START, T, stretches
 from installation.render.smoothing import roughened, smooth
 from tests.render.walks import MORNING, circle, passers_by, then_stand, walk
 
@@ -15,7 +15,9 @@ def path_of(track):
 
 
 def distance(path, x, y):
-    return abs(np.interp(np.linspace(path[0, T], path[-1, T], 5000), path[:, T], points_of(path)) - complex(x, y)).min()
+    return abs(
+        np.interp(np.linspace(path[0, T], path[-1, T], 5000), path[:, T], as_complex(path)) - complex(x, y)
+    ).min()
 
 
 def track_of(*rows):
@@ -37,7 +39,7 @@ def test_corners_survive(onward):
 @pytest.mark.parametrize("radius", [1, 3])
 def test_a_loop_keeps_its_size_and_loses_its_wobble(radius):
     path = path_of(walk(circle((0, 0), radius, laps=2), speed=1.1, sway=0.05))
-    radii = abs(points_of(stretches(path, [(MORNING + 2, path[-1, T] - 2)])))
+    radii = abs(as_complex(stretches(path, [(MORNING + 2, path[-1, T] - 2)])))
     assert radii.mean() == pytest.approx(radius, abs=0.06) and np.ptp(radii) < 0.02
 
 
@@ -51,7 +53,7 @@ def test_a_line_begins_and_ends_at_the_walker():
 def test_standing_scribbles_nothing():
     path = path_of(then_stand(walk([(0, 0), (3, 0)]), 300, noise=0.03))
     assert len(path) < 80
-    assert abs(points_of(path[path[:, T] > MORNING + 4]) - 3).max() < 0.04
+    assert abs(as_complex(path[path[:, T] > MORNING + 4]) - 3).max() < 0.04
 
 
 def test_someone_who_creeps_still_draws():

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from benchmarks.render_tools import SkiaWall
-from installation.model import Floor, Track
+from installation.model import Floor, Track, as_complex
 from installation.render import canvas
-from installation.render.paths import points_of
 from installation.render.smoothing import smooth
 from installation.render.view import View, curve_tolerance
 from tests.render.walks import (
@@ -78,7 +77,7 @@ def test_a_stroke_covers_what_skia_and_geometry_say(shared_wall, corners, width,
     assert abs(ours - skia)[skia > 0].mean() < 0.08
 
     rows, columns = (ours + skia).nonzero()
-    pixels, points = (columns + 0.5 + 1j * (rows + 0.5))[:, None], points_of(View(scene, SIZE).to_canvas(path[:, :2]))
+    pixels, points = (columns + 0.5 + 1j * (rows + 0.5))[:, None], as_complex(View(scene, SIZE).to_canvas(path[:, :2]))
     offsets, segments = pixels - points[:-1], np.diff(points) + 1e-9
     distances = abs(offsets - np.clip((offsets / segments).real, 0, 1) * segments).min(axis=1)
     exact = np.clip(width / 12 + 0.5 - distances, 0, 1)
