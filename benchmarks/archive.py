@@ -19,14 +19,14 @@ import numpy as np
 import pandas
 import pedpy
 
-from benchmarks import walls
-from installation.anomaly.judge import judge_all
 from installation.archive.folder import Archive
-from installation.archive.formats import read_tracks, write_tracks
-from installation.archive.points import points_of, tracks_of
 from installation.archive.recorder import COMMIT_SECONDS, Recorder
 from installation.config import DrawingSettings
+from installation.drawings.judge import judge_all
+from installation.formats.points import points_of, tracks_of
+from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import DayStyle, Floor, Step, Track, Visitor
+from tests.support import walls
 
 TODAY = dt.date(2027, 12, 31)
 OPENING = dt.datetime.combine(TODAY, dt.time(8), dt.UTC).timestamp()

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import cv2
 
-from installation.camera.atrium import Atrium
-from installation.camera.capture import Capture
 from installation.config import CameraSettings, Site
+from installation.simulator import Atrium
+from installation.sources.capture import Capture
 
 SITE = Site(camera=CameraSettings(fps=15))
 

@@ -11,10 +11,10 @@ from pathlib import Path
 import av
 import numpy as np
 
-from benchmarks.walls import ROOT, Wall, table
-from installation.archive.formats import read_tracks, write_tracks
-from installation.camera.atrium import Atrium
+from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import Track
+from installation.simulator import Atrium
+from tests.support.walls import ROOT, Wall, table
 
 DATE = dt.date(2027, 1, 7)
 # What grows is the day: {tracks} is its file, {data} its archive, and {clip} some footage.

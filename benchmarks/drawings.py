@@ -11,11 +11,11 @@ from scipy.stats import mannwhitneyu
 
 from benchmarks import drawings_peers as peers
 from benchmarks import drawings_speed as speed
-from benchmarks import drawings_walks as walks
-from installation.anomaly.judge import find_drawings, judge_all, judge_with_models
-from installation.archive.formats import read_tracks
 from installation.config import DrawingSettings
+from installation.drawings.judge import find_drawings, judge_all, judge_with_models
+from installation.formats.track_files import read_tracks
 from installation.model import Floor, Track
+from tests.support import walks
 
 SETTINGS = DrawingSettings()
 TUNING_DAY = "01Jul"

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks import drawings_walks as walks
-from installation.anomaly.judge import Judge, find_drawings, judge_all, judge_with_models
-from installation.archive.formats import read_tracks, write_tracks
 from installation.config import DrawingSettings
+from installation.drawings.judge import Judge, find_drawings, judge_all, judge_with_models
+from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import Floor, Track
+from tests.support import walks
 
 SETTINGS = DrawingSettings()
 PAPERS_TRACKS = 113_700

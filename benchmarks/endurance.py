@@ -16,12 +16,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.walls import Wall, table
 from installation.archive.folder import Archive
-from installation.archive.formats import read_tracks, write_tracks
-from installation.camera.atrium import Atrium
 from installation.config import Site
+from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import Track
+from installation.simulator import Atrium
+from tests.support.walls import Wall, table
 
 KILLS, DAYS, LIVE_MINUTES = 200, 365, 30
 SMALL = ("--headless", "--size", "640x360")

@@ -6,11 +6,11 @@ import time
 
 from pythontuio import Cursor, TuioServer
 
-from benchmarks.walls import table
 from installation.config import OutputSettings
 from installation.model import Floor, Step, Visitor
-from installation.outputs.osc import Broadcast
-from installation.outputs.osc_protocols import CURSORS_PER_BUNDLE, OBJECTS_PER_BUNDLE
+from installation.osc.broadcast import Broadcast
+from installation.osc.protocols import CURSORS_PER_BUNDLE, OBJECTS_PER_BUNDLE
+from tests.support.walls import table
 
 FLOOR = Floor(((0, 0), (20, 0), (20, 11), (0, 11)))
 FRAMES = 200

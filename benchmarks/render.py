@@ -20,13 +20,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.render_tools import SkiaWall, steps_of
-from benchmarks.walls import virtual_screen
-from installation.archive.formats import read_tracks
+from installation.formats.track_files import read_tracks
 from installation.model import UHD, DayStyle, Floor, Scene, Track
 from installation.render.painter import Painter, end_of
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window
+from tests.support.render import SkiaWall, steps_of
+from tests.support.walls import virtual_screen
 
 WIDTHS = (4, 48)
 CAMERA_FPS, DISPLAY_FPS = 15, 60

@@ -19,11 +19,11 @@ import cv2
 import numpy as np
 
 from benchmarks.tracking_peers import Plain, norfair_python, norfair_tracks
-from benchmarks.tracking_scores import FORMS, HARD_FORMS, Clip, real, simulated
-from benchmarks.walls import table
-from installation.camera.atrium import LONG_STAND, Atrium
 from installation.config import Site
-from installation.tracking.tracker import Tracker
+from installation.sensing.tracker import Tracker
+from installation.simulator import LONG_STAND, Atrium
+from tests.support.tracking_scores import FORMS, HARD_FORMS, Clip, real, simulated
+from tests.support.walls import table
 
 CLIPS = ("pets09", "dancers")
 HARDSHIPS = {"ordinary": 40, "flicker": 40, "white_coats": 40, "sun": 40, "crowd_60": 25}  # seconds of each

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from installation.config import Site
+from installation.geometry.perspective import Perspective
+from installation.geometry.projection import as_points, clearance, site_projection
 from installation.model import Frame, Track
-from installation.vision.geometry import as_points, clearance, site_projection
-from installation.vision.perspective import Perspective
 
 NORFAIR = ["norfair==2.3.0", "numpy<2"]
 GATE, CONFIRM_FRAMES, LIFE = 1.0, 3, 1.0

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageGrab
 
-from benchmarks.walls import Wall, table, until, virtual_screen
 from installation.archive.folder import Archive
+from tests.support.walls import Wall, table, until, virtual_screen
 
 DAYS = {"Monday, 4 px": "2027-01-04", "Sunday, 48 px": "2027-01-10"}
 SECONDS = 40

@@ -18,18 +18,18 @@ from urllib.parse import urlsplit
 import numpy as np
 from PIL import ImageColor
 
-from benchmarks.walls import Wall, table, until
-from benchmarks.web_tools import Client, starting_at, store_day
-from installation.anomaly.judge import find_drawings
 from installation.archive.folder import Archive
-from installation.archive.formats import read_tracks
 from installation.config import Site, load_site
+from installation.drawings.judge import find_drawings
+from installation.formats.track_files import read_tracks
 from installation.model import Day, Floor, Scene
 from installation.progress import progress
 from installation.render.view import View
-from installation.runtime import site_folder
-from installation.runtime.meters import RECENT_SECONDS
 from installation.scene.styles import Stylist
+from installation.setup import site_folder
+from installation.wall.meters import RECENT_SECONDS
+from tests.support.walls import Wall, table, until
+from tests.support.web import Client, starting_at, store_day
 
 TODAY = dt.date(2037, 1, 8)
 # The routines would spend the run on the film of a later day, or on learning from a crowded one in the last weeks.

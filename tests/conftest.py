@@ -47,7 +47,7 @@ def command(tmp_path):
 @pytest.fixture(scope="session")
 def display():
     """The name of a private X display with a 1280x720 screen."""
-    from benchmarks.walls import virtual_screen
+    from tests.support.walls import virtual_screen
 
     with virtual_screen("1280x720") as name:
         yield name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from installation.archive.points import points_of
+from installation.formats.points import points_of
 from installation.model import DayStyle, Floats, Floor, Step, Track, Verdict
 
 

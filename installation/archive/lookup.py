@@ -6,10 +6,10 @@ from pathlib import Path
 
 from installation import clock
 from installation.archive.folder import Archive
-from installation.archive.formats import read_tracks
-from installation.archive.points import FIRST_UNIX_TIME
 from installation.config import Site
 from installation.errors import Problem
+from installation.formats.points import FIRST_UNIX_TIME
+from installation.formats.track_files import read_tracks
 from installation.model import Day, DayStyle, Floor, Track
 from installation.scene.days import date_of
 
@@ -42,7 +42,7 @@ def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None 
     day = Day(_style(site, archive, date), floor, tracks)
     if not judged or site.display.highlight == "off":
         return day
-    from installation.anomaly.judge import judge_for_highlight  # slow to import, like all that is imported late
+    from installation.drawings.judge import judge_for_highlight  # slow to import, like all that is imported late
 
     return replace(day, verdicts=judge_for_highlight(tracks, floor, site))
 
@@ -80,6 +80,6 @@ def _style(site: Site, archive: Archive, date: dt.date) -> DayStyle:
 def _site_floor(site: Site) -> Floor | None:
     if not site.floor.image_points:
         return None
-    from installation.vision.geometry import site_floor
+    from installation.geometry.projection import site_floor
 
     return site_floor(site)

@@ -16,9 +16,9 @@ from installation import clock
 from installation.archive import recovery, store
 from installation.archive.changes import Changes
 from installation.archive.folder import Archive
-from installation.archive.points import points_of, tracks_of
 from installation.archive.writer import Writer
 from installation.errors import Problem
+from installation.formats.points import points_of, tracks_of
 from installation.model import Day, DayStyle, Floor, Step, Verdict
 
 log = logging.getLogger(__name__)

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from installation.archive.points import tracks_of
 from installation.errors import Problem
+from installation.formats.points import tracks_of
 from installation.model import Day, DayStyle, Drawing, Floats, Floor, Verdict
 
 FORMAT = 1

@@ -12,8 +12,8 @@ import numpy as np
 
 from installation.archive import store
 from installation.archive.changes import Changes
-from installation.archive.points import in_order
 from installation.archive.store import Block
+from installation.formats.points import in_order
 from installation.model import DayStyle, Floats, Verdict
 
 BLOCKS_PER_MERGE = 150  # about a minute of walking

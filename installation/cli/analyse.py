@@ -22,12 +22,12 @@ def analyse(
     data: DataOption = None,
 ) -> None:
     """Say of each track whether it is a drawing, or unusual."""
-    from installation.anomaly.judge import judge_with_models
-    from installation.anomaly.models import Models
     from installation.archive.lookup import open_tracks_and_floor
+    from installation.atypical.models import Models
     from installation.config import load_site
+    from installation.drawings.judge import judge_with_models
     from installation.files import check_suffix, check_writable, replacing
-    from installation.outputs.verdicts import write_verdicts
+    from installation.formats.verdicts import write_verdicts
 
     check_suffix(output, "verdicts", [".csv"])
     if plot:
@@ -42,7 +42,7 @@ def analyse(
     rows = [verdicts[track_id] for track_id in sorted(verdicts)]
     write_verdicts(rows, output)
     if plot:
-        from installation.outputs.plot import plot_verdicts
+        from installation.export.plot import plot_verdicts
 
         with replacing(plot) as draft:
             plot_verdicts(walked, verdicts, floor, settings.drawings).save(draft)

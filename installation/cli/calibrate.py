@@ -25,7 +25,7 @@ def lens(
     """Measure the lens on photos of a chessboard. Writes its Brown model as OpenCV YAML."""
     from installation.config import load_site
     from installation.files import check_writable
-    from installation.vision.calibration_lens import fit_lens
+    from installation.setup.chessboard import fit_lens
 
     match = re.fullmatch(r"(\d\d?) *[xX\u00d7] *(\d\d?)", board.strip())
     if not match or min(int(match[1]), int(match[2])) < 3:
@@ -68,11 +68,11 @@ def floor(
     import PIL.Image
 
     from installation import tomlfile
-    from installation.camera.sources import is_demo
     from installation.config import Site
-    from installation.outputs.picture import check_picture_name, save_image
-    from installation.vision.calibration import fit_floor
-    from installation.vision.calibration_picture import check_picture, one_picture
+    from installation.detection.calibration_picture import check_picture, one_picture
+    from installation.export.picture import check_picture_name, save_image
+    from installation.geometry.calibration import fit_floor
+    from installation.sources.opening import is_demo
     from installation.web.editing import EditedFile, revised
 
     if save and not (site and point):

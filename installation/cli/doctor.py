@@ -18,7 +18,7 @@ def doctor(
     Tries OpenGL, display, camera, calibration, palettes, disk and time zone.
     """
     from installation.config import load_site
-    from installation.runtime.doctor import Doctor
+    from installation.setup.doctor import Doctor
 
     failed = []
     for finding in Doctor(load_site(site), source, data).examine():

@@ -8,9 +8,9 @@ def export(tracks: TracksArgument, output: OutputOption, site: SiteOption = None
 
     A day of the archive comes without its withdrawn tracks.
     """
-    from installation.archive.formats import check_output, write_tracks
     from installation.archive.lookup import open_tracks
     from installation.config import load_site
+    from installation.formats.track_files import check_output, write_tracks
 
     check_output(output)
     check_not_input(output, tracks)

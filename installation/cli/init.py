@@ -21,9 +21,9 @@ def init(
 
     It holds settings, palettes, the console's secret and a systemd unit. Nothing is overwritten.
     """
-    from installation.camera.sources import is_demo
     from installation.config import load_site
-    from installation.runtime.site_folder import SITE_FILE, create
+    from installation.setup.site_folder import SITE_FILE, create
+    from installation.sources.opening import is_demo
 
     for name, new in create(folder, source, timezone).items():
         print("Wrote" if new else "Kept ", folder / name)

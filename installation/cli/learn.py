@@ -20,9 +20,9 @@ def learn(
 
     Writes the Markov and pursuit models as an .npz file, for `analyse --models`.
     """
-    from installation.anomaly.models import Models
-    from installation.anomaly.tracklets import SCALES
     from installation.archive.lookup import open_tracks
+    from installation.atypical.models import Models
+    from installation.atypical.tracklets import SCALES
     from installation.config import load_site
     from installation.files import check_suffix, check_writable
 

@@ -101,8 +101,8 @@ def preview(
     from installation.archive.colours import day_styles
     from installation.archive.lookup import archive_of, open_day
     from installation.config import load_site
-    from installation.outputs.picture import check_picture_name, render_sheet, save_image
-    from installation.outputs.sample import sample_day, telling_moment
+    from installation.export.picture import check_picture_name, render_sheet, save_image
+    from installation.export.sample import sample_day, telling_moment
     from installation.scene.palettes import Palette, palette_files, palette_folder
     from installation.scene.styles import Stylist
 

@@ -41,8 +41,8 @@ def render(
     data: DataOption = None,
 ) -> None:
     """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
-    from installation.outputs.picture import check_picture_name, save_picture
-    from installation.outputs.publish import closing_time
+    from installation.export.day_files import closing_time
+    from installation.export.picture import check_picture_name, save_picture
     from installation.scene.compose import compose
 
     check_picture_name(output)
@@ -72,8 +72,8 @@ def day_to_draw(
 
 def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:
     """A time as a track file would spell it, or a time of day if the tracks are dated."""
-    from installation.archive import cells
-    from installation.archive.points import FIRST_UNIX_TIME
+    from installation.formats import cells
+    from installation.formats.points import FIRST_UNIX_TIME
     from installation.scene.days import ONE_DAY, date_of, start_of
 
     start = min((track.t[0] for track in day.tracks), default=0)

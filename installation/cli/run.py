@@ -45,9 +45,9 @@ def run(
         check_writable(path)
         check_not_input(path, source, site)
 
-    from installation.outputs.picture import check_picture_name
-    from installation.runtime.options import Options
-    from installation.runtime.run import run_wall
+    from installation.export.picture import check_picture_name
+    from installation.wall.options import Options
+    from installation.wall.run import run_wall
 
     if screenshot:
         check_picture_name(screenshot, (".png", ".jpg"))

@@ -17,7 +17,7 @@ def status(
 ) -> None:
     """Show the running wall's health, and fail if it is unwell."""
     from installation.config import load_site
-    from installation.runtime.status import ask, describe
+    from installation.wall.status import ask, describe
 
     health = ask(load_site(site), data, port)
     print(json.dumps(health, indent=2) if as_json else describe(health))

@@ -26,7 +26,7 @@ def timelapse(
     data: DataOption = None,
 ) -> None:
     """Make a film of a day, as .mp4."""
-    from installation.outputs.film import check_film_name, write_film
+    from installation.export.film import check_film_name, write_film
 
     check_film_name(output)
     canvas = parse_size(size)

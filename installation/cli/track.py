@@ -34,11 +34,11 @@ def track(
     """Turn footage into tracks, as the wall would."""
     from contextlib import nullcontext
 
-    from installation.archive.formats import check_output, write_tracks
     from installation.config import load_site
     from installation.files import check_writable
-    from installation.tracking.footage import open_footage
-    from installation.tracking.tracker import Tracker
+    from installation.formats.track_files import check_output, write_tracks
+    from installation.sensing.footage import open_footage
+    from installation.sensing.tracker import Tracker
 
     settings = load_site(site)
     if source is None and site is None and duration is None:
@@ -55,13 +55,13 @@ def track(
 
     with open_footage(source, settings, duration) as footage:
         if method == Method.features:
-            from installation.tracking.features import MIN_SPREAD, feature_tracks
+            from installation.sensing.features import MIN_SPREAD, feature_tracks
 
             tracks = feature_tracks(footage.frames, footage.site, MIN_SPREAD if min_spread is None else min_spread)
         else:
             tracker = Tracker(footage.site)
             if overlay:
-                from installation.outputs.overlay import overlay_film
+                from installation.export.overlay import overlay_film
             with overlay_film(overlay, tracker, footage.fps) if overlay else nullcontext() as film_frame:
                 tracks = tracker.track(footage.frames, film_frame)
     write_tracks(tracks, output)

@@ -4,15 +4,15 @@ from collections import deque
 
 import numpy as np
 
+from installation.detection.looks import likenesses
+from installation.detection.watch import Sight
+from installation.geometry.projection import as_points, clearance
 from installation.model import Floats, Floor, Image, Step, Track, Visitor
 from installation.tracking import proof, repairs
 from installation.tracking.follow import coast, follow
 from installation.tracking.path import MEMORY
 from installation.tracking.repairs import REPAIR_WITHIN
 from installation.tracking.walker import Walker, places_of
-from installation.vision.geometry import as_points, clearance
-from installation.vision.looks import likenesses
-from installation.vision.watch import Sight
 
 FORGET_AFTER = 0.4  # out of sight, for a newcomer and for someone who is leaving
 LONGEST_UNPROVEN = 15.0  # at rest, without ever having walked

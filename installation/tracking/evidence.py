@@ -5,13 +5,13 @@ from statistics import median
 import cv2
 import numpy as np
 
+from installation.detection.foreground import Flags
+from installation.detection.people import Sightings
+from installation.detection.picture import Singles
+from installation.geometry.perspective import Silhouettes
 from installation.model import Floats
 from installation.tracking import motion
 from installation.tracking.walker import Walker, filters_of, store_filters
-from installation.vision.foreground import Flags
-from installation.vision.people import Sightings
-from installation.vision.perspective import Silhouettes
-from installation.vision.picture import Singles
 
 # Shares of a walker's usual mass.
 SEEN = 0.2

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from installation.detection.flow import flow
+from installation.detection.looks import likenesses
+from installation.detection.newcomers import newcomers
+from installation.detection.people import Sightings, fit
+from installation.detection.watch import Sight
+from installation.geometry.perspective import Silhouettes
+from installation.geometry.projection import inverse
 from installation.model import Floats, Image
 from installation.tracking import motion
 from installation.tracking.evidence import ERROR, take_in
 from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Body, Walker, filters_of, places_of, store_filters, usual_mass
-from installation.vision.flow import flow
-from installation.vision.geometry import inverse
-from installation.vision.looks import likenesses
-from installation.vision.newcomers import newcomers
-from installation.vision.people import Sightings, fit
-from installation.vision.perspective import Silhouettes
-from installation.vision.watch import Sight
 
 KEEP_LOOKING = 0.6  # an unseen body competes for pixels this long; later it would only latch on to a passer-by
 FLOW_TRUST = 0.5  # the flow's share in where the fit starts

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from installation.geometry.projection import inverse
 from installation.model import Floats
-from installation.vision.geometry import inverse
 
 AGILITY = 0.8  # m^2/s^3: within a second, velocity changes by about the root of this
 USUAL_SURPRISE, SHARPEST_SWERVE = 2.0, 5.0  # a larger surprise is a swerve, so the prediction is trusted less

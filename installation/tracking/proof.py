@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from installation.detection import looks
+from installation.detection.watch import Sight
 from installation.model import Floats
 from installation.tracking.walker import Walker, usual_mass
-from installation.vision import looks
-from installation.vision.watch import Sight
 
 PROOF_SECONDS, PROOF_POINTS = 0.35, 3
 PROOF_METRES, PROOF_WITHIN = 0.5, 3.0  # so far, in so many seconds

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from installation.detection.looks import likenesses
 from installation.tracking.matching import LOOK_WEIGHT, cheapest_pairs
 from installation.tracking.walker import Walker
-from installation.vision.looks import likenesses
 
 REPAIR_WITHIN = 3.0
 STRAY, STRAY_EACH_SECOND = 0.45, 0.5  # metres by which someone unseen departs from their course

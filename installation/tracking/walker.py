@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from installation.detection.picture import Singles
 from installation.model import Floats
 from installation.tracking.path import Path
-from installation.vision.picture import Singles
 
 FULL_MASS = 0.8  # of a silhouette, until people have been seen here
 

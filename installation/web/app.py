@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from installation.archive.folder import Archive, NoSuchDay
 from installation.errors import Problem
-from installation.outputs.publish import NotPublished
+from installation.export.day_files import NotPublished
 from installation.web import hosts
 from installation.web.calendar_page import calendar_page
 from installation.web.console.api import Console

@@ -9,8 +9,8 @@ from starlette.responses import RedirectResponse, Response
 from installation.archive.folder import Archive
 from installation.archive.overview import Overview, Sketch
 from installation.errors import Problem
+from installation.export import day_files
 from installation.model import Moderation
-from installation.outputs import publish
 from installation.tomlfile import Table
 from installation.web import asking
 from installation.web.markup import Html, fill, joined, page, template
@@ -19,11 +19,11 @@ from installation.web.wall import Wall
 DRAWINGS_A_PAGE = 24
 FEWEST_HOURS = 8  # so that the first hour of a day does not fill the chart
 DOWNLOADS = {
-    publish.STILL: ("Picture in 4K", "PNG, 3840 by 2160 pixels"),
+    day_files.STILL: ("Picture in 4K", "PNG, 3840 by 2160 pixels"),
     "picture.svg": ("Picture as lines", "SVG, for print or a pen plotter"),
-    publish.FILM: ("Time-lapse", "MP4 film"),
+    day_files.FILM: ("Time-lapse", "MP4 film"),
     "tracks.csv": ("Tracks as a table", "CSV, for a spreadsheet"),
-    publish.XML: ("Tracks as XML", "For programs"),
+    day_files.XML: ("Tracks as XML", "For programs"),
     "tracks.txt": ("Tracks as PeTrack text", "For PedPy and crowd research"),
 }
 
@@ -43,7 +43,7 @@ class DayPages:
         except Problem:  # the day has only just begun, or the disk is in trouble; the wall is worth seeing anyway
             overview = Overview(style, {}, (), Moderation(), expired=False)
         files = f"day/{style.date}/"
-        parts = self._parts(request, overview, files, [name for name in DOWNLOADS if name != publish.FILM])
+        parts = self._parts(request, overview, files, [name for name in DOWNLOADS if name != day_files.FILM])
         return page(
             "day",
             request,
@@ -53,7 +53,7 @@ class DayPages:
             picture=Html(template("live")),
             eyebrow=Html('<p class="eyebrow" id="state"><i class="pulse"></i><span>Live</span></p>'),
             summary=_summary(overview, " so far") or "The wall is waiting for the day's first visitor.",
-            onward=fill('<a class="button" href="$file" download>Download in 4K</a>', file=files + publish.STILL),
+            onward=fill('<a class="button" href="$file" download>Download in 4K</a>', file=files + day_files.STILL),
             film="",
             **parts,
         )
@@ -65,11 +65,11 @@ class DayPages:
         overview, files = self._archive.overview(date), f"{date}/"
         kept = [name for name in DOWNLOADS if not overview.expired or self._still_there(date, name)]
         if not overview.arrivals and not overview.expired:
-            kept.remove(publish.FILM)
+            kept.remove(day_files.FILM)
         picture = Html("")
-        if not overview.expired or self._still_there(date, publish.THUMBNAIL):
+        if not overview.expired or self._still_there(date, day_files.THUMBNAIL):
             image = '<img src="$file" alt="The wall at the end of the day" width="1280" height="720">'
-            picture = fill(image, file=files + publish.THUMBNAIL)
+            picture = fill(image, file=files + day_files.THUMBNAIL)
         return page(
             "day",
             request,
@@ -81,7 +81,7 @@ class DayPages:
             summary=_summary(overview, "")
             or ("The tracks are no longer kept." if overview.expired else "Nobody came."),
             onward=self._neighbours(date),
-            film=fill(template("film"), files=files) if publish.FILM in kept else "",
+            film=fill(template("film"), files=files) if day_files.FILM in kept else "",
             **self._parts(request, overview, files, kept),
         )
 
@@ -127,7 +127,7 @@ def _gallery(overview: Overview, files: str, number: int, zone: dt.tzinfo) -> Ht
     cards = (
         fill(
             template("drawing"),
-            file=files + publish.drawing_name(sketch.track_id, sketch.index, ""),
+            file=files + day_files.drawing_name(sketch.track_id, sketch.index, ""),
             time=f"{dt.datetime.fromtimestamp(sketch.drawing.t_start, zone):%H:%M}",
             # Today's page renews its gallery only when the markup changes: as a drawing grows, or the colours change.
             state=f"{sketch.drawing.t_end:.0f}{overview.style.highlight[1:]}",

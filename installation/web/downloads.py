@@ -13,7 +13,7 @@ from starlette.staticfiles import NotModifiedResponse
 from starlette.types import Receive, Scope, Send
 
 from installation.archive.folder import Archive
-from installation.outputs import publish
+from installation.export import day_files
 from installation.web import asking
 from installation.web.wall import Wall
 from installation.web.workshop import Workshop
@@ -25,10 +25,10 @@ class Downloads:
 
     async def file(self, request: Request) -> Response:
         date, name = asking.date_in_path(request), request.path_params["name"]
-        bench = self._workshop.films if name == publish.FILM else self._workshop.downloads
+        bench = self._workshop.films if name == day_files.FILM else self._workshop.downloads
         while True:
-            path = await run_in_threadpool(publish.fresh, self._archive, date, name)
-            path = path or await bench.do(publish.make, self._archive, self._wall.site, date, name)
+            path = await run_in_threadpool(day_files.fresh, self._archive, date, name)
+            path = path or await bench.do(day_files.make, self._archive, self._wall.site, date, name)
             with suppress(FileNotFoundError):  # a curator has withdrawn something this instant
                 return OpenedFile(path, date)
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 
-from installation.outputs.routines_worker import Worker
+from installation.jobs.worker import Worker
 
 LINGER_SECONDS = 30  # someone who is browsing does not wait for a new process at every page
 

@@ -13,7 +13,7 @@ from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.config import Site
 from installation.errors import Problem
-from installation.outputs import publish
+from installation.export import day_files
 from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, walk
 
 TEN = ten_on(MONDAY)
@@ -40,7 +40,7 @@ def full_disk(disk):
     same(archive.read(after(-1)).tracks, sample(after(-1)))
     archive.withdraw(MONDAY, 1)
     with pytest.raises(Problem, match="nearly full"):
-        publish.make(archive, Site(), after(-1), publish.XML)
+        day_files.make(archive, Site(), after(-1), day_files.XML)
     recorder.show(style(after(1)), FLOOR)
     recorder.record(ended(walk(1, TEN + 86400)))
     assert not recorder.flush(60)
@@ -56,7 +56,7 @@ def pictures_yield(disk):
     record(archive, after(-2), after(-1))
     for date in after(-2), after(-1):
         archive.published_folder(date).mkdir()
-        (archive.published_folder(date) / publish.FILM).write_bytes(bytes(1_000_000))
+        (archive.published_folder(date) / day_files.FILM).write_bytes(bytes(1_000_000))
     fill(disk)
     recorder = Recorder(archive)
     recorder.show(style(), FLOOR)

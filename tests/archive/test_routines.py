@@ -11,19 +11,20 @@ import av
 import pytest
 from PIL import Image
 
-from benchmarks.walls import until
-from installation.anomaly.models import Models
 from installation.archive import retention
 from installation.archive.backup import back_up
 from installation.archive.folder import Archive
-from installation.archive.formats import read_tracks
 from installation.archive.lookup import open_day
 from installation.archive.recorder import Recorder
+from installation.atypical.models import Models
 from installation.config import Site
 from installation.errors import Problem
-from installation.outputs import publish, routines, routines_daily
-from installation.outputs.routines_worker import Worker
+from installation.export import day_files
+from installation.formats.track_files import read_tracks
+from installation.jobs import daily, scheduler
+from installation.jobs.worker import Worker
 from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, walk
+from tests.support.walls import until
 
 
 def site(**archive):
@@ -31,7 +32,7 @@ def site(**archive):
 
 
 def due(archive, settings, today):
-    return dict(routines_daily.due(archive, settings, today))
+    return dict(daily.due(archive, settings, today))
 
 
 def ended_process(pid):
@@ -75,7 +76,7 @@ def test_closing_interrupts_the_work(worker):
 def test_a_busy_child_dies_with_a_killed_wall():
     script = """
 import os, time
-from installation.outputs.routines_worker import Worker
+from installation.jobs.worker import Worker
 worker = Worker(niceness=0)
 worker.submit(exec, "import os, time; print(os.getpid(), flush=True); time.sleep(300)").result()
 """
@@ -86,9 +87,9 @@ worker.submit(exec, "import os, time; print(os.getpid(), flush=True); time.sleep
 
 
 def test_a_day_and_its_reset(archive, recorder, tmp_path, monkeypatch):
-    monkeypatch.setattr(routines, "NICENESS", 0)  # or a loaded machine would starve the child
+    monkeypatch.setattr(scheduler, "NICENESS", 0)  # or a loaded machine would starve the child
     renewals, ten = [], ten_on(MONDAY)
-    running = routines.Routines(archive, site(backup=tmp_path / "backup"), lambda: renewals.append(True))
+    running = scheduler.Routines(archive, site(backup=tmp_path / "backup"), lambda: renewals.append(True))
     published = archive.published_folder(MONDAY)
 
     def at(date, t, *tracks):
@@ -98,31 +99,31 @@ def test_a_day_and_its_reset(archive, recorder, tmp_path, monkeypatch):
         assert recorder.flush(60)
         running.tick(date, t)
         assert running.wait(900) and running.fault is None
-        return len(read_tracks(published / publish.XML)), (published / publish.STILL).stat().st_mtime_ns
+        return len(read_tracks(published / day_files.XML)), (published / day_files.STILL).stat().st_mtime_ns
 
     try:
         tracks, still = at(MONDAY, ten + 10, walk(1, ten, 120))
-        assert tracks == 1 and Image.open(published / publish.STILL).size == (3840, 2160)
+        assert tracks == 1 and Image.open(published / day_files.STILL).size == (3840, 2160)
         assert at(MONDAY, ten + 30, walk(2, ten + 20, 120)) == (1, still)
         assert at(MONDAY, ten + 80) == (2, still)
-        assert not renewals and not (published / publish.FILM).exists()
+        assert not renewals and not (published / day_files.FILM).exists()
         assert at(after(3), ten_on(after(3)))[1] != still
     finally:
         running.close()
-    with av.open(published / publish.FILM) as film:
+    with av.open(published / day_files.FILM) as film:
         assert film.streams.video[0].codec_context.name == "h264"
     assert renewals == [True] and Models.load(archive.models_path).tracks == 2
     backup = Archive(tmp_path / "backup")
     assert len(backup.read(MONDAY).tracks) == 2
-    assert {path.name for path in backup.published_folder(MONDAY).iterdir()} == set(routines_daily.PICTURES)
+    assert {path.name for path in backup.published_folder(MONDAY).iterdir()} == set(daily.PICTURES)
     assert list(due(archive, Site(), after(3))) == ["Tidying the archive"]
 
 
 def test_a_failing_routine_is_reported_once_and_the_others_go_on(monday, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(routines, "NICENESS", 0)
-    monkeypatch.setattr(routines.Routines, "_refresh", lambda *_: None)
+    monkeypatch.setattr(scheduler, "NICENESS", 0)
+    monkeypatch.setattr(scheduler.Routines, "_refresh", lambda *_: None)
     record(monday, after(5))
-    running = routines.Routines(monday, site(backup=tmp_path / "disk/backup", keep_pictures_days=1))
+    running = scheduler.Routines(monday, site(backup=tmp_path / "disk/backup", keep_pictures_days=1))
     try:
         running.tick(after(5), 0)
         assert running.wait(600) and "mounted" in running.fault and caplog.text.count("mounted") == 1
@@ -179,7 +180,7 @@ def test_a_log_left_behind_by_a_deleted_store_is_no_fault(archive):
 
 def test_retention_deletes_old_pictures_and_by_default_no_tracks(archive):
     record(archive, *map(after, range(4)))
-    files = [publish.make(archive, Site(), after(days), publish.XML) for days in range(4)]
+    files = [day_files.make(archive, Site(), after(days), day_files.XML) for days in range(4)]
     chores = due(archive, site(keep_pictures_days=2), after(3))
     chores["Tidying the archive"]()
     assert [path.exists() for path in files] == [False, True, True, True]
@@ -189,13 +190,13 @@ def test_retention_deletes_old_pictures_and_by_default_no_tracks(archive):
 
 def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
     record(archive, *map(after, range(3)))
-    download, picture = (publish.make(archive, Site(), MONDAY, name) for name in (publish.XML, publish.THUMBNAIL))
+    download, picture = (day_files.make(archive, Site(), MONDAY, name) for name in (day_files.XML, day_files.THUMBNAIL))
     due(archive, site(keep_tracks_days=1), after(2))["Deleting old tracks"]()
     assert not archive.read(MONDAY).tracks and archive.read(after(1)).tracks
     assert b"a loop" not in archive.store_path(MONDAY).read_bytes() and not download.exists()
-    assert archive.overview(MONDAY).style == style() and publish.fresh(archive, MONDAY, picture.name) == picture
-    with pytest.raises(publish.NotPublished):
-        publish.make(archive, Site(), MONDAY, publish.XML)
+    assert archive.overview(MONDAY).style == style() and day_files.fresh(archive, MONDAY, picture.name) == picture
+    with pytest.raises(day_files.NotPublished):
+        day_files.make(archive, Site(), MONDAY, day_files.XML)
     with pytest.raises(Problem, match="keep_tracks_days"):
         open_day("2027-01-04", Site(), archive.folder)
 
@@ -203,7 +204,7 @@ def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
 def test_undoing_a_withdrawal_never_deletes_a_picture_that_cannot_be_made_again(archive):
     record(archive, *map(after, range(3)))
     archive.withdraw(MONDAY, 3)
-    kept = publish.make(archive, Site(), MONDAY, publish.XML)
+    kept = day_files.make(archive, Site(), MONDAY, day_files.XML)
     retention.expire_tracks(archive, after(2), 1, [kept.name])
     with pytest.raises(Problem, match="no longer kept"):
         archive.withdraw(MONDAY, 3, undo=True)
@@ -211,11 +212,11 @@ def test_undoing_a_withdrawal_never_deletes_a_picture_that_cannot_be_made_again(
 
 
 def test_a_withdrawal_from_a_day_that_is_over_reaches_the_backup_at_once(archive, tmp_path, monkeypatch):
-    monkeypatch.setattr(routines, "NICENESS", 0)
-    monkeypatch.setattr(routines.Routines, "_refresh", lambda *_: None)
+    monkeypatch.setattr(scheduler, "NICENESS", 0)
+    monkeypatch.setattr(scheduler.Routines, "_refresh", lambda *_: None)
     record(archive, MONDAY, after(5))
     backup = Archive(tmp_path / "backup")
-    running = routines.Routines(archive, site(backup=backup.folder, keep_pictures_days=1))
+    running = scheduler.Routines(archive, site(backup=backup.folder, keep_pictures_days=1))
     try:
         running.tick(after(5), 0)
         assert running.wait(600) and len(backup.read(MONDAY).published) == 3
@@ -246,15 +247,15 @@ def test_a_wrong_clock_does_not_expire_recent_days(archive, days, expired):
 
 def test_the_backup_follows_moderation_and_later_tracks(monday, tmp_path):
     backup = Archive(tmp_path / "backup")
-    publish.make(monday, Site(), MONDAY, publish.XML)
-    back_up(monday, backup.folder, [MONDAY], [publish.XML])
-    assert (backup.published_folder(MONDAY) / publish.XML).exists()
+    day_files.make(monday, Site(), MONDAY, day_files.XML)
+    back_up(monday, backup.folder, [MONDAY], [day_files.XML])
+    assert (backup.published_folder(MONDAY) / day_files.XML).exists()
     monday.withdraw(MONDAY, 3)
     recorder = Recorder(monday)
     recorder.show(style(), FLOOR)
     recorder.record(ended(walk(4, ten_on(MONDAY))))
     assert recorder.flush(60)
-    back_up(monday, backup.folder, [MONDAY], [publish.XML])
+    back_up(monday, backup.folder, [MONDAY], [day_files.XML])
     recorder.close(60)
     assert sorted(path.name for path in backup.day_folder(MONDAY).iterdir()) == ["day.sqlite", "withdrawn-3"]
     assert [track.id for track in backup.read(MONDAY).published] == [1, 2, 4]
@@ -285,16 +286,16 @@ def test_a_damaged_day_does_not_keep_the_others_from_the_backup(archive, tmp_pat
 def test_empty_days_do_not_replace_models_that_had_enough_tracks(archive, recorder, monkeypatch):
     recorder.show(style(), FLOOR)
     assert recorder.flush(60)
-    learn = due(archive, Site(), after(1))[routines_daily.LEARNING]
+    learn = due(archive, Site(), after(1))[daily.LEARNING]
     for enough, kept in (3, 3), (4, 0):
-        monkeypatch.setattr("installation.anomaly.models.TRACKS_FOR_RAREST", enough)
+        monkeypatch.setattr("installation.atypical.models.TRACKS_FOR_RAREST", enough)
         Models.learn(walk(number, 0, 120) for number in range(3)).save(archive.models_path)
         learn()
         assert Models.load(archive.models_path).tracks == kept
 
 
 def test_what_a_kill_left_half_made_is_tidied_away(monday):
-    old, busy = (monday.folder / publish.WORKBENCH / name for name in ("old", "busy"))
+    old, busy = (monday.folder / day_files.WORKBENCH / name for name in ("old", "busy"))
     old.mkdir(parents=True), busy.mkdir(), (draft := monday.folder / ".draft-1-current.json").touch()
     os.utime(old, (0, 0)), os.utime(draft, (0, 0))
     due(monday, Site(), MONDAY)["Tidying the archive"]()
@@ -302,6 +303,6 @@ def test_what_a_kill_left_half_made_is_tidied_away(monday):
 
 
 def test_nobody_waits_for_closed_routines(archive):
-    running = routines.Routines(archive, Site())
+    running = scheduler.Routines(archive, Site())
     running.close(), running.close()
     assert not running.wait(10_000)

@@ -14,15 +14,15 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pytest
 
-from benchmarks.walls import until
 from installation.archive import writer
 from installation.archive.changes import Changes
 from installation.archive.folder import Archive, NoSuchDay
-from installation.archive.formats import read_tracks
 from installation.archive.recorder import Recorder
 from installation.errors import Problem
+from installation.formats.track_files import read_tracks
 from installation.model import Moderation, Step, Track, Verdict, Visitor
 from tests.archive.days import FLOOR, MONDAY, after, drawn, ended, record, same, sample, style, ten_on, walk
+from tests.support.walls import until
 
 TEN = ten_on(MONDAY)
 ROOT = Path(__file__).parents[2]

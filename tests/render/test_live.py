@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.render_tools import steps_of
 from installation.model import Step, Track, Visitor, as_complex
 from installation.render import density
 from installation.render.look import Traffic
@@ -26,6 +25,7 @@ from tests.render.walks import (
     then_stand,
     walk,
 )
+from tests.support.render import steps_of
 
 
 def play(painter, tracks, start, end, every, before=-np.inf):

@@ -11,13 +11,13 @@ import skia
 from PIL import Image
 
 from installation.archive.folder import Archive
-from installation.archive.formats import write_tracks
 from installation.config import DisplaySettings, Site
 from installation.errors import Problem
+from installation.export import day_files
+from installation.export.film import FPS, write_film
+from installation.export.picture import render_picture, render_sheet, save_drawing, save_picture
+from installation.formats.track_files import write_tracks
 from installation.model import Day, Drawing, Moderation, Verdict
-from installation.outputs import publish
-from installation.outputs.film import FPS, write_film
-from installation.outputs.picture import render_picture, render_sheet, save_drawing, save_picture
 from tests.archive.days import MONDAY, record
 from tests.render.walks import FLOOR, HIGHLIGHT, MORNING, SIZE, at, circle, drawn, passers_by, scene_of, walk
 
@@ -152,7 +152,7 @@ def test_a_stored_day_renders_as_published_and_a_wiped_one_says_how_to_see_it(co
     record(archive, MONDAY)
     for wiped in (False, True):
         advice, wall = command(*arguments).stderr, pixels_of(tmp_path / "wall.jpg")
-        assert (wall == pixels_of(publish.make(archive, Site(), MONDAY, publish.THUMBNAIL))).all()
+        assert (wall == pixels_of(day_files.make(archive, Site(), MONDAY, day_files.THUMBNAIL))).all()
         assert (wall == wall[0, 0]).all() == ("cleared" in advice) == wiped
         archive.clear(MONDAY)
     command(*arguments, *advice.split()[-2:])

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks.render_tools import SkiaWall
 from installation.model import Floor, Track, as_complex
 from installation.render import canvas
 from installation.render.smoothing import smooth
@@ -29,6 +28,7 @@ from tests.render.walks import (
     then_stand,
     walk,
 )
+from tests.support.render import SkiaWall
 
 LASTING = 1e6  # a fade so slow that all of a stroke is equally fresh
 STRAIGHT = [(2, 4.5), (14, 4.5)]

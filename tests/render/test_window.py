@@ -15,13 +15,13 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
-from benchmarks.walls import until
 from installation.errors import Problem
 from installation.model import Step
 from installation.render.painter import Painter
 from installation.render.screen import Headless
 from installation.render.window import Window, has_display
 from tests.render.walks import MORNING, passers_by, scene_of, walk
+from tests.support.walls import until
 
 
 def tell(story, *arguments):

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 import pytest
 
-from installation.camera.sources import open_source
 from installation.config import Site, load_site
 from installation.model import Frame
-from installation.tracking.features import feature_tracks
+from installation.sensing.features import feature_tracks
+from installation.sources.opening import open_source
 
 PIXELS = [(0, 0), (320, 0), (320, 240), (0, 240)]
 FLOOR = {"image_points": PIXELS, "floor_points": (np.array(PIXELS) / 20).tolist()}

@@ -4,11 +4,11 @@ import av
 import numpy as np
 import pytest
 
-from benchmarks.tracking_scores import FORMS, real
-from installation.archive.formats import read_tracks
-from installation.camera.sources import open_source
 from installation.config import Site
-from installation.tracking.tracker import Tracker
+from installation.formats.track_files import read_tracks
+from installation.sensing.tracker import Tracker
+from installation.sources.opening import open_source
+from tests.support.tracking_scores import FORMS, real
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.tracking_scores import simulated
-from installation.camera.atrium import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
 from installation.config import Site
-from installation.tracking.tracker import Tracker
-from installation.vision.light import TOO_BRIGHT, TOO_DARK
-from installation.vision.watch import KNOCKED
+from installation.detection.light import TOO_BRIGHT, TOO_DARK
+from installation.detection.watch import KNOCKED
+from installation.sensing.tracker import Tracker
+from installation.simulator import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
+from tests.support.tracking_scores import simulated
 
 SEED = 1
 

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from installation.config import FloorSettings, Site
 from installation.errors import Problem
+from installation.geometry.lens import Lens
 from installation.model import Frame, Track
-from installation.tracking.backlog import LONGEST
-from installation.tracking.tracker import STAGES, Tracker
-from installation.vision.calibration_lens import LensFit
-from installation.vision.lens import Lens
+from installation.sensing.backlog import LONGEST
+from installation.sensing.tracker import STAGES, Tracker
+from installation.setup.chessboard import LensFit
 
 PIXELS, SIZE, FPS = 20, (240, 160), 10  # pixels a metre
 CORNERS = np.array([(0, 0), (12, 0), (12, 8), (0, 8)])

@@ -11,15 +11,15 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.walls import Wall
-from benchmarks.web_tools import PATIENCE, Client, store_day
 from installation.archive.folder import Archive
-from installation.camera.atrium import Atrium
 from installation.config import load_site
 from installation.model import Day, Drawing, Floor, Track, Verdict
-from installation.runtime import site_folder
 from installation.scene.styles import Stylist
+from installation.setup import site_folder
+from installation.simulator import Atrium
 from installation.web.server import WebServer
+from tests.support.walls import Wall
+from tests.support.web import PATIENCE, Client, store_day
 
 TODAY = dt.date(2027, 5, 13)
 QUIET = [

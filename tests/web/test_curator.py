@@ -8,9 +8,9 @@ import pytest
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
-from benchmarks.walls import until
 from installation.files import replacing
 from installation.scene.styles import Stylist
+from tests.support.walls import until
 
 MARKUP = '<img src=x onerror="alert(1)"> & "Søs"'
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from PIL import Image
 from playwright.sync_api import expect
 
-from installation.outputs import film, publish
+from installation.export import day_files, film
 from installation.scene import colour
 
 PHONE = {"width": 360, "height": 740}
@@ -79,8 +79,8 @@ def test_the_calendar_leads_by_keyboard_to_a_past_day_with_its_counts_and_data(w
 def test_the_time_lapse_plays_in_the_browser(served, page, monkeypatch):
     whole_film = film.write_film
     monkeypatch.setattr(film, "write_film", lambda *day_and_path: whole_film(*day_and_path, size=(160, 90), seconds=1))
-    for name in (publish.FILM, publish.THUMBNAIL, publish.drawing_name(1, 0, ".svg")):
-        publish.make(served.archive, served.site, served.tuesday, name)
+    for name in (day_files.FILM, day_files.THUMBNAIL, day_files.drawing_name(1, 0, ".svg")):
+        day_files.make(served.archive, served.site, served.tuesday, name)
     page.goto(f"{served.address}day/{served.tuesday}")
     page.locator("video").press("Space")
     expect(page.locator("video")).to_have_js_property("ended", True)
@@ -88,7 +88,7 @@ def test_the_time_lapse_plays_in_the_browser(served, page, monkeypatch):
 
 
 def test_an_open_page_drops_a_withdrawn_drawing_and_notices_a_silent_wall(served, page):
-    publish.make(served.archive, served.site, served.today, publish.drawing_name(1, 0, ".svg"))
+    day_files.make(served.archive, served.site, served.today, day_files.drawing_name(1, 0, ".svg"))
     page.clock.install()
     page.goto(served.address)
     expect(page.locator(".gallery li")).to_have_count(1)

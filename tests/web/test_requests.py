@@ -8,11 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from benchmarks.web_tools import Client
 from installation.config import Site
 from installation.files import shipped
 from installation.web.console.api import Console
 from installation.web.health import discreet
+from tests.support.web import Client
 
 PALETTE = {"name": "Ours", "colours": ["navy", "gold"]}
 SQUARE = [[100, 100], [300, 100], [300, 300], [100, 300]]

@@ -10,16 +10,16 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.walls import until
-from benchmarks.web_tools import Client, store_day
 from installation import clock
 from installation.archive.writer import Writer
 from installation.config import Site
 from installation.errors import Problem
+from installation.export import day_files
 from installation.model import Day, Drawing, Verdict
-from installation.outputs import publish
 from installation.web import connections
 from installation.web.server import WebServer
+from tests.support.walls import until
+from tests.support.web import Client, store_day
 
 
 def test_a_busy_usual_port_gives_way_and_a_busy_chosen_one_is_refused(place):
@@ -90,7 +90,7 @@ def test_silent_connections_make_way_for_a_visitor(served, monkeypatch):
 
 
 def test_a_download_is_revalidated_resumed_and_outlives_its_file(served):
-    path = publish.make(served.archive, served.site, served.tuesday, "tracks.csv")
+    path = day_files.make(served.archive, served.site, served.tuesday, "tracks.csv")
     path.write_bytes(content := b"0123456789" * 2_000_000)  # more than the sockets hold
     address = f"/day/{served.tuesday}/tracks.csv"
     part = served.public.get(address, {"Range": "bytes=2-4"})

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.walls import until
-from benchmarks.web_tools import Client
-from installation.vision.geometry import site_projection
+from installation.geometry.projection import site_projection
+from tests.support.walls import until
+from tests.support.web import Client
 
 CORNERS = [(120, 60), (520, 60), (520, 300), (120, 300)]  # 10 by 6 metres
 

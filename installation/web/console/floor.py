@@ -8,12 +8,12 @@ from pydantic import Field
 from starlette.exceptions import HTTPException
 
 from installation.config import Point, Site
+from installation.detection.calibration_picture import check_picture
 from installation.errors import Problem
+from installation.geometry.calibration import fit_floor, floor_from_distances
+from installation.geometry.projection import Projection, as_points, clearance, site_projection
 from installation.model import Floats, Image, Size
 from installation.tomlfile import Table
-from installation.vision.calibration import fit_floor, floor_from_distances
-from installation.vision.calibration_picture import check_picture
-from installation.vision.geometry import Projection, as_points, clearance, site_projection
 from installation.web.console.settings import Settings
 from installation.web.editing import Changes
 from installation.web.live import jpeg_of

@@ -57,8 +57,8 @@ def plan_week(draft: WeekDraft, site: Site, palettes: Mapping[str, Palette], arc
 
 def draw_week(archive: Archive, site: Site, styles: Sequence[DayStyle]) -> tuple[str, list[str]]:
     """Whose tracks were used, and a data address for each day's picture. This runs in a child process."""
-    from installation.outputs.picture import render_pictures
-    from installation.outputs.sample import sample_day, telling_moment
+    from installation.export.picture import render_pictures
+    from installation.export.sample import sample_day, telling_moment
 
     day, whose = sample_day(archive, styles[0])
     scene, at = telling_moment(day, site)

@@ -1,1 +1,0 @@
-"""Tells a drawing from a walk, and an unusual track from an everyday one."""

@@ -1,0 +1,1 @@
+"""The papers' models of typical and atypical walks."""

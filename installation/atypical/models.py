@@ -1,0 +1,151 @@
+"""The Markov ensemble and the pursuit model, learnt together and kept in one file."""
+
+from __future__ import annotations
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from installation.atypical import markov, pursuit, tracklets
+from installation.atypical.counts import Counts, Words, spell
+from installation.atypical.resampling import path_of
+from installation.atypical.thresholds import FEWEST_TRACKS
+from installation.errors import Problem
+from installation.files import replacing
+from installation.model import Floats, Track
+
+FORMAT = 1
+RAREST = 0.0005  # the paper's share of training tracks below the threshold
+TRACKS_FOR_RAREST = round(1 / RAREST)
+
+
+class Detour(NamedTuple):
+    """The pair of places that the pursuit model found strangest."""
+
+    start: tuple[float, float]
+    goal: tuple[float, float]
+    walked: float
+    usual: float
+
+    def __str__(self) -> str:
+        start, goal = (f"({x:.1f}, {y:.1f})" for x, y in (self.start, self.goal))
+        return f"Its strangest part is from {start} to {goal}: {self.walked:.0f} m, where {self.usual:.0f} m is usual."
+
+
+class Conformity(NamedTuple):
+    """Log-likelihoods: the lower, the stranger. None where the track is too short."""
+
+    markov: float | None = None
+    pursuit: float | None = None
+    detour: Detour | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    chains: Sequence[Counts]  # by scale
+    likelihoods: Sequence[Floats]  # the training set's, by scale, sorted
+    pursuit: Counts
+    markov_threshold: float
+    pursuit_threshold: float
+
+    @property
+    def tracks(self) -> int:
+        """How many of the training tracks were long enough to learn from."""
+        return len(self.likelihoods[0])
+
+    @property
+    def caveat(self) -> str | None:
+        """What a curator should know when the models had few tracks."""
+        if self.tracks >= TRACKS_FOR_RAREST:
+            return None
+        instead = "is not used" if self.tracks < FEWEST_TRACKS else f"lies at 1 track in {self.tracks:,} instead"
+        return (
+            f"The Markov and pursuit models learnt from {self.tracks:,} tracks. "
+            f"Their {RAREST:.2%} threshold needs {TRACKS_FOR_RAREST:,}, so it {instead}."
+        )
+
+    @staticmethod
+    def learn(tracks: Iterable[Track]) -> Models:
+        return Models.learn_paths([path_of(track) for track in tracks])[0]
+
+    @staticmethod
+    def learn_paths(paths: Sequence[Floats]) -> tuple[Models, list[Conformity]]:
+        """The models, and how each of these paths conforms to all the others."""
+        chains, spelt = [], []
+        for scale in tracklets.SCALES:
+            pieces = tracklets.cut(paths, scale)
+            primitives = tracklets.cluster(pieces.rows)
+            spelt.append(spell(pieces, primitives))
+            chains.append(Counts.of(primitives, spelt[-1], markov.REACH))
+        goals = Counts.of(chains[0].primitives, spelt[0], pursuit.REACH)
+        by_scale = _likelihoods(chains, spelt, len(paths), learnt=True)
+        training = [np.sort(scores[np.isfinite(scores)]) for scores in by_scale]
+        ensemble = markov.conformity(by_scale, training)
+        detours = pursuit.strangest(goals, spelt[0], len(paths), learnt=True)
+        return Models(chains, training, goals, _rarest(ensemble), _rarest(detours[:, 0])), _listed(ensemble, detours)
+
+    def conformity(self, paths: Sequence[Floats]) -> list[Conformity]:
+        spelt = [
+            spell(tracklets.cut(paths, scale), chain.primitives)
+            for chain, scale in zip(self.chains, tracklets.SCALES, strict=True)
+        ]
+        ensemble = markov.conformity(_likelihoods(self.chains, spelt, len(paths), learnt=False), self.likelihoods)
+        return _listed(ensemble, pursuit.strangest(self.pursuit, spelt[0], len(paths), learnt=False))
+
+    def objections(self, scores: Conformity) -> dict[str, str]:
+        """Why a track is atypical, by the name of each model that finds it so."""
+        found = {}
+        if scores.markov is not None and scores.markov < self.markov_threshold:
+            found["markov"] = "Its steps follow one another as hardly anybody's do."
+        if scores.pursuit is not None and scores.pursuit < self.pursuit_threshold:
+            found["pursuit"] = str(scores.detour)
+        return found
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"format": FORMAT, "thresholds": [self.markov_threshold, self.pursuit_threshold]}
+        arrays |= {f"likelihoods{scale}": scores for scale, scores in enumerate(self.likelihoods)}
+        for number, counts in enumerate([*self.chains, self.pursuit]):
+            arrays |= {f"{name}{number}": array for name, array in vars(counts).items()}
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, **arrays)
+
+    @staticmethod
+    def load(path: Path) -> Models:
+        scales = len(tracklets.SCALES)
+        try:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                if arrays["format"] == FORMAT:
+                    *chains, goals = (
+                        Counts(*(arrays[f"{field.name}{number}"] for field in fields(Counts)))
+                        for number in range(scales + 1)
+                    )
+                    likelihoods = [arrays[f"likelihoods{scale}"] for scale in range(scales)]
+                    return Models(chains, likelihoods, goals, *arrays["thresholds"].tolist())
+        except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+            pass
+        raise Problem(f"{path} holds no models that this version can read. Make them with `leave-a-trace learn`.")
+
+
+def _likelihoods(chains: Sequence[Counts], spelt: Sequence[Words], paths: int, learnt: bool) -> list[Floats]:
+    return [markov.likelihoods(chain, words, paths, learnt) for chain, words in zip(chains, spelt, strict=True)]
+
+
+def _rarest(scores: Floats) -> float:
+    known = np.sort(scores[np.isfinite(scores)])
+    return float(known[math.ceil(RAREST * len(known))]) if len(known) >= FEWEST_TRACKS else -math.inf
+
+
+def _listed(ensemble: Floats, detours: Floats) -> list[Conformity]:
+    return [
+        Conformity(
+            chained if math.isfinite(chained) else None,
+            *((pursued, Detour((x0, y0), (x1, y1), walked, usual)) if math.isfinite(pursued) else ()),
+        )
+        for chained, (pursued, x0, y0, x1, y1, walked, usual) in zip(ensemble.tolist(), detours.tolist(), strict=True)
+    ]

@@ -1,1 +1,0 @@
-"""Where pictures come from: cameras, footage and the simulated atrium."""

@@ -1,6 +1,0 @@
-"""A simulated atrium seen from above: the demo, and the tracker's test of every hardship."""
-
-from installation.camera.atrium.scenarios import LONG_STAND, SCENARIOS, SPELL, UPSET, Scenario
-from installation.camera.atrium.simulation import Atrium
-
-__all__ = ["LONG_STAND", "SCENARIOS", "SPELL", "UPSET", "Atrium", "Scenario"]

@@ -1,0 +1,1 @@
+"""From one camera's frames to detections."""

@@ -1,0 +1,1 @@
+"""Stills, prints, films and plots."""

@@ -1,0 +1,99 @@
+"""Still pictures of a scene, made by the wall's own renderer. Each call has its own GL context."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from installation.errors import Problem
+from installation.export.svg import svg_of
+from installation.files import check_suffix, check_writable, replacing
+from installation.model import Floor, Scene, Size, Span
+from installation.render.painter import Painter, end_of
+from installation.render.screen import Headless
+
+# Dither compresses badly whatever the effort, and thin coloured lines need their full chroma.
+PNG = (cv2.IMWRITE_PNG_COMPRESSION, 2, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
+JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
+
+DRAWING_SIZE = (1200, 1200)
+DRAWING_MARGIN = 0.12  # of the drawing's longer side
+DRAWING_WIDTHS = ((4, 48), (24, 72))  # the day's line width, and the width of its drawings when seen close up
+
+SHEET_GAP = 16
+CAPTION_HEIGHT = 34
+SHEET_COLOUR, CAPTION_COLOUR = "#f4f2ee", "#222222"
+
+
+def render_picture(scene: Scene, t: float, size: Size) -> Image.Image:
+    """The wall at `t`. An infinite `t` means the scene's last moment."""
+    return render_pictures([scene], t, size)[0]
+
+
+def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
+    check_picture_name(path)
+    if path.suffix.lower() == ".svg":
+        with replacing(path) as draft:
+            draft.write_text(svg_of(scene, end_of(scene, t), size), encoding="utf-8")
+    else:
+        save_image(render_picture(scene, t, size), path)
+
+
+def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
+    check_suffix(path, "a picture", suffixes)
+    check_writable(path)
+
+
+def save_image(image: Image.Image, path: Path) -> None:
+    check_picture_name(path, (".png", ".jpg"))
+    suffix, bgr = path.suffix.lower(), cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    with replacing(path) as draft:
+        draft.write_bytes(cv2.imencode(suffix, bgr, PNG if suffix == ".png" else JPEG)[1].data)
+
+
+def save_drawing(scene: Scene, track_id: int, span: Span, path: Path) -> None:
+    """One visitor's drawing by itself, filling a square. Rotation is left out: it only suits how a screen hangs."""
+    track = next((track for track in scene.tracks if track.id == track_id), None)
+    drawn = track and track.between(*span)
+    if not drawn:
+        raise Problem(f"Track {track_id} has no drawing at that time.")
+    seen = replace(drawn, xy=drawn.xy @ np.array(scene.floor.axes).T)
+    outline = np.array(Floor.around([seen]).outline)
+    centre = outline.mean(axis=0)
+    outline += np.sign(outline - centre) * DRAWING_MARGIN * np.ptp(outline, axis=0).max()
+    floor = Floor(tuple((x, y) for x, y in outline.tolist()))
+    # However long it took to walk, no part of it has faded.
+    style = replace(scene.style, width=float(np.interp(scene.style.width, *DRAWING_WIDTHS)), fade=1e6)
+    close_up = Scene(style, floor, [seen], {track_id: (span,)}, mirror=scene.mirror)
+    save_picture(close_up, math.inf, DRAWING_SIZE, path)
+
+
+def render_sheet(
+    scenes: Sequence[Scene], t: float, captions: Sequence[str], tile_size: Size = (640, 360), columns: int = 4
+) -> Image.Image:
+    """Several scenes side by side, each above its caption."""
+    columns = min(columns, len(scenes))
+    across, down = tile_size[0] + SHEET_GAP, tile_size[1] + CAPTION_HEIGHT + SHEET_GAP
+    size = SHEET_GAP + columns * across, SHEET_GAP + math.ceil(len(scenes) / columns) * down
+    sheet = Image.new("RGB", size, SHEET_COLOUR)
+    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(CAPTION_HEIGHT // 2)
+    for number, (tile, caption) in enumerate(zip(render_pictures(scenes, t, tile_size), captions, strict=True)):
+        left, top = SHEET_GAP + number % columns * across, SHEET_GAP + number // columns * down
+        sheet.paste(tile, (left, top))
+        draw.text((left, top + tile_size[1] + CAPTION_HEIGHT // 2), caption, CAPTION_COLOUR, font, anchor="lm")
+    return sheet
+
+
+def render_pictures(scenes: Sequence[Scene], t: float, size: Size) -> list[Image.Image]:
+    """Several scenes, for the cost of one GL context."""
+    pictures = []
+    with Headless(size) as screen:
+        painter = Painter(screen)
+        for scene in scenes:
+            painter.show(scene, end_of(scene, t))
+            pictures.append(painter.picture())
+    return pictures

@@ -1,0 +1,1 @@
+"""Track files and verdict files."""

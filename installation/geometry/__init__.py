@@ -1,0 +1,1 @@
+"""Between a camera's pixels and metres on the floor."""

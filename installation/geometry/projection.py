@@ -1,0 +1,144 @@
+"""Between the camera's pixels and metres on the floor."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from installation.config import Site
+from installation.errors import Problem
+from installation.geometry.lens import Lens, read_lens
+from installation.model import Floats, Floor, Size
+
+THINNEST_SPREAD = 0.02  # points whose width is a smaller share of their length lie on a line
+FARTHEST = 3.0  # a view that reaches the horizon is cut at this multiple of the distance to the picture's middle
+SQUARE_UP_DEGREES = 8.0  # a camera turned less than this from the floor's axes still gives an upright wall
+
+
+def as_points(points: ArrayLike) -> Floats:
+    return np.asarray(points, float).reshape(-1, 2)
+
+
+def inverse(matrices: Floats) -> Floats:
+    if matrices.shape[1:] != (2, 2):
+        return np.asarray(np.linalg.inv(matrices), float)
+    a, b, c, d = matrices.reshape(-1, 4).T  # for many small ones, this is several times faster
+    return np.asarray((np.array([d, -b, -c, a]) / (a * d - b * c)).T.reshape(-1, 2, 2), float)
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """Points through a homography, or points in space through a camera matrix."""
+    mapped = points @ matrix[:, :-1].T + matrix[:, -1]
+    return mapped[..., :2] / np.maximum(mapped[..., 2:], 1e-9)
+
+
+def clearance(outline: Floats, points: Floats) -> Floats:
+    """How far points lie inside a polygon; negative outside."""
+    polygon = (outline - outline[0]).astype(np.float32)
+    return np.array([cv2.pointPolygonTest(polygon, point, True) for point in (points - outline[0]).tolist()])
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """The floor as the camera sees it. Ideal pixels are those of a lens without distortion."""
+
+    homography: Floats  # floor to ideal pixels, signed so that what the camera sees has a positive depth
+    lens: Lens | None = None
+
+    @staticmethod
+    def fit(image_points: ArrayLike, floor_points: ArrayLike, lens: Lens | None = None) -> "Projection":
+        pixels, metres = as_points(image_points), as_points(floor_points)
+        ideal = lens.undistort(pixels) if lens else pixels
+        for name, points in (("image_points", ideal), ("floor_points", metres)):
+            if _on_a_line(points):
+                raise Problem(
+                    f"The {name} are collinear: all of them, or all but one, lie on one line. "
+                    "Choose points that are spread over the floor, such as its four corners."
+                )
+        middle = metres.mean(axis=0)  # OpenCV fits in float32, which a surveyor's origin would exhaust
+        found, _ = cv2.findHomography(ideal, metres - middle)
+        if found is not None:
+            homography = inverse(np.array([[1, 0, middle[0]], [0, 1, middle[1]], [0, 0, 1]]) @ found)
+            depth = metres @ homography[2, :2] + homography[2, 2]
+            if (depth > 0).all() or (depth < 0).all():
+                return Projection(homography / depth.mean(), lens)
+        raise Problem("No camera could see the floor_points at these image_points. List both in the same order.")
+
+    def undistort(self, pixels: Floats) -> Floats:
+        return self.lens.undistort(pixels) if self.lens else pixels
+
+    def distort(self, ideal: Floats) -> Floats:
+        return self.lens.distort(ideal) if self.lens else ideal
+
+    def to_floor(self, pixels: ArrayLike) -> Floats:
+        return transform(inverse(self.homography), self.undistort(as_points(pixels)))
+
+    def to_image(self, xy: ArrayLike) -> Floats:
+        return self.distort(transform(self.homography, as_points(xy)))
+
+    def footprint(self, image_size: Size) -> Floats:
+        """The outline of the floor in the picture."""
+        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float) * image_size
+        rim = self.undistort(np.linspace(corners[:-1], corners[1:], 8, endpoint=False, axis=1).reshape(-1, 2))
+        to_floor = inverse(self.homography)
+        nearness = rim @ to_floor[2, :2] + to_floor[2, 2]
+        spare = nearness - max(nearness.mean(), nearness.max() / 4) / FARTHEST
+        kept = []
+        for here, there in zip(range(len(rim)), np.roll(range(len(rim)), -1), strict=True):
+            if spare[here] >= 0:
+                kept.append(rim[here])
+            if spare[here] * spare[there] < 0:
+                kept.append(rim[here] + (rim[there] - rim[here]) * spare[here] / (spare[here] - spare[there]))
+        outline = transform(to_floor, np.array(kept))
+        before, after = outline - np.roll(outline, 1, axis=0), np.roll(outline, -1, axis=0) - outline
+        return outline[np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]) > 1e-5]
+
+    def floor(self, outline: Floats) -> Floor:
+        """The floor within `outline`, lying as the camera sees it."""
+        middle = outline.mean(axis=0)
+        pixels = transform(self.homography, middle + np.array([(0, 0), (0.01, 0), (0, 0.01)]))
+        left, _, right = np.linalg.svd((pixels[1:] - pixels[0]).T)
+        axes = left @ right
+        if np.abs(axes).max() > np.cos(np.radians(SQUARE_UP_DEGREES)):
+            axes = axes.round() + 0.0
+        (a, b), (c, d) = axes.tolist()
+        return Floor(tuple((x, y) for x, y in (outline.round(4) + 0.0).tolist()), ((a, b), (c, d)))
+
+
+def site_lens(site: Site, image_size: Size | None = None) -> Lens | None:
+    return read_lens(site.camera.lens, image_size) if site.camera.lens else None
+
+
+def site_projection(site: Site, image_size: Size | None = None) -> Projection | None:
+    """The site's calibration, if it has one."""
+    if not site.floor.image_points:
+        return None
+    return Projection.fit(site.floor.image_points, site.floor.floor_points, site_lens(site, image_size))
+
+
+def site_floor(site: Site, image_size: Size | None = None) -> Floor | None:
+    """The site's area; without one, all the floor in the picture; without a picture, what the floor points span."""
+    projection = site_projection(site, image_size)
+    if projection is None:
+        return None
+    if site.floor.area:
+        return projection.floor(as_points(site.floor.area))
+    if image_size:
+        return projection.floor(projection.footprint(image_size))
+    points = as_points(site.floor.floor_points)
+    hull = cv2.convexHull((points - points.mean(axis=0)).astype(np.float32), returnPoints=False)
+    return projection.floor(points[hull.ravel()])
+
+
+def _on_a_line(points: Floats) -> bool:
+    """Whether leaving out one point at most leaves a line, in which case no homography is fixed."""
+    points = np.unique(points, axis=0)
+    if len(points) < 4:
+        return True
+    for rest in map(np.array, combinations(points, len(points) - 1)):
+        length, width = np.linalg.svd(rest - rest.mean(axis=0), compute_uv=False)
+        if width <= THINNEST_SPREAD * length:
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""The scheduler, the daily work and its process."""

@@ -1,0 +1,1 @@
+"""TUIO, Augmenta and OSC."""

@@ -1,1 +1,0 @@
-"""What leaves the installation: pictures, films, downloads and OSC."""

@@ -1,1 +1,0 @@
-"""The running installation: threads, health and shutdown."""

@@ -1,0 +1,1 @@
+"""Sources, detectors and the tracker, joined."""

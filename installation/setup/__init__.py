@@ -1,0 +1,1 @@
+"""What a technician does once: a site folder, calibration and checks."""

@@ -1,0 +1,209 @@
+"""Is this machine ready to be the wall? Each check uses the wall's own parts, and says how to mend what it finds."""
+
+import datetime as dt
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from installation import clock, tomlfile
+from installation.archive.folder import RESERVE_BYTES, Archive
+from installation.config import Site, names_a_file
+from installation.detection.calibration_picture import one_picture
+from installation.detection.watch import NO_SCALE
+from installation.errors import Problem
+from installation.formats.track_files import is_track_file, read_tracks
+from installation.geometry.calibration import fit_floor
+from installation.geometry.projection import site_lens
+from installation.model import Floor, Frame, Image, Scene, Track
+from installation.render.painter import Painter
+from installation.render.screen import Headless
+from installation.render.window import Window, has_display, monitor_sizes
+from installation.scene import styles
+from installation.scene.days import date_of
+from installation.scene.palettes import Palette, palette_files, palette_folder
+from installation.sensing.tracker import Tracker
+from installation.sources.opening import is_demo, is_live
+from installation.wall import status
+
+ROOMY_BYTES = 20 * 10**9  # below this, pictures and films will soon start to yield to tracks
+TRIAL_SIZE = (320, 180)
+DITHER_LEVELS = 4  # a blank picture varies by less
+
+Level = Literal["ok", "note", "FAIL"]  # a note leaves the wall able to run
+Findings = Iterator[tuple[Level, str]]
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    level: Level
+    text: str
+
+
+class Doctor:
+    def __init__(self, site: Site, source: str | None = None, data: Path | None = None) -> None:
+        self._site = site
+        self._source = source or site.camera.source
+        self._archive = Archive(data or site.archive.folder)
+        self._wall_is_running = _is_locked(self._archive)
+        self._picture: Image | None = None
+
+    def examine(self) -> Iterator[Finding]:
+        checks = {
+            "OpenGL": self._gl,
+            "Display": self._display,
+            "Camera": self._camera,
+            "Calibration": self._calibration,
+            "Palettes": self._palettes,
+            "Disk": self._disk,
+            "Time zone": self._time,
+        }
+        for subject, check in checks.items():
+            try:
+                yield from (Finding(subject, level, text) for level, text in check())
+            except Problem as problem:
+                yield Finding(subject, "FAIL", str(problem))
+            except OSError as error:
+                yield Finding(subject, "FAIL", f"{error.filename}: {error.strerror}. Check the path and its owner.")
+
+    def _gl(self) -> Findings:
+        line = Track(1, np.arange(11.0), np.linspace((0, 0), (10, 5), 11))
+        style = styles.Stylist(Site()).style(dt.date(2000, 1, 2))
+        with Headless(TRIAL_SIZE) as screen:
+            painter = Painter(screen)
+            painter.show(Scene(style, Floor.around([line]), [line]), 10)
+            painter.paint(10)
+            picture = np.asarray(painter.picture())
+        if np.ptp(picture, axis=(0, 1)).max() <= DITHER_LEVELS:
+            yield "FAIL", f"{screen.renderer} leaves the picture blank. Update the graphics driver."
+        elif screen.is_software:
+            advice = "To use a graphics card, install its driver and add this user to the groups video and render."
+            yield "note", f"{screen.renderer} draws on the processor, which works. {advice}"
+        else:
+            yield "ok", f"{screen.renderer} draws."
+
+    def _display(self) -> Findings:
+        if not has_display():
+            yield "note", "There is none, so the wall would run headless. For this machine's screen, set DISPLAY=:0."
+            return
+        if not self._wall_is_running:  # or visitors would see the trial
+            Window(TRIAL_SIZE).close()
+        sizes = [f"{width}x{height}" for width, height in monitor_sizes()]
+        wanted = self._site.display.monitor
+        if wanted >= len(sizes):
+            advice = "Switch it on, or correct display.monitor, which counts from 0."
+            yield "FAIL", f"Monitor {wanted} is not among the {len(sizes)} connected. {advice}"
+        else:
+            yield "ok", f"Monitor {wanted} shows {sizes[wanted]}."
+        if _blanks():
+            yield "note", "The screen blanks when nobody types. Run `xset s off -dpms` whenever the session starts."
+
+    def _camera(self) -> Findings:
+        if is_demo(self._source):
+            yield "note", "The source is the simulated demo. Name a camera in camera.source, or try one with --source."
+        elif is_live(self._source) and self._wall_is_running and self._source == self._site.camera.source:
+            health = status.ask(self._site, self._archive.folder, None)
+            rate = health["camera_fps"]
+            told = f"The running wall holds it, and gets {rate:g} pictures a second."
+            yield "ok" if rate and not health["problems"] else "FAIL", " ".join([told, *health["problems"]])
+        elif names_a_file(self._source) and is_track_file(Path(self._source)):
+            yield "ok", f"There is none: the source replays {len(read_tracks(Path(self._source)))} tracks."
+        else:
+            self._picture = one_picture(self._source, self._site)
+            height, width = self._picture.shape[:2]
+            yield "ok", f"It sends {'colour' if self._picture.ndim == 3 else 'grey'} pictures of {width}x{height}."
+
+    def _calibration(self) -> Findings:
+        size = None if self._picture is None else (self._picture.shape[1], self._picture.shape[0])
+        site_lens(self._site, size)
+        if self._site.floor.image_points:
+            yield "ok", fit_floor(self._site, size).summary
+        elif is_demo(self._source):
+            yield "ok", "The demo brings its own."
+        else:
+            yield "note", "There is none, so the scale comes from people's size. Mark four floor points in the console."
+        if self._picture is not None:
+            tracker = Tracker(self._site)
+            tracker.update(Frame(self._picture, 0.0))
+            if tracker.notice and tracker.notice != NO_SCALE:
+                yield "note", tracker.notice
+
+    def _palettes(self) -> Findings:
+        folder = palette_folder(self._site)
+        paths, readable = palette_files(folder), 0
+        for path in paths:
+            try:
+                palette = tomlfile.read(Palette, path)
+            except Problem as problem:
+                yield "FAIL", str(problem)
+                continue
+            readable += 1
+            yield from (("note", f"{path.name}: {warning}") for warning in styles.warnings(palette))
+        if readable == len(paths):
+            yield "ok", f"All {readable} in {folder} can be used."
+
+    def _disk(self) -> Findings:
+        archive, backup = self._archive.folder, self._site.archive.backup
+        home = _writable_home(archive)
+        free = shutil.disk_usage(home).free
+        room = f"{free / 10**9:.1f} GB are free for the archive in {archive.absolute()}."
+        if free >= ROOMY_BYTES:
+            yield "ok", room
+        else:
+            yield "FAIL" if free < RESERVE_BYTES else "note", f"{room} Make room, or lower archive.keep_pictures_days."
+        if backup and not backup.parent.is_dir():
+            yield "FAIL", f"{backup.parent} does not exist. Mount the backup disk, or correct archive.backup."
+        elif backup and _writable_home(backup).stat().st_dev == home.stat().st_dev:
+            yield "note", f"The backup {backup} is on the archive's own disk. Mount another disk there."
+
+    def _time(self) -> Findings:
+        calendar, now = self._site.calendar, clock.unix()
+        try:
+            zone = calendar.zone
+        except (LookupError, ValueError):
+            raise Problem('This machine has no usable zone. Set calendar.timezone, like "Europe/Berlin".') from None
+        told = f"It is {dt.datetime.fromtimestamp(now, zone):%A %Y-%m-%d %H:%M} in {zone}"
+        told += f", and the wall clears at {calendar.reset:%H:%M}."
+        if calendar.timezone and "UTC" not in calendar.timezone:
+            yield "ok", told
+        else:
+            yield "note", f'{told} Name the place\'s own zone in calendar.timezone, like "Europe/Berlin".'
+        if (latest := next(self._archive.dates_before(), dt.date.min)) > date_of(now, calendar):
+            advice = "If the clock is behind, run `timedatectl set-ntp true` and renew its battery."
+            yield "note", f"The archive holds {latest}, which is in the future. {advice}"
+
+
+def _is_locked(archive: Archive) -> bool:
+    if not archive.folder.is_dir():
+        return False
+    try:
+        with archive.lock():
+            return False
+    except Problem:
+        return True
+
+
+def _blanks() -> bool:
+    if not shutil.which("xset"):
+        return False
+    answer = subprocess.run(["xset", "q"], capture_output=True, text=True, check=False).stdout
+    return bool(re.search(r"timeout: +[1-9]|DPMS is Enabled", answer))
+
+
+def _writable_home(folder: Path) -> Path:
+    """`folder`, or else the folder in which it would be made, having tried to write there."""
+    home = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    try:
+        with tempfile.TemporaryFile(dir=home, buffering=0) as trial:
+            trial.write(b"trace")
+    except OSError as error:
+        advice = "Give it to the wall's user, make room, or name another folder under [archive]."
+        raise Problem(f"Cannot write in {home}: {error.strerror}. {advice}") from None
+    return home

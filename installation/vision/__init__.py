@@ -1,1 +1,0 @@
-"""Finding people in a frame, and their place on the floor."""

@@ -1,0 +1,1 @@
+"""The running wall: its threads, the day's step, health and shutdown."""

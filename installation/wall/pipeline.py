@@ -1,0 +1,153 @@
+"""One synchronous step: date it, judge it, record it, and queue it for the screen.
+
+The calendar decides the day, and the wall follows it forwards at once. But within a day the ink's own time never runs
+backwards: after the clock is set back it stays ahead until the next reset.
+"""
+
+import datetime as dt
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from installation.archive.folder import Archive
+from installation.archive.recorder import Recorder
+from installation.atypical.models import Models
+from installation.atypical.normality import RING_TRACKS
+from installation.drawings.judge import Judge
+from installation.model import Day, DayStyle, Drawing, Floor, Step, Track
+from installation.scene.days import ONE_DAY, date_of, start_of
+from installation.scene.styles import Stylist
+from installation.wall.relabel import Relabeller
+from installation.wall.settings import Settings
+from installation.wall.today import Today
+
+log = logging.getLogger(__name__)
+
+CLOCK_SLACK = 2.0  # a calendar that runs further ahead of the ink's time has been set forward
+DRIFT = 0.25  # with nobody on the floor it costs nothing to catch up with less
+HOLD = 12 * 3600.0  # a clock set back by less than this past the reset does not reopen yesterday
+RESUME_GAP = 0.001  # keeps new ink later than a wipe of all that is stored
+REMEMBERED_DAYS = 28  # bridges a holiday closure, and bounds the start-up however long the archive is
+
+Recognised = list[tuple[int, Drawing]]
+
+
+class Pipeline:
+    """`today` is for every thread, and `models` may be set by any. The methods belong to one."""
+
+    def __init__(
+        self, settings: Settings, archive: Archive, recorder: Recorder, now: float, floor: Floor | None
+    ) -> None:
+        """`now` is the calendar's Unix time at the source's second 0."""
+        self.models: Models | None = None
+        self.track_count = 0  # ended since the start
+        self._settings, self._archive, self._recorder = settings, archive, recorder
+        self._ids = Relabeller()
+        self._floor = floor
+        self._judge: Judge | None = None
+        self._drawings_told: dict[int, int] = {}
+        self._source_t = 0.0
+        date = date_of(now, settings.site.calendar)
+        self._shown = archive.last_ink(before=date)
+        self._begin(date, now)
+
+    def advance(
+        self, step: Step, now: float, floor: Floor | None, received: float | None = None
+    ) -> tuple[Step, Recognised]:
+        """Take a source's step, which the calendar saw at `now`. Returns it as the day's, with any new drawings."""
+        if floor and floor != self._floor:
+            self._change_floor(floor)
+        step = replace(step, t=max(step.t, self._source_t))
+        jumped = now - (step.t + self._ids.offset) > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
+        if not self._start - HOLD <= now < self._end:
+            morning = step.t if jumped or now < self._end else max(step.t - (now - self._end), self._source_t)
+            self._take(self._ids.cut(step, morning))
+            self._source_t = step.t
+            self._turn_day(now)
+        elif jumped:
+            self._take(self._ids.cut(step, step.t))
+            self._ids.offset = now - step.t
+        self._source_t = step.t
+        ours = self._ids.relabel(step)
+        return ours, self._take(ours, received)
+
+    def add_history(self, tracks: Sequence[Track]) -> None:
+        """Tracks that ended before the source's second 0."""
+        for track in sorted(tracks, key=lambda track: track.t[-1]):  # one by one, or they would excuse each other
+            self._take(self._ids.relabel(Step(0, settled=(track,), ended=(track.id,))))
+        self.track_count = 0
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self._set_bounds(self.today.style.date)
+        self.today.restyle(self._style(self.today.style.date))
+        self.today.arrange(self.today.floor, settings.site.display)
+        self._recorder.show(self.today.style, self._floor)
+
+    def _take(self, step: Step, received: float | None = None) -> Recognised:
+        verdicts = []
+        if self._judge:
+            self._judge.settings, self._judge.models = self._settings.site.drawings, self.models
+            verdicts = self._judge.update(step)
+        self._recorder.record(step, verdicts)
+        self.today.add(step, verdicts, received)
+        self.track_count += len(step.ended)
+        recognised = []
+        for verdict in verdicts:
+            id = verdict.track_id
+            recognised += [(id, drawing) for drawing in verdict.drawings[self._drawings_told.get(id, 0) :]]
+            self._drawings_told[id] = len(verdict.drawings)
+        for id in step.ended:
+            self._drawings_told.pop(id, None)
+        return recognised
+
+    def _turn_day(self, now: float) -> None:
+        date, ended = date_of(now, self._settings.site.calendar), self.today.style
+        known = [(ended.date, ended.ink) if ended.date < date else None, self._archive.last_ink(before=date)]
+        self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
+        self._begin(date, now)
+
+    def _begin(self, date: dt.date, now: float) -> None:
+        stored = self._recorder.resume(date)
+        self._floor = self._floor or stored.floor
+        style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
+        day = stored.day or Day(style, Floor.around([]), moderation=self._archive.moderation(date))
+        t = max(now, stored.last_time + RESUME_GAP) if stored.last_time else now
+        self._ids.begin_day(stored.highest_id)
+        self._ids.offset = t - self._source_t
+        self._set_bounds(date)
+        self._recorder.show(style, self._floor)
+        self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self._settings.site.display, t)
+        if self._floor and not self._judge:
+            self._new_judge(self._floor)
+        log.info("%s: ink %s on %s.", date, style.ink, style.background)
+
+    def _change_floor(self, floor: Floor) -> None:
+        self._floor = floor
+        self._recorder.show(self.today.style, floor)
+        self.today.arrange(floor, self._settings.site.display)
+        self._new_judge(floor)
+
+    def _new_judge(self, floor: Floor) -> None:
+        """It knows the latest tracks on this floor, as if the wall had never stopped."""
+        days = [self.today.day()]
+        for date in islice(self._archive.dates_before(self.today.style.date), REMEMBERED_DAYS):
+            if sum(len(day.tracks) for day in days) >= RING_TRACKS:
+                break
+            if (day := self._recorder.read(date)) and day.floor == floor:
+                days.append(day)
+        self._judge = Judge(floor, self._settings.site.drawings)
+        for day in reversed(days):
+            self._judge.remember(day.tracks, day.verdicts)
+
+    def _keeps_colours(self, date: dt.date) -> bool:
+        """Whether a stored day is over, or a palette that may be its own cannot be read."""
+        return not self._settings.complete or next(self._archive.dates_before(), date) > date
+
+    def _style(self, date: dt.date) -> DayStyle:
+        stylist = Stylist(self._settings.site, self._settings.palettes)
+        return stylist.style(date, stylist.background(date, self._shown))
+
+    def _set_bounds(self, date: dt.date) -> None:
+        self._start, self._end = (start_of(day, self._settings.site.calendar) for day in (date, date + ONE_DAY))

@@ -1,0 +1,212 @@
+"""What is a drawing, and what is not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks import drawings as benchmark
+from installation.config import DrawingSettings
+from installation.drawings import figure, habits
+from installation.drawings.judge import find_drawings, judge_all
+from installation.formats.track_files import read_tracks
+from installation.model import Floor, Track
+from installation.simulator import Atrium
+from tests.support import walks
+
+FIGURES = {
+    "heart": walks.placed(walks.heart(), 4),
+    "small heart": walks.placed(walks.heart(), 2),
+    "circle of 10 m": walks.placed(walks.circle(), 10),
+    "square": walks.placed(walks.polygon(4), 7),
+    "star": walks.placed(walks.polygon(5, skip=2), 5),
+    "spiral": walks.placed(walks.spiral(), 5),
+    "eight": walks.placed(walks.eight(), 5),
+    "squiggle": walks.placed(walks.squiggle(4), 7, angle=np.pi),
+    "name": walks.placed(walks.name("ANNA"), 9),
+}
+MANNERS = {
+    "15 Hz with a sway": {},
+    "slowly": {"speed": 0.3},
+    "at 2 Hz": {"hz": 2},
+    "without noise": {"sway": 0, "noise": 0},
+}
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def verdict_of(track, **settings):
+    return judge_all([track], walks.FLOOR, DrawingSettings(**settings))[track.id]
+
+
+def overlap(drawing, span):
+    both = min(drawing.t_end, span[1]) - max(drawing.t_start, span[0])
+    return both / (max(drawing.t_end, span[1]) - min(drawing.t_start, span[0]))
+
+
+def flags(tracks, floor=walks.FLOOR):
+    verdicts = judge_all(tracks, floor, DrawingSettings())
+    return [verdicts[track.id].drawn for track in tracks]
+
+
+@pytest.mark.parametrize("manner", MANNERS)
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_figure_lights_up_before_it_is_finished_and_without_the_way_in_and_out(name, manner, rng):
+    track, span = walks.drawing(FIGURES[name], rng, **MANNERS[manner])
+    verdict = verdict_of(track)
+    (drawing,) = verdict.drawings
+    assert overlap(drawing, span) > 0.7
+    assert verdict.reason.startswith("Drew a figure")
+    assert verdict_of(track.between(0, span[1] - 0.5)).drawn
+
+
+@pytest.mark.parametrize(
+    "doing", [walks.crossing, walks.queueing, walks.chatting, walks.turning_back, walks.pacing, walks.browsing]
+)
+def test_everyday_life_is_left_alone(doing, rng):
+    assert not any(verdict_of(doing(rng)).drawn for _ in range(6))
+
+
+def test_a_strong_sway_and_the_trackers_slips_are_no_drawing(rng):
+    track = walks.walk([(0, 0), (16, 12)], rng, speed=0.6, sway=0.12, noise=0.04)
+    track.xy[50::60] += rng.normal(0, 3, track.xy[50::60].shape)
+    assert not verdict_of(track).drawn
+
+
+def test_a_flat_wave_is_a_drawing_because_it_bends_left_and_right_by_turns(rng, monkeypatch):
+    wave = walks.placed(walks.squiggle(2, 0.11), 6)
+    track = walks.walk(np.vstack([(0, 6), wave, (16, 6)]), rng, sway=0, noise=0)
+    assert verdict_of(track).drawn
+    monkeypatch.setattr(figure, "WAVE_BENDS", 99)
+    assert not verdict_of(track).drawn
+
+
+def test_a_round_arc_that_falls_short_lacks_turning_and_not_shape(rng):
+    arcs = [walks.walk(walks.placed(walks.circle(), 4)[:end], rng, sway=0, noise=0) for end in range(110, 170, 2)]
+    reasons = {verdict_of(arc).reason[:5] for arc in arcs}
+    assert reasons == {"Does ", "Drew "}
+
+
+def test_a_heart_without_a_corner_at_its_tip_lights_up_to_the_tip(rng):
+    lobe = np.column_stack([1 + np.cos(np.linspace(-0.8, np.pi, 40)), np.sin(np.linspace(-0.8, np.pi, 40))])
+    heart = np.vstack([(0, -2.4), lobe, lobe[::-1] * [-1, 1], (0, -2.4)])
+    route = np.vstack([(-4, -6.4), heart, (4, -6.4)])
+    (drawing,) = verdict_of(walks.walk(route, rng)).drawings
+    tip, _ = span = walks.timed(route, 1.2)[[1, -2]]
+    assert overlap(drawing, span) > 0.9 and drawing.t_start == pytest.approx(tip, abs=0.3)
+
+
+def test_a_figure_that_swings_far_out_after_it_is_recognised_stays_one_drawing(rng):
+    route = np.vstack([(-5, 0), walks.circle()[:150], walks.placed(walks.circle()[::-1], 7, (0, -4.5), np.pi / 2)])
+    track = walks.walk(route, rng)
+    (drawing,) = verdict_of(track).drawings
+    assert overlap(drawing, (4, track.t[-1])) > 0.85
+
+
+@pytest.mark.parametrize(("shape", "size", "speed"), [(walks.eight(), 12, 1), (walks.polygon(5, skip=2), 7, 4.2)])
+def test_a_large_eight_and_a_star_at_a_run_are_one_drawing_each(shape, size, speed, rng):
+    track, span = walks.drawing(walks.placed(shape, size), rng, speed=speed)
+    (drawing,) = verdict_of(track).drawings
+    assert overlap(drawing, span) > 0.85
+
+
+def test_one_track_holds_two_drawings(rng):
+    hearts = [walks.placed(walks.heart(), 3, centre) for centre in [(3, 6), (13, 6)]]
+    route = np.vstack([(0, 0), *hearts, (16, 0)])
+    times = walks.timed(route, 1.2)
+    first, second = verdict_of(walks.walk(route, rng)).drawings
+    assert overlap(first, times[[1, 200]]) > 0.8
+    assert overlap(second, times[[201, 400]]) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("criterion", "lenient", "route", "words"),
+    [
+        ("C_RECT", (0, 0.1), np.tile(walks.placed(walks.circle(), 0.85), (4, 1)), "too small"),
+        ("D_FIT", (0, 0.01), np.column_stack([0.86 * walks.ROUND, 0.28 * np.sin(6 * walks.ROUND)]), "straight line"),
+        ("C_MAIN", (200, 100), np.tile([(0, 0), (8, 0), (8, 0.7), (0, 0.7)], (2, 1)), "to and fro"),
+    ],
+)
+def test_each_shape_criterion_can_decide(criterion, lenient, route, words, rng, monkeypatch):
+    track = walks.walk(route, rng, speed=0.5, sway=0, noise=0)
+    verdict = verdict_of(track)
+    assert not verdict.drawn
+    assert words in verdict.reason
+    monkeypatch.setattr(figure, criterion, lenient)
+    assert verdict_of(track).drawn
+
+
+@pytest.mark.parametrize("floor", [walks.FLOOR, Floor(((0, 0), (200, 0), (200, 200)))])
+def test_a_slalom_that_everybody_walks_is_excused_but_hearts_in_its_place_are_not(floor, rng):
+    before = [walks.crossing(rng, track_id=n, start=10 * n, hz=5) for n in range(60)]
+    slaloms = [walks.slalom(rng, track_id=n, start=10 * n, hz=5) for n in range(60, 150)]
+    hearts = [walks.drawing(FIGURES["heart"], rng, track_id=n, start=40 * n)[0] for n in range(150, 161)]
+    flagged = flags(before + slaloms + hearts, floor)
+    assert all(flagged[60:70])
+    assert not any(flagged[90:150])
+    assert all(flagged[150:])
+
+
+def test_it_is_the_normality_array_that_excuses_the_slalom(rng, monkeypatch):
+    slaloms = [walks.slalom(rng, track_id=n, start=20 * n, hz=5) for n in range(30)]
+    assert "many others" in judge_all(slaloms, walks.FLOOR, DrawingSettings())[29].reason
+    elsewhere = replace(slaloms[-1], xy=slaloms[-1].xy + np.array([0, 10 * habits.CELL]))
+    assert flags([*slaloms[:-1], elsewhere])[-1]
+    monkeypatch.setattr(habits, "TRODDEN", np.inf)
+    assert all(flags(slaloms))
+
+
+def test_a_habit_is_forgotten_once_the_stands_have_gone(rng):
+    doings = [walks.slalom] * 30 + [walks.crossing] * 200 + [walks.slalom]
+    assert flags([doing(rng, track_id=n, start=20 * n, hz=3) for n, doing in enumerate(doings)])[-1]
+
+
+def test_a_day_on_which_everybody_draws_something_else_excuses_nobody(rng):
+    figures = [walks.heart(), walks.polygon(5, skip=2), walks.spiral(), walks.name("TOM"), walks.eight()]
+    spots = [walks.placed(figures[n % 5], 4, walks.CENTRE + rng.uniform(-2, 2, 2), n) for n in range(80)]
+    assert all(flags([walks.drawing(spot, rng, track_id=n, start=30 * n, hz=5)[0] for n, spot in enumerate(spots)]))
+
+
+def test_keenness_makes_it_shyer_or_keener(rng):
+    arcs = [walks.walk(walks.placed(walks.circle(), 4)[:end], rng) for end in range(60, 201, 10)]
+    shy, usual, keen = (sum(verdict_of(arc, keenness=k).drawn for arc in arcs) for k in (0, 0.5, 1))
+    assert 0 < shy < usual < keen
+
+
+def test_the_verdict_does_not_depend_on_origin_clock_or_handedness(rng):
+    track, _ = walks.drawing(FIGURES["star"], rng)
+    moved = Track(0, track.t + 1.8e9, track.xy[:, ::-1] + [4e5, 5e6])
+    (here,), (there,) = verdict_of(track).drawings, verdict_of(moved).drawings
+    assert (there.t_start - 1.8e9, there.t_end - 1.8e9) == pytest.approx((here.t_start, here.t_end), abs=0.01)
+
+
+def test_the_demos_earlier_hours_hold_its_drawings_and_few_false_flags():
+    tracks = Atrium().earlier(hours=1)
+    verdicts = find_drawings(tracks, DrawingSettings())
+    assert 2 <= sum(verdict.drawn for verdict in verdicts.values()) <= 2 + len(tracks) / 50
+
+
+def test_labelled_days_meet_the_targets(data):
+    results = [benchmark.outcomes(benchmark.read_case(path)) for path in (data / "drawings").glob("*.csv.gz")]
+    found, overlaps, early = np.array([rest for drawings, _ in results for _, *rest in drawings]).T
+    assert found.mean() >= 0.97
+    assert np.median(overlaps) >= 0.85
+    assert early.mean() >= 0.9
+    assert np.mean([flag for _, ordinary in results for flag in ordinary]) <= 0.01
+
+
+def test_a_real_day_without_drawings_flags_under_one_in_a_hundred(data):
+    tracks = read_tracks(data / "days" / "forum_01Jul.csv.gz")
+    assert np.mean(flags(tracks, Floor.around(tracks))) < 0.01
+
+
+def test_milling_about_where_a_figure_ends_is_not_part_of_it(rng):
+    track, (_, finished) = walks.drawing(FIGURES["star"], rng)
+    drawn = track.between(0, finished)
+    later = np.arange(1, 150) / 15
+    shuffling = drawn.xy[-1] + 0.3 * np.column_stack([np.sin(later), np.sin(2 * later)])
+    (drawing,) = verdict_of(Track.joined([drawn, Track(track.id, finished + later, shuffling)])).drawings
+    assert drawing.t_end == pytest.approx(finished, abs=2)

@@ -1,0 +1,332 @@
+import datetime as dt
+import gzip
+import random
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from installation.errors import Problem
+from installation.formats import decimals, table, track_files
+from installation.formats.points import points_of, tracks_of
+from installation.formats.track_files import is_track_file, read_tracks, write_tracks
+from installation.model import Track
+from tests.archive.days import sample, walk
+
+CLEAN = "track_id,t,x,y\n1,10.556,14.647,1.0374\n1,1010.5,0.4,-1.185\n1203,7,-3.25,7\n"
+POINTS = [[1, 10.556, 14.647, 1.0374], [1, 1010.5, 0.4, -1.185], [1203, 7, -3.25, 7]]
+HEADER, *ROWS = CLEAN.splitlines()
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+CELLS = ["1", "20", " 3", '"4"', "5e0", "6.0", "1.5", "0:00:07", "20270104", "", "#"] + ["8"] * 20
+XML = '<tracks>\n<track id="1">\n<point t="1" x="2" y="3"/>\n</track>\n</tracks>'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="tracks.csv", zone=dt.UTC):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return points_of(read_tracks(tmp_path / name, zone))
+
+    return read
+
+
+def lines(*rows):
+    return "\n".join(rows) + "\n"
+
+
+SPELLINGS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": SEMICOLONS,
+    "semicolons and decimal points": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "tabs and decimal commas": SEMICOLONS.replace(";", "\t"),
+    "spaces": CLEAN.replace(",", "   "),
+    "all quoted": lines(*('"' + row.replace(",", '","') + '"' for row in CLEAN.splitlines())),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "quoted decimal commas": lines(*('"' + row.replace(";", '","') + '"' for row in SEMICOLONS.splitlines())),
+    "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no final newline": CLEAN.strip(),
+    "other names": lines("ID,Time,X,Y", *ROWS),
+    "units in names": lines("Track ID,t [s],x (m),y_m", *ROWS),
+    "names and units in words": lines("person_id,time_sec,pos_x in m,position_y_metres", *ROWS),
+    "row of units": lines(HEADER, ",s,m,m", *ROWS),
+    "row of dashes": lines(HEADER, ",-,-,-", *ROWS),
+    "other units": "id,t (ms),x/cm,y_mm\n1,10556,1464.7,1037.4\n1,1010500,40,-1185\n1203,7000,-325,7000\n",
+    "column order": lines(*(",".join(reversed(row.split(","))) for row in CLEAN.splitlines())),
+    "id beside track_id": lines("id," + HEADER, *(f"{n},{row}" for n, row in enumerate(ROWS))),
+    "extra columns": lines(HEADER + ",note,", *(row + ',"Büro, two\nlines",' for row in ROWS)),
+    "empty rows": lines(HEADER, "", ROWS[0], ",,,", "  ", *ROWS[1:], ""),
+    "comment and totals": lines(HEADER, "# morning", *ROWS, "Total,,11.8,6.9", "Grand Total:,,11.8,6.9"),
+    "title": lines('Visitors, "Monday', "", "sep=,") + CLEAN,
+    "title in a code page": "Besucher im Büro\n".encode("cp1252") + CLEAN.encode(),
+    "header as a comment": "# " + CLEAN,
+    "rows by time": lines(HEADER, ROWS[2], ROWS[0], ROWS[1]),
+    "rows backwards": lines(HEADER, *reversed(ROWS)),
+    "thousands": SEMICOLONS.replace("1010,5", "1.010,5").replace("1203", "1.203"),
+    "typeset minus, exponent, id with a point": CLEAN.replace("-3", "\u22123")
+    .replace("0.4", "4E-01")
+    .replace("1203", "1203.0"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("block", [5, table.BLOCK])
+def test_a_table_as_people_save_it_gives_the_clean_result(read, monkeypatch, spelling, block):
+    monkeypatch.setattr(table, "BLOCK", block)
+    np.testing.assert_allclose(read(SPELLINGS[spelling]), POINTS, rtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "2027-01-04T10:00:00.5Z",
+        "2027-01-04T12:00:00.5+02:00",
+        "2027-01-04 11:00:00.500",
+        "2027/1/4 10:00:00.5 UTC",
+        "04.01.2027 11:00:00,5",
+        "04-Jan-2027 11:00:00.500",
+        "4 January 2027 11:00:00.5",
+        "Jan 4, 2027 11:00:00.5 AM",
+    ],
+)
+def test_times_of_day_are_in_the_sites_zone_unless_they_name_one(read, time):
+    assert read(f"id;t;x;y\n1;{time};2;3", zone=ZoneInfo("Europe/Berlin")).tolist() == [[1, 1799056800.5, 2, 3]]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,t,x,y\n1,14/01/2027 22:30:00,2,3",
+        "id,t,x,y\n1,1/14/2027 10:30 PM,2,3",
+        "id,t,x,y\n1,1/15/2027 12:30:00 am +02:00,2,3",
+        "id,Date,Time,x,y\n1,14.01.2027,22:30:00,2,3",
+    ],
+)
+def test_a_date_is_read_where_only_one_reading_is_possible(read, table):
+    assert read(table)[0, 1] == dt.datetime(2027, 1, 14, 22, 30, tzinfo=dt.UTC).timestamp()
+
+
+def test_centimetres_with_three_decimals_are_too_many_to_be_thousands(read):
+    assert read("id,t,x (cm),y (cm)\n1,0,12.500,146.500") == pytest.approx(np.array([[1, 0, 0.125, 1.465]]))
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS), min_size=4, max_size=6), min_size=1, max_size=3), st.booleans())
+def test_a_block_read_at_once_gives_what_its_cells_give(rows, note_first):
+    layout = table.find_layout(["note,id,t,x,y" if note_first else "id,t,x,y,note"])
+    block = lines(*map(",".join, rows))
+    if (points := table._read_regular(block, layout, ".", dt.UTC)) is not None:
+        assert points.tolist() == table._read_cells(block.splitlines(True), 1, layout, ".", dt.UTC).tolist()
+
+
+def test_a_stopwatch_time_is_seconds(read):
+    assert read("id,t,x,y\n1,1:02:03.5,2,3")[0, 1] == 3723.5
+
+
+def test_points_at_one_time_become_their_mean(read):
+    found = read(lines(HEADER, "1,0,0,0", "1,1,1,1", "1,2,5,5", "1,1,1.5,1", "1,1,2,1.3", "2,1,7,7", "2,1,8,7"))
+    np.testing.assert_allclose(found, [[1, 0, 0, 0], [1, 1, 1.5, 1.1], [1, 2, 5, 5], [2, 1, 7.5, 7]])
+
+
+def test_a_header_alone_is_a_day_without_visitors(read):
+    assert len(read(HEADER)) == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("0.4", "oops"), "line 3, column 'x': 'oops' is not a number"),
+        ("Title\n\n" + CLEAN.replace("-1.185", "NaN"), "line 5, column 'y': 'NaN' is not a number"),
+        (CLEAN.replace("0.4", "1_0"), "line 3, column 'x'"),
+        (CLEAN.replace("0.4", "1.2.3"), "line 3, column 'x'"),
+        (CLEAN.replace("0.4", "-"), "line 3, column 'x'"),
+        (CLEAN.replace("0.4", ""), "line 3, column 'x': the value is missing"),
+        (CLEAN.replace("1203", "#REF!"), "line 4, column 'track_id'"),
+        (CLEAN.replace("1203", "1.5"), "line 4, column 'track_id': '1.5' is not a whole number"),
+        (CLEAN.replace("1203", "R12"), "line 4, column 'track_id'.*give each track a number"),
+        (CLEAN.replace("1010.5", "4 Mai 2027 10:00"), "line 3, column 't'.*year first"),
+        (CLEAN[:-3], "line 4, column 'y': the value is missing"),
+        (CLEAN.replace("1010.5", "1799056800000"), "times are in seconds"),
+        (CLEAN.replace("1010.5", "01/02/2027 10:00"), "line 3, column 't'.*year first"),
+        (CLEAN.replace(".", ","), "line 2: there are 7 values for 4 columns"),
+        (SEMICOLONS.replace("1010,5", "1.010"), "line 3, column 't': '1.010' could be thousands or a fraction"),
+        ("id;t;x (mm);y (mm)\n1;1;14.647;950\n1;2;14.700;1.020", "'1.020' could be thousands or a fraction"),
+        (CLEAN.replace("1203", "1.23457E+11"), "line 4, column 'track_id'.*lost its last digits"),
+        (lines(HEADER + ",note", ROWS[0] + ',"open', *ROWS[1:]), "quote"),
+        (lines(HEADER + ",note", ROWS[0] + ',"open', ROWS[1] + ',"again', ROWS[2] + ",x"), "quote"),
+        (CLEAN.replace(",t,", ",frame,"), "line 1: the header lacks t"),
+        (lines(HEADER + ",X", *ROWS), "two columns are called 'x'"),
+        (CLEAN.replace(",x,", ",x (px),"), "the unit is unknown"),
+        (lines(*ROWS), "no header"),
+        (CLEAN.encode("utf-16"), "UTF-8"),
+        ("", "empty"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "incomplete gzip"),
+        (lines(HEADER, *(f"1,1.79906E+09,{x},0" for x in range(9))), "all their digits"),
+        (lines(HEADER, "1,46391.4166666667,0,0", "1,46391.4166782407,1,0"), "look like days"),
+    ],
+)
+@pytest.mark.parametrize("block", [5, table.BLOCK])
+def test_a_bad_table_is_refused_with_its_cause(read, monkeypatch, content, message, block):
+    monkeypatch.setattr(table, "BLOCK", block)
+    with pytest.raises(Problem, match=f"tracks.csv.*{message}"):
+        read(content)
+
+
+def test_files_past_the_limits_are_refused_before_they_are_parsed(read, tmp_path):
+    with pytest.raises(Problem, match="20,000,000 rows"):
+        read(gzip.compress(b"\n" * 1_000_000) * 10_000)
+    with (tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(track_files.MAX_BYTES + 1)
+    with pytest.raises(Problem, match="1 GB"):
+        read_tracks(tmp_path / "huge.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('<!DOCTYPE t [<!ENTITY a "1">]>' + XML.replace('"2"', '"&a;"'), "entities"),
+        (XML.replace('"2"', '"two"'), "line 3, attribute 'x': 'two' is not a number"),
+        (XML.replace('"2"', '"nan"'), "line 3, attribute 'x'"),
+        (XML.replace(' id="1"', ""), "line 2, attribute 'id': the value is missing"),
+        (XML.replace("point", "row"), "<row> but no <point>"),
+        ("<gpx><point/></gpx>", "<gpx> is out of place"),
+        ('<tracks><point t="1" x="2" y="3"/></tracks>', "<point> is out of place"),
+        ("<tracks>" + "<a>" * 1000, "out of place"),
+        (XML[:-4], "not sound XML"),
+    ],
+)
+def test_bad_xml_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(Problem, match=message):
+        read(content, "tracks.xml")
+
+
+def test_xml_may_have_other_case_and_extra_parts(read):
+    content = '<Tracks by="me"><note>hi</note><Track ID="1"><Point T="1" X="2,5" Y="3" z="0"/></Track></Tracks>'
+    assert read(content, "tracks.XML").tolist() == [[1, 1, 2.5, 3]]
+
+
+def test_petracks_own_header_and_centimetres_are_read(read):
+    header = (
+        "# PeTrack project: width in m\n# framerate: 25.00 fps\n# z: can be 3d position\n# id frame x/cm y/cm z/cm\n"
+    )
+    found = read(header + "1\t50\t150.0  -25 176\n\n1 75 200 0 176\n", "hall.txt")
+    assert found.tolist() == [[1, 2, 1.5, -0.25], [1, 3, 2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("# id frame x/m y/m\n1 2 3 4", "frame rate is missing"),
+        ("# framerate: 16\n1 2 3 4", "unit is missing"),
+        ("# framerate: 16\n# id frame x/px y/px\n# height in cm\n1 2 3 4", "unit is missing or unknown"),
+        ("# framerate: 16\n# start: 2027-01-04T10:00\n# id frame x/m y/m\n1 2 3 4", "start is not in seconds"),
+        ("# framerate: 16\n# id frame x/m y/m\n1 2 3 4\n1 3 ? 4", "line 4, column 'x'"),
+    ],
+)
+def test_bad_petrack_text_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(Problem, match=message):
+        read(content, "tracks.txt")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.CSV.gz", "a.xml", "a.xml.gz", "a.txt"])
+@pytest.mark.parametrize(
+    "tracks", [[], [walk(0, 2), walk(7, 4, 1)], [walk(1, 1799056800.123), walk(2, 1799056810.123)]]
+)
+def test_what_is_written_is_read_back(tmp_path, name, tracks):
+    write_tracks(tracks, tmp_path / name)
+    assert is_track_file(tmp_path / name)
+    np.testing.assert_allclose(points_of(read_tracks(tmp_path / name)), points_of(tracks), rtol=0, atol=2e-6)
+
+
+def test_pedpy_loads_the_text_and_finds_the_walking_speed(tmp_path):
+    import pedpy
+
+    whole = walk(1, 1799056800, 60)
+    gappy = Track(1, np.delete(whole.t, [20, 21]), np.delete(whole.xy, [20, 21], axis=0))
+    write_tracks([gappy], tmp_path / "day.txt")
+    loaded = pedpy.load_trajectory_from_txt(trajectory_file=tmp_path / "day.txt")
+    assert loaded.frame_rate == 15
+    assert loaded.data.frame.tolist() == list(range(60))
+    np.testing.assert_allclose(loaded.data[["x", "y"]], whole.xy)
+    np.testing.assert_allclose(pedpy.compute_individual_speed(traj_data=loaded, frame_step=2).speed, 15 / 8)
+
+
+def test_a_long_gap_is_not_filled_with_frames(tmp_path):
+    write_tracks([Track.joined([walk(1, 0), walk(1, 1000)])], tmp_path / "day.txt")
+    assert len(read_tracks(tmp_path / "day.txt")[0].t) == 60
+
+
+def test_the_real_day_is_read_as_pandas_reads_it(data):
+    import pandas
+
+    path = data / "days/forum_01Jul.csv.gz"
+    expected = pandas.read_csv(path).groupby(["track_id", "t"], as_index=False).mean()
+    np.testing.assert_allclose(points_of(read_tracks(path)), expected, rtol=1e-15)
+
+
+@given(st.lists(st.from_regex(r"-?([0-9]{1,8}(\.[0-9]{0,7})?|\.[0-9]{1,7})", fullmatch=True), min_size=1))
+def test_the_fast_way_gives_exactly_what_float_gives(numbers):
+    found = decimals.read(lines(*(f"x,{number}" for number in numbers)), ",", 2, [1], ".")
+    assert found[:, 0].tolist() == [float(number) for number in numbers]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 5), st.integers(-9, 9), st.integers(-9, 9))))
+def test_any_table_gives_tracks_with_rising_times(rows):
+    found = points_of(tracks_of(np.array(rows, float).reshape(-1, 4)))
+    keys = sorted({row[:2] for row in rows})
+    expected = [np.mean([row for row in rows if row[:2] == key], axis=0) for key in keys]
+    np.testing.assert_allclose(found, np.reshape(expected, (-1, 4)))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xml", "a.txt", "a.csv.gz"])
+def test_a_mangled_file_gives_tracks_or_a_problem(tmp_path, name):
+    chance, path = random.Random(name), tmp_path / name
+    write_tracks([track.between(0, track.t[2]) for track in sample()], path)
+    sound = path.read_bytes()
+    noise = [
+        *(bytes([byte]) for byte in b"\0\xff\n\r\t \"'#,;.:-e9<>&/"),
+        b"1e999",
+        b"nan",
+        b"9" * 400,
+        b"0001-01-01T0:00",
+        b"",
+    ]
+    outcomes = set()
+    for _ in range(400):
+        content = bytearray(sound)
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(content))
+            content[at : at + chance.choice([0, 1, 1, 5, 20])] = chance.choice(noise)
+        path.write_bytes(content)
+        try:
+            for track in read_tracks(path):
+                assert np.isfinite(points_of([track])).all() and (np.diff(track.t) > 0).all()
+            outcomes.add("read")
+        except Problem:
+            outcomes.add("refused")
+    assert "refused" in outcomes
+
+
+@pytest.mark.parametrize(
+    ("times", "message"),
+    [
+        (("2027-10-31 01:59:59", "2027-10-31 02:30:00"), "line 3, column 't'.*clocks change"),
+        (("2027-03-28 01:59:59", "2027-03-28 02:30:00"), "line 3, column 't'.*clocks change"),
+        (("23:59:59", "00:00:01"), "track 7 crosses midnight"),
+    ],
+)
+def test_times_that_could_be_two_moments_are_refused(read, times, message):
+    with pytest.raises(Problem, match=message):
+        read(lines(HEADER, *(f"7,{time},1,2" for time in times)), zone=ZoneInfo("Europe/Berlin"))
+
+
+@pytest.mark.parametrize(
+    ("times", "apart"),
+    [(("2027-10-31T02:30+02:00", "2027-10-31T02:30+01:00"), 3600), (("1", "86399"), 86398)],
+)
+def test_the_same_moments_spelt_clearly_are_read(read, times, apart):
+    points = read(lines(HEADER, *(f"7,{time},1,2" for time in times)), zone=ZoneInfo("Europe/Berlin"))
+    assert points[1, 1] - points[0, 1] == apart

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from installation.config import Site
+from installation.errors import Problem
+from installation.geometry.lens import Lens, read_lens
+from installation.geometry.perspective import HALF_HEIGHT, RADIUS, Perspective
+from installation.geometry.projection import Projection, clearance, site_floor
+from installation.sensing.tracker import Tracker
+from installation.setup.chessboard import LensFit
+from installation.simulator import Atrium
+
+SIZE = (640, 480)
+PIXELS = np.array([(0, 0), (640, 0), (640, 480), (0, 480)], float)
+WIDE = Lens(SIZE, np.array([[530.0, 0, 320], [0, 530, 240], [0, 0, 1]]), np.array([-0.26, 0.04, 0.001, 0, 0.1]))
+
+
+def site(metres, pixels=PIXELS):
+    return Site.model_validate({"floor": {"image_points": pixels.tolist(), "floor_points": metres.tolist()}})
+
+
+@given(st.floats(0, 6.28), st.sampled_from([1, -1]), st.floats(-5e6, 5e6))
+def test_the_floor_lies_as_the_camera_sees_it_for_any_origin_and_handedness(angle, handedness, origin):
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    metres = (PIXELS / 40 * [1, handedness]) @ turn + origin
+    assert np.allclose(Projection.fit(PIXELS, metres).to_floor(PIXELS), metres, atol=1e-3, rtol=0)
+    floor = site_floor(site(metres), SIZE)
+    assert len(floor.outline) == 4
+    right, down = (
+        np.array(floor.axes) @ (metres[1] - metres[0]) / 16,
+        np.array(floor.axes) @ (metres[3] - metres[0]) / 12,
+    )
+    assert np.allclose([right, down], np.eye(2), atol=0.15)
+
+
+@given(st.floats(0, 640), st.floats(0, 480))
+def test_a_lens_is_undone_to_a_fraction_of_a_pixel(x, y):
+    projection = Projection.fit(PIXELS, PIXELS / 40, WIDE)
+    assert np.allclose(projection.to_image(projection.to_floor((x, y))), (x, y), atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "message"),
+    [
+        ([(0, 0), (100, 100), (200, 200), (300, 301)], "collinear"),
+        ([(0, 0), (100, 0), (200, 0), (0, 300)], "collinear"),
+        ([(0, 0), (0, 0), (640, 480), (0, 480)], "collinear"),
+        (PIXELS[[0, 1, 3, 2]], "same order"),
+    ],
+)
+def test_points_that_fix_no_floor_are_refused(pixels, message):
+    with pytest.raises(Problem, match=message):
+        Projection.fit(pixels, PIXELS / 40)
+
+
+def test_a_view_of_the_horizon_has_a_bounded_floor():
+    projection = Perspective.tilted(SIZE, 1.4, 20).projection
+    outline = projection.footprint(SIZE)
+    assert np.abs(outline).max() < 100 and clearance(outline, projection.to_floor((320, 300))) > 0
+
+
+def test_a_lens_file_must_be_one_and_for_this_size(tmp_path):
+    LensFit(SIZE, WIDE.matrix, WIDE.distortion, 0, 0, {}, 1).save(tmp_path / "lens.yml")
+    assert np.allclose(read_lens(tmp_path / "lens.yml", SIZE).distortion, WIDE.distortion)
+    with pytest.raises(Problem, match=r"640x480.*1920x1080"):
+        read_lens(tmp_path / "lens.yml", (1920, 1080))
+    for text in ("", "no lens", "%YAML:1.0\n---\nimage_width: 640\n"):
+        (tmp_path / "lens.yml").write_text(text)
+        with pytest.raises(Problem, match="not a lens file"):
+            read_lens(tmp_path / "lens.yml")
+
+
+def test_a_person_is_round_from_above_and_tall_from_the_side():
+    above = Perspective.seen_from(Projection.fit(PIXELS, PIXELS / 40), np.array([8, 6, 1000]))
+    assert np.allclose(np.linalg.norm(above.silhouettes(np.array([[8.0, 6]])).axes[0], axis=0), 40 * RADIUS, rtol=0.01)
+    side, head = Perspective.tilted(SIZE, 1.5, 50).silhouettes(np.zeros((1, 2))).axes[0].T
+    assert -head[1] / abs(side[0]) == pytest.approx(HALF_HEIGHT / RADIUS, rel=0.02)
+
+
+@given(st.floats(0, 1.2), st.floats(-4, 4), st.floats(-3, 3))
+def test_a_silhouettes_centre_leads_back_to_the_feet(tilt, x, y):
+    perspective = Perspective.tilted(SIZE, tilt, 20)
+    feet = np.array([[x, y]])
+    assert np.allclose(perspective.standing_at(perspective.silhouettes(feet).centre), feet, atol=1e-6)
+
+
+@pytest.mark.parametrize("scenario", ["ordinary", "oblique"])
+def test_without_the_cameras_position_feet_are_still_found(scenario):
+    hall = Atrium(scenario, 1, (640, 360), fps=8, seconds=20)
+    known = hall.calibrated(Site())
+    tracker, reference = Tracker(Site(floor=known.floor)), Tracker(known)
+    tracker.track(hall)
+    reference.update(next(iter(hall)))
+    pixels = np.mgrid[160:481:80, 120:241:60].reshape(2, -1).T * 1.0
+    assert np.linalg.norm(tracker.standing_at(pixels) - reference.standing_at(pixels), axis=1).max() < 0.25
+
+
+@pytest.mark.parametrize("first_tilt", [1.2, 1.4, 1.5])
+def test_what_moves_in_the_sky_is_placed_far_away(first_tilt):
+    low, first = (Perspective.tilted((240, 160), tilt, 20) for tilt in (1.4, first_tilt))  # the horizon is at y = 30
+    view = Perspective(first.projection, low.camera)
+    places = view.standing_at(np.mgrid[0:240:20, 0:30:5].reshape(2, -1).T * 1.0)
+    assert (places[:, 1] < -15).all() and (view.silhouettes(places).area > 0).all()
