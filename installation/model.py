@@ -148,6 +148,8 @@ class DayStyle:
     highlight: str
     width: float  # pixels on a 4K canvas
     fade: float = 1.0  # how long ink lasts, as a multiple of the usual
+    highlight_fade: float | None = None  # the same for highlights; None follows `fade`
+    tips: bool = True  # a bright tip marks the end of each walker's line
 
 
 @dataclass(frozen=True, eq=False)
