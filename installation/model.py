@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -33,6 +33,38 @@ class Frame:
     image: Image
     t: float  # since the source's first frame; always rising
     received: float = 0.0  # `clock.steady()` on arrival
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Detection:
+    """Someone whom a sensor may have seen. This is the border between seeing and following: no pixel crosses it."""
+
+    t: float
+    xy: tuple[float, float]  # where they stand on the floor
+    covariance: Floats  # (2, 2) in square metres: how far off `xy` may be, and in which direction
+    confidence: float  # from 0 to 1: the chance that this is a person
+    appearance: NDArray[np.float32] | None = None  # of length 1, so that the product of two is their likeness
+    sender_id: int | None = None  # what another tracker calls them; only a hint, since ids get reused
+
+
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """Where one sensor looked at one moment. Finding nobody anywhere else counts for nothing."""
+
+    sensor: str
+    t: float
+    # For places on the floor (n, 2), how much of a person standing there would be in view (n,), from 0 to 1.
+    in_view: Callable[[Floats], Floats]
+    eye: tuple[float, float, float] | None = None  # where the sensor is, if known: it tells who hides whom
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """Where the tracker believes people to be, so that a detector looks there and does not learn them as background."""
+
+    xy: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    # (n,) True for visitors. The others have yet to walk, and may be furniture or a ghost.
+    walked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
 
 
 @dataclass(frozen=True, eq=False)
