@@ -134,11 +134,13 @@ class Floor:
 
 @dataclass(frozen=True)
 class Drawing:
-    """The stretch of a track in which a visitor drew."""
+    """The stretch of a track in which a visitor drew: a whole figure, or their half of one that two have walked."""
 
     t_start: float
     t_end: float
     score: float
+    partner: int | None = None  # the track that walked the other half at the same time, and names this one in turn
+    finished: bool = True  # until then the stretch may grow, and may find a partner
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,7 @@ class Verdict:
     atypical: bool = False
     markov: float | None = None
     pursuit: float | None = None
+    d_curve: float | None = None
 
     @property
     def drawn(self) -> bool:
@@ -168,6 +171,54 @@ class Verdict:
         if mode == "drawings":
             return tuple((drawing.t_start, drawing.t_end) for drawing in self.drawings)
         return ((-np.inf, np.inf),) if mode == "atypical" and self.atypical else ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    """What gets one card, one code and one picture: a drawing, with its other half if two have walked it.
+
+    `track_id` and `index` name it, and never change once it is finished.
+    """
+
+    track_id: int  # of two, the lower
+    index: int  # among that track's drawings
+    parts: Mapping[int, Drawing]  # by track
+
+    @property
+    def t_start(self) -> float:
+        return min(part.t_start for part in self.parts.values())
+
+    @property
+    def t_end(self) -> float:
+        return max(part.t_end for part in self.parts.values())
+
+    @property
+    def score(self) -> float:
+        return max(part.score for part in self.parts.values())
+
+    @property
+    def finished(self) -> bool:
+        return all(part.finished for part in self.parts.values())
+
+    def strokes(self, tracks: Mapping[int, Track]) -> list[Track]:
+        """The drawn stretch of each of its tracks that is among `tracks`."""
+        cut = (tracks[id].between(part.t_start, part.t_end) for id, part in self.parts.items() if id in tracks)
+        return [stroke for stroke in cut if stroke]
+
+
+def figures(verdicts: Mapping[int, Verdict]) -> list[Figure]:
+    """A day's drawings in the order in which they were begun, each with its parts."""
+    found = []
+    for track_id, verdict in verdicts.items():
+        for index, drawing in enumerate(verdict.drawings):
+            parts = {track_id: drawing}
+            if drawing.partner is not None and drawing.partner in verdicts:
+                for half in verdicts[drawing.partner].drawings:
+                    if half.partner == track_id and half.t_start < drawing.t_end and drawing.t_start < half.t_end:
+                        parts[drawing.partner] = half
+            if track_id == min(parts):
+                found.append(Figure(track_id, index, parts))
+    return sorted(found, key=lambda figure: (figure.t_start, figure.track_id))
 
 
 @dataclass(frozen=True)

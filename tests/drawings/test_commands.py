@@ -14,6 +14,7 @@ from tests.archive import days
 from tests.support import walks
 
 HEADER = "track_id,drawn,score,t_start,t_end,n_points,d_fit,dist,c_rect,c_main,normality,atypical,markov,pursuit"
+HEADER += ",d_curve,partner"
 
 
 @pytest.fixture
@@ -39,8 +40,8 @@ def rows_of(path):
     with path.open() as file:
         rows = list(csv.DictReader(file))
     for row in rows:
-        filled = [name for name in row if row["drawn"] == "1" or name not in ("t_start", "t_end")]
-        assert all(math.isfinite(float(row[name])) for name in filled)
+        assert all(math.isfinite(float(cell)) for cell in row.values() if cell)
+        assert bool(row["t_start"]) == bool(row["t_end"]) == (row["drawn"] == "1")
     return rows
 
 
@@ -64,6 +65,15 @@ def test_the_criteria_of_a_box_by_hand(tmp_path, monkeypatch):
     assert leave_a_trace("analyse box.csv -o verdicts.csv") == 0
     (row,) = rows_of(tmp_path / "verdicts.csv")
     assert [float(row[name]) for name in ("n_points", "d_fit", "dist", "c_rect", "c_main")] == [4, 1, 18, 20, 4]
+
+
+def test_a_log_likelihood_that_a_short_track_does_not_have_stays_empty(heart_span, tmp_path):
+    with (tmp_path / "day.csv").open("a") as file:
+        file.write("99,900,1,1\n99,901,2,1\n")
+    assert leave_a_trace("analyse day.csv -o verdicts.csv") == 0
+    *long, short = rows_of(tmp_path / "verdicts.csv")
+    assert (short["markov"], short["pursuit"]) == ("", "")
+    assert all(float(row["markov"]) < 0 and float(row["pursuit"]) < 0 for row in long)
 
 
 def test_today_is_the_archives_latest_day(tmp_path, monkeypatch):
