@@ -5,7 +5,7 @@ import os
 import re
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
@@ -92,6 +92,30 @@ def _listening_host(typed: str) -> str:
     return host
 
 
+def _web_address(typed: str) -> str:
+    """It is shown to everyone, so it may hold no password."""
+    if not re.fullmatch(r"https?://[^\s/?#@]+([/?#]\S*)?", address := typed.strip(), re.IGNORECASE):
+        raise ValueError('this is no public web address; write it in full, like "https://wall.example.org"')
+    host_name(address)
+    return address
+
+
+def _folder_address(address: str) -> str:
+    if re.search(r"[?#]", address):
+        raise ValueError('give the address of the pages with no ? or #, like "https://example.org/wall"')
+    return address.removesuffix("/index.html").rstrip("/")
+
+
+def _web_picture(path: Path) -> Path:
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".svg", ".webp"):
+        raise ValueError("give a PNG, JPEG, SVG or WebP picture")
+    return path
+
+
+def _in_each_language(typed: Any) -> Any:
+    return typed if isinstance(typed, dict) else dict.fromkeys(get_args(Language), typed)
+
+
 def _number(typed: Any) -> Any:
     return int(typed) if isinstance(typed, str) and typed.strip().isdecimal() else typed
 
@@ -124,3 +148,8 @@ Date = Annotated[dt.date, BeforeValidator(_date)]
 Zone = Annotated[str, AfterValidator(_zone)]
 ListeningHost = Annotated[str, AfterValidator(_listening_host)]
 Turn = Annotated[Literal[0, 90, 180, 270], BeforeValidator(_number)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+FolderAddress = Annotated[WebAddress, AfterValidator(_folder_address)]  # without a slash at its end
+WebPicture = Annotated[SitePath, AfterValidator(_web_picture)]
+Language = Literal["en", "de", "fr"]
+Prose = Annotated[dict[Annotated[Language, AnyCase], Text], BeforeValidator(_in_each_language)]  # or one text for all
