@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -31,12 +32,23 @@ from installation.values import (
 )
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+ONLY_CAMERA = "camera"  # the name of one that is written as [camera]
+MOST_CAMERAS = 16
 WEBCAM = r"\d+|/dev/video\d+|/dev/v4l/by-\w+/[^/]+"
 
 
 def names_a_file(source: str) -> bool:
     """Whether a camera source is a path, rather than the demo, a Basler camera, a webcam or a stream."""
     return not re.fullmatch(rf"(demo|basler)(:.*)?|{WEBCAM}|\w+://.*", source, re.IGNORECASE)
+
+
+def names_a_tracker(source: str) -> bool:
+    """Whether a source is another system's tracker, which sends people's places from 0 to 1 and no pictures."""
+    return source.lower().startswith(("tuio://", "augmenta://"))
+
+
+def names_the_demo(source: str) -> bool:
+    return source.lower().partition(":")[0] == "demo"
 
 
 def reachable(host: str) -> str:
@@ -50,6 +62,12 @@ def _source(source: str, info: ValidationInfo) -> str:
     return str(beside_file(source, info)) if names_a_file(source) else source
 
 
+def _camera_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .-]{0,39}", name := name.strip()):
+        raise ValueError('give a name of up to 40 letters, digits, spaces and hyphens, like "west door"')
+    return name
+
+
 Point = tuple[float, float]
 Polygon = Annotated[tuple[Point, ...], Field(min_length=3)]
 
@@ -61,6 +79,7 @@ class CameraSettings(Table):
     position: tuple[float, float, Annotated[float, Field(gt=2)]] | None = None
     lens: SitePath | None = None
     masks: tuple[Polygon, ...] = ()  # in pixels
+    detector: Annotated[Literal["network", "blobs"], AnyCase] = "network"
     pixel_format: str | None = None
     exposure_ms: float | None = Field(default=None, gt=0)
     gain: float | None = Field(default=None, ge=0)
@@ -69,19 +88,28 @@ class CameraSettings(Table):
     pfs: SitePath | None = None
 
 
-class FloorSettings(Table):
+class FloorMarks(Table):
+    """Marks on the floor, each in one camera's pixels and in the site's metres."""
+
     image_points: tuple[Point, ...] = ()
     floor_points: tuple[Point, ...] = ()
-    area: Polygon | None = None
 
     @model_validator(mode="after")
     def _points_pair_up(self) -> Self:
         pixels, metres = len(self.image_points), len(self.floor_points)
         if pixels != metres or 0 < pixels < 4:
             raise ValueError(f"give four or more image_points and as many floor_points, not {pixels} and {metres}")
-        if self.area and not pixels:
-            raise ValueError("area is in metres, so it needs image_points and floor_points")
         return self
+
+
+class FloorSettings(FloorMarks):
+    area: Polygon | None = None
+
+
+class NamedCamera(FloorMarks, CameraSettings):
+    """An entry of [[cameras]]."""
+
+    name: Annotated[Text, AfterValidator(_camera_name)]
 
 
 class DisplaySettings(Table):
@@ -160,6 +188,7 @@ class OutputSettings(Table):
 
 class Site(Table):
     camera: CameraSettings = Field(default_factory=CameraSettings)
+    cameras: Annotated[tuple[NamedCamera, ...], Field(max_length=MOST_CAMERAS)] = ()
     floor: FloorSettings = Field(default_factory=FloorSettings)
     display: DisplaySettings = Field(default_factory=DisplaySettings)
     drawings: DrawingSettings = Field(default_factory=DrawingSettings)
@@ -175,6 +204,30 @@ class Site(Table):
     def _default_paths_lie_beside_the_file(cls, site: Any) -> Any:
         named = {key.lower() for key in site}
         return {**{table: {} for table in ("archive", "web") if table not in named}, **site}
+
+    @model_validator(mode="after")
+    def _cameras_are_written_one_way(self) -> Self:
+        if self.cameras and (self.camera != CameraSettings() or self.floor.image_points):
+            raise ValueError("with [[cameras]], the keys of [camera] and the points of [floor] go in a camera's entry")
+        names = [camera.name.casefold() for camera in self.cameras]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"cameras: two are named '{twice[0]}'; give each a name of its own")
+        if self.floor.area and not any(
+            camera.image_points or names_a_tracker(camera.source) or names_the_demo(camera.source)
+            for camera in self.all_cameras
+        ):
+            raise ValueError("floor: area is in metres, so it needs image_points and floor_points")
+        return self
+
+    @property
+    def all_cameras(self) -> tuple[NamedCamera, ...]:
+        """One or more, whether the file has [[cameras]], or [camera] with its points in [floor]."""
+        keys = {**dict(self.camera), "image_points": self.floor.image_points, "floor_points": self.floor.floor_points}
+        return self.cameras or (NamedCamera.model_construct(name=ONLY_CAMERA, **keys),)
+
+    def with_cameras(self, cameras: Iterable[NamedCamera], area: Polygon | None) -> Self:
+        floor = FloorSettings(area=area)
+        return self.model_copy(update={"camera": CameraSettings(), "cameras": tuple(cameras), "floor": floor})
 
 
 def load_site(path: Path | None) -> Site:
