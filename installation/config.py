@@ -13,15 +13,17 @@ from installation import tomlfile
 from installation.model import HighlightMode
 from installation.tomlfile import Table
 from installation.values import (
+    WEEKDAYS,
     Address,
     AnyCase,
     Colour,
     Date,
     Days,
     HostName,
-    Hours,
     ListeningHost,
     OneOrMore,
+    OpeningHours,
+    PingAddress,
     Port,
     SitePath,
     Text,
@@ -31,7 +33,6 @@ from installation.values import (
     beside_file,
 )
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 ONLY_CAMERA = "camera"  # the name of one that is written as [camera]
 MOST_CAMERAS = 16
 WEBCAM = r"\d+|/dev/video\d+|/dev/v4l/by-\w+/[^/]+"
@@ -75,6 +76,7 @@ Polygon = Annotated[tuple[Point, ...], Field(min_length=3)]
 class CameraSettings(Table):
     source: Annotated[Text, AfterValidator(_source)] = "demo"
     fps: float | None = Field(default=None, gt=0, le=1000)
+    loop: bool = False  # a video or a folder of frames starts again when it ends, on the wall
     empty_floor: SitePath | None = None
     position: tuple[float, float, Annotated[float, Field(gt=2)]] | None = None
     lens: SitePath | None = None
@@ -152,18 +154,6 @@ class CalendarSettings(Table):
         return ZoneInfo(self.timezone) if self.timezone else get_localzone()
 
 
-class OpeningHours(Table):
-    """A day that is not named is open around the clock; a closed one is None."""
-
-    monday: Hours = (dt.time(0), dt.time(0))
-    tuesday: Hours = (dt.time(0), dt.time(0))
-    wednesday: Hours = (dt.time(0), dt.time(0))
-    thursday: Hours = (dt.time(0), dt.time(0))
-    friday: Hours = (dt.time(0), dt.time(0))
-    saturday: Hours = (dt.time(0), dt.time(0))
-    sunday: Hours = (dt.time(0), dt.time(0))
-
-
 class ArchiveSettings(Table):
     folder: SitePath = Field(default=Path("archive"), validate_default=True)
     backup: SitePath | None = None
@@ -186,6 +176,13 @@ class OutputSettings(Table):
     drawings: Address | None = None
 
 
+class AlertSettings(Table):
+    """These addresses hold secrets, so nothing may print them."""
+
+    heartbeat: PingAddress | None = Field(default=None, repr=False)
+    notify: Annotated[tuple[str, ...], OneOrMore] = Field(default=(), repr=False)
+
+
 class Site(Table):
     camera: CameraSettings = Field(default_factory=CameraSettings)
     cameras: Annotated[tuple[NamedCamera, ...], Field(max_length=MOST_CAMERAS)] = ()
@@ -194,10 +191,11 @@ class Site(Table):
     drawings: DrawingSettings = Field(default_factory=DrawingSettings)
     calendar: CalendarSettings = Field(default_factory=CalendarSettings)
     pins: dict[Date, Pin] = Field(default_factory=dict)
-    hours: OpeningHours = Field(default_factory=OpeningHours)
+    hours: OpeningHours = Field(default_factory=dict, examples=[*WEEKDAYS])  # a day that is not named never closes
     archive: ArchiveSettings = Field(default_factory=ArchiveSettings)
     web: WebSettings = Field(default_factory=WebSettings)
     outputs: OutputSettings = Field(default_factory=OutputSettings)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
 
     @model_validator(mode="before")
     @classmethod

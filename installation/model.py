@@ -16,6 +16,7 @@ Points = NDArray[np.complex128]  # x + iy, so that a distance is `abs` and a rot
 Image = NDArray[Any]
 Size = tuple[int, int]  # width, height in pixels
 Span = tuple[float, float]  # from, to in seconds
+WallState = Literal["live", "resting", "blind"]  # it sees the floor; it is closed; it is open and cannot see
 HighlightMode = Literal["drawings", "atypical", "off"]
 
 UHD: Size = (3840, 2160)

@@ -107,6 +107,6 @@ def _in_words(error: ErrorDetails, kind: type[Table]) -> str:
 def _home(key: str, kind: type[Table]) -> str | None:
     """Where a key belongs. People add a line at the end of the file, which puts it under the last heading."""
     for name, field in kind.model_fields.items():
-        if key in getattr(field.annotation, "model_fields", ()):
+        if key in getattr(field.annotation, "model_fields", field.examples or ()):
             return f"under [{name}]"
     return "above the first [heading]" if key in kind.model_fields else None

@@ -3,13 +3,17 @@
 import datetime as dt
 import os
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, ValidationInfo
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+FROM_TO = r"\s*(?:[-\u2013\u2014]|to)\s*"
 
 
 def host_name(typed: str) -> str:
@@ -58,14 +62,45 @@ def _time_of_day(typed: Any) -> dt.time:
 
 
 def _hours(typed: Any) -> Any:
-    if isinstance(typed, list | tuple | None):
-        return typed
-    times = re.split(r"\s*(?:[-\u2013\u2014]|to)\s*", str(typed).strip())
+    """One day's openings, each as its two times: from "08:00-12:00, 14:00-20:00", "closed", or the same in a list."""
+    if isinstance(typed, list | tuple):
+        if all(isinstance(each, list | tuple) for each in typed):
+            return typed
+        texts = [str(each) for each in typed]
+        typed = (", " if any(re.search(FROM_TO, text) for text in texts) else "-").join(texts)
     if str(typed).strip().lower() == "closed":
-        return None
-    if len(times) != 2:
-        raise ValueError(f'{typed!r} is no opening time; write it like "08:00-20:00" or "closed"')
-    return ["00:00" if time == "24:00" else time for time in times]
+        return ()
+    openings = [re.split(FROM_TO, part.strip()) for part in re.split(r"[,;&]|\band\b", str(typed))]
+    if any(len(times) != 2 for times in openings):
+        examples = '"08:00-20:00", "08:00-12:00, 14:00-20:00" or "closed"'
+        raise ValueError(f"{typed!r} is no opening time; write it like {examples}")
+    return [["00:00" if time == "24:00" else time for time in times] for times in openings]
+
+
+def _hours_text(openings: tuple[tuple[dt.time, dt.time], ...]) -> str:
+    return ", ".join(f"{opens:%H:%M}-{closes:%H:%M}" for opens, closes in openings) or "closed"
+
+
+def _weekday_or_date(typed: Any) -> str | dt.date:
+    if (day := str(typed).strip().lower()) in WEEKDAYS:
+        return day
+    with suppress(ValueError):
+        return dt.date.fromisoformat(_date(day))
+    raise ValueError("this is no day; write a weekday such as monday, or a date such as 2030-12-24")
+
+
+def _each_day_once(table: Any) -> Any:
+    if isinstance(table, dict) and len({str(day).strip().lower() for day in table}) < len(table):
+        raise ValueError("a day appears twice, in different letter case")
+    return table
+
+
+def _web_address(typed: str) -> str:
+    """The message leaves out what was typed, which may hold a secret."""
+    with suppress(ValueError):
+        if (parts := urlsplit(typed.strip())).scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return typed.strip()
+    raise ValueError('this is no web address; write it like "https://monitor.example.org/ping/wall"')
 
 
 @cache
@@ -140,7 +175,10 @@ HostName = Annotated[str, AfterValidator(host_name)]
 Colour = Annotated[str, BeforeValidator(parse_colour)]
 SitePath = Annotated[Path, BeforeValidator(beside_file)]
 TimeOfDay = Annotated[dt.time, BeforeValidator(_time_of_day)]
-Hours = Annotated[tuple[TimeOfDay, TimeOfDay] | None, BeforeValidator(_hours)]
+Hours = Annotated[tuple[tuple[TimeOfDay, TimeOfDay], ...], BeforeValidator(_hours), PlainSerializer(_hours_text)]
+WeekdayOrDate = Annotated[str | dt.date, BeforeValidator(_weekday_or_date)]
+OpeningHours = Annotated[dict[WeekdayOrDate, Hours], BeforeValidator(_each_day_once)]
+PingAddress = Annotated[str, AfterValidator(_web_address)]
 Days = Annotated[int, Field(ge=1), BeforeValidator(_days)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Address = Annotated[tuple[str, Port], BeforeValidator(_address)]

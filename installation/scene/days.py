@@ -2,14 +2,17 @@
 
 import datetime as dt
 
-from installation.config import WEEKDAYS, CalendarSettings, Site
+from installation.config import CalendarSettings, Site
+from installation.model import Span
+from installation.values import WEEKDAYS
 
 ONE_DAY = dt.timedelta(days=1)
+AROUND_THE_CLOCK = ((dt.time(0), dt.time(0)),)
 
 
 def start_of(date: dt.date, calendar: CalendarSettings) -> float:
     """When the wall clears on `date`. A reset time that happens twice counts once; one that is skipped comes late."""
-    return dt.datetime.combine(date, calendar.reset, calendar.zone).timestamp()
+    return _moment(date, calendar.reset, calendar)
 
 
 def date_of(t: float, calendar: CalendarSettings) -> dt.date:
@@ -19,12 +22,29 @@ def date_of(t: float, calendar: CalendarSettings) -> dt.date:
     return date
 
 
+def opening_spans(date: dt.date, site: Site) -> list[Span]:
+    """The hours that begin on `date`, in Unix time. Hours that close no later than they open run past midnight."""
+    hours = site.hours.get(date, site.hours.get(WEEKDAYS[date.weekday()], AROUND_THE_CLOCK))
+    return [
+        (_moment(date, opens, site.calendar), _moment(date + ONE_DAY * (closes <= opens), closes, site.calendar))
+        for opens, closes in hours
+    ]
+
+
 def is_open(t: float, site: Site) -> bool:
-    """Hours that close no later than they open run on past midnight."""
-    now = dt.datetime.fromtimestamp(t, site.calendar.zone).replace(tzinfo=None)
-    for date in (now.date() - ONE_DAY, now.date()):
-        if hours := getattr(site.hours, WEEKDAYS[date.weekday()]):
-            opens, closes = (dt.datetime.combine(date, time) for time in hours)
-            if opens <= now < (closes if closes > opens else closes + ONE_DAY):
-                return True
-    return False
+    return any(opens <= t < closes for opens, closes in _spans_around(t, site))
+
+
+def last_opened_or_closed(t: float, site: Site) -> float:
+    """The latest opening or closing time up to `t`, or a day before `t` if there has been none since."""
+    moments = [moment for span in _spans_around(t, site) for moment in span if moment <= t]
+    return max([t - ONE_DAY.total_seconds(), *moments])
+
+
+def _spans_around(t: float, site: Site) -> list[Span]:
+    date = dt.datetime.fromtimestamp(t, site.calendar.zone).date()
+    return opening_spans(date - ONE_DAY, site) + opening_spans(date, site)
+
+
+def _moment(date: dt.date, time: dt.time, calendar: CalendarSettings) -> float:
+    return dt.datetime.combine(date, time, calendar.zone).timestamp()

@@ -64,7 +64,9 @@ def _site_text(source: str, timezone: str) -> str:
             raise Problem(f"There is no file or folder {path}. For a camera, give basler, a webcam's number or a URL.")
         source = str(path.absolute())
     values = {"source": source, "timezone": timezone, "seed": secrets.randbelow(SEEDS)}
-    return _filled(SITE_FILE, {name: tomlkit.item(value).as_string() for name, value in values.items()})
+    texts = {name: tomlkit.item(value).as_string() for name, value in values.items()}
+    # A clip would end before anyone could calibrate on it.
+    return _filled(SITE_FILE, {**texts, "loop_off": "" if names_a_file(source) else "# "})
 
 
 def _unit_text(site_file: Path) -> str:

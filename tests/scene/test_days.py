@@ -47,8 +47,35 @@ def test_the_wall_clears_once_a_day_whatever_the_clocks_do(zone, reset, first):
         ("2027-01-09T23:00", True),
         ("2027-01-10T01:59", True),
         ("2027-01-10T12:00", False),
+        ("2027-01-06T11:59", True),
+        ("2027-01-06T13:00", False),
+        ("2027-01-06T14:00", True),
+        ("2027-01-11T12:00", False),
+        ("2027-01-17T19:00", True),
+        ("2027-01-18T00:30", True),
     ],
 )
 def test_opening_hours(moment, expected):
     hours = {"Monday": "8:00-20:00", "SATURDAY": "18:00 to 02:00", "sunday": "closed"}
+    hours |= {"wednesday": "08:00-12:00, 14:00-20:00", "2027-01-11": "closed", "2027-01-17": ["18:00", "01:00"]}
     assert is_open(local(moment), Site(calendar=BERLIN, hours=hours)) == expected
+
+
+def test_hours_are_written_back_as_they_are_typed():
+    hours = {"monday": "08:00-12:00, 14:00-20:00", "2027-12-24": "closed"}
+    assert Site(hours=hours).model_dump(mode="json")["hours"] == hours
+
+
+@pytest.mark.parametrize(
+    ("hours", "advice"),
+    [
+        ({"mondy": "closed"}, "a weekday such as monday"),
+        ({"2027-02-30": "closed"}, "a date such as"),
+        ({"monday": "8:00-12:00, 14:00"}, "no opening time"),
+        ({"monday": True}, "no opening time"),
+        ({"monday": "closed", "Monday": "closed"}, "twice"),
+    ],
+)
+def test_hours_that_could_be_misread_are_refused(hours, advice):
+    with pytest.raises(ValueError, match=advice):
+        Site(hours=hours)
