@@ -1,27 +1,52 @@
 """The web server, on a thread of the wall's process."""
 
+import asyncio
 import errno
 import logging
 import socket
 import threading
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from installation import clock
 from installation.archive.folder import Archive
 from installation.config import reachable
 from installation.errors import Problem
 from installation.web.app import build_app
-from installation.web.connections import BoundedConnection
+from installation.web.job_queues import JobQueues
 from installation.web.secret import Secret
 from installation.web.wall import Wall
-from installation.web.workshop import Workshop
 
 log = logging.getLogger(__name__)
 
 STOP_SECONDS = 0.4  # the wall has two seconds to leave, and saving comes first
+MAX_CONNECTIONS = 256  # a download takes three descriptors, and the usual limit is 1024
+
+
+class BoundedConnection(H11Protocol):
+    """Stalled connections must never use up the file descriptors that the archive needs. So at the limit, a newcomer
+    takes the place of whoever has been silent longest."""
+
+    last_heard = 0.0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        if len(self.connections) >= MAX_CONNECTIONS:
+            quietest = min(cast(set[BoundedConnection], self.connections), key=lambda other: other.last_heard)
+            self.connections.discard(quietest)
+            quietest.transport.abort()
+        self.last_heard = clock.steady()
+        super().connection_made(transport)
+
+    def data_received(self, data: bytes) -> None:
+        self.last_heard = clock.steady()
+        super().data_received(data)
+
+    def resume_writing(self) -> None:
+        self.last_heard = clock.steady()
+        super().resume_writing()
 
 
 class _TickingServer(uvicorn.Server):
@@ -42,9 +67,9 @@ class WebServer:
     def __init__(self, wall: Wall, archive_folder: Path, site_file: Path | None, port: int | None = None) -> None:
         self.secret = Secret(wall, site_file)
         self._socket = _listen(wall.site.web.host, port, wall.site.web.port)
-        self._workshop = Workshop()
+        self._queues = JobQueues()
         config = uvicorn.Config(
-            build_app(wall, Archive(archive_folder), site_file, self.secret, self._workshop),
+            build_app(wall, Archive(archive_folder), site_file, self.secret, self._queues),
             loop="asyncio",
             http=BoundedConnection,
             ws="none",
@@ -77,7 +102,7 @@ class WebServer:
 
     def __exit__(self, *_: object) -> None:
         self._server.should_exit = self._server.force_exit = True
-        self._workshop.close()
+        self._queues.close()
         self._thread.join(STOP_SECONDS)
 
 

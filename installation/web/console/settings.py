@@ -10,8 +10,8 @@ from pydantic import JsonValue
 from installation.config import Site, names_a_file
 from installation.errors import Problem
 from installation.tomlfile import Table
-from installation.web.asking import Date
 from installation.web.editing import Changes, EditedFile, tried
+from installation.web.validation import Date
 from installation.web.wall import Wall
 
 # No key that names a path to write to, or an address to serve on or send to.

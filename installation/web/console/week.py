@@ -17,9 +17,9 @@ from installation.scene.days import ONE_DAY
 from installation.scene.palettes import Palette
 from installation.scene.styles import Stylist, warnings
 from installation.tomlfile import Table
-from installation.web.asking import Date
 from installation.web.console.settings import SiteChanges
 from installation.web.live import jpeg_of
+from installation.web.validation import Date
 
 PICTURE_SIZE = (640, 360)
 

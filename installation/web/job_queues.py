@@ -1,4 +1,4 @@
-"""Child processes for work that would hold up the wall: reading a whole day, drawing it, encoding it."""
+"""Queues for work that would hold up the wall: reading a whole day, drawing it, encoding it."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,14 +13,14 @@ LINGER_SECONDS = 30  # someone who is browsing does not wait for a new process a
 R = TypeVar("R")
 
 
-class Bench:
-    """One queue of jobs, which turns newcomers away once `places` are taken."""
+class JobQueue:
+    """Jobs for one child process. It turns newcomers away once `places` are taken."""
 
     def __init__(self, places: int) -> None:
         self._free = places
         self.worker = Worker(linger=LINGER_SECONDS)
 
-    async def do(self, job: Callable[..., R], *arguments: Any) -> R:
+    async def run(self, job: Callable[..., R], *arguments: Any) -> R:
         if not self._free:
             raise HTTPException(503, "The wall is busy making pictures. Try again in a minute.", {"Retry-After": "60"})
         self._free -= 1
@@ -30,12 +30,12 @@ class Bench:
             self._free += 1
 
 
-class Workshop:
+class JobQueues:
     """A film never holds up a gallery, and the public never holds up a curator."""
 
     def __init__(self) -> None:
-        self.films, self.downloads, self.console = Bench(4), Bench(100), Bench(20)
+        self.films, self.downloads, self.console = JobQueue(4), JobQueue(100), JobQueue(20)
 
     def close(self) -> None:
-        for bench in (self.films, self.downloads, self.console):
-            bench.worker.close()
+        for queue in (self.films, self.downloads, self.console):
+            queue.worker.close()
