@@ -19,16 +19,21 @@ from installation.values import (
     Colour,
     Date,
     Days,
+    FolderAddress,
     HostName,
+    Language,
     ListeningHost,
     OneOrMore,
     OpeningHours,
     PingAddress,
     Port,
+    Prose,
     SitePath,
     Text,
     TimeOfDay,
     Turn,
+    WebAddress,
+    WebPicture,
     Zone,
     beside_file,
 )
@@ -168,6 +173,16 @@ class WebSettings(Table):
     port: Port = 8400
     names: Annotated[tuple[HostName, ...], OneOrMore] = ()
     secret_file: SitePath = Field(default=Path("secret.txt"), validate_default=True)
+    public_url: FolderAddress | None = None
+    publish_folder: SitePath | None = None
+    downloads: bool = False
+    approval: bool = False
+    language: Annotated[Language, AnyCase] = "en"
+    place: Text = ""
+    logo: WebPicture | None = None
+    about: Prose = Field(default_factory=dict)
+    imprint: Prose = Field(default_factory=dict)
+    privacy_url: WebAddress | None = None
 
 
 class OutputSettings(Table):

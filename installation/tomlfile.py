@@ -23,14 +23,29 @@ SYNTAX_HINTS = {
     "": "Text and colours go in straight quotes, decimals take a point, true and false are in small letters, "
     "and a pasted space may need retyping.",
 }
-# Where pydantic would speak to a programmer.
+# pydantic speaks to programmers, so none of its own messages is shown. The braces take its `ctx`.
 PLAIN_WORDS = {
     "tuple_type": "this takes a list in square brackets, with commas between its items",
-    "model_type": "this takes settings with names, under a [heading] or like { name = value }",
+    "model_type": "this takes settings with names, under a [heading] or like {{ name = value }}",
     "missing": "it is missing",
     "string_type": "this takes text in quotes",
     "float_parsing": "this takes a plain number, with a point for decimals",
     "int_parsing": "this takes a whole number",
+    "int_from_float": "this takes a whole number",
+    "bool_parsing": "this takes true or false",
+    "literal_error": "choose {expected}",
+    "greater_than": "it must be more than {gt}",
+    "greater_than_equal": "it must be {ge} or more",
+    "less_than": "it must be less than {lt}",
+    "less_than_equal": "it must be {le} or less",
+    "too_short": "the list needs {min_length} or more items",
+    "too_long": "the list may have {max_length} items at most",
+    "string_too_short": "it needs {min_length} or more characters",
+    "string_too_long": "it may have {max_length} characters at most",
+    "date_parsing": "this takes a date, like 2030-05-04",
+    "date_from_datetime_parsing": "this takes a date, like 2030-05-04",
+    "json_invalid": "this is not JSON",
+    "value_error": "{error}",
 }
 
 
@@ -89,16 +104,18 @@ def parse(kind: type[T], text: str, path: Path) -> T:
         hint = next(hint for words, hint in SYNTAX_HINTS.items() if re.search(words, str(error)))
         raise Problem(f"{path}: {error}. {hint}") from None
     except ValidationError as error:
-        raise Problem(f"{path}: {_in_words(error.errors()[0], kind)}") from None
+        raise Problem(f"{path}: {in_words(error.errors()[0], kind)}") from None
 
 
 def read(kind: type[T], path: Path) -> T:
     return parse(kind, read_text(path), path)
 
 
-def _in_words(error: ErrorDetails, kind: type[Table]) -> str:
+def in_words(error: ErrorDetails, kind: type[Table]) -> str:
     key = "".join(f", item {part + 1}" if isinstance(part, int) else f".{part}" for part in error["loc"])
-    message = PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Value error, "))
+    message = PLAIN_WORDS.get(error["type"], "this is not the kind of value that it takes").format(
+        **error.get("ctx", {})
+    )
     if isinstance(unknown := error.get("ctx", {}).get("error"), UnknownKey) and (home := _home(unknown.key, kind)):
         message = f"the line with '{unknown.key}' belongs {home}"
     return f"{key.removeprefix('.').removesuffix('.[key]')}: {message}" if key else message

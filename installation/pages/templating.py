@@ -51,5 +51,5 @@ def _colours(style: DayStyle) -> str:
     dark = colour.is_dark(style.background)
     towards = colour.WHITE if dark else colour.BLACK
     text = colour.shade(style.ink, towards, lambda shade: colour.contrast(shade, style.background) >= READABLE)
-    scheme = "dark" if dark else "light"
-    return f"--ground:{style.background};--ink:{style.ink};--highlight:{style.highlight};--text:{text};color-scheme:{scheme}"
+    colours = f"--ground:{style.background};--ink:{style.ink};--highlight:{style.highlight};--text:{text}"
+    return f"{colours};color-scheme:{'dark' if dark else 'light'}"

@@ -16,7 +16,6 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.model import Day, Drawing, Verdict
-from installation.web import connections
 from installation.web.server import WebServer
 from tests.support.walls import until
 from tests.support.web import Client, store_day
@@ -80,7 +79,7 @@ def test_the_live_picture_is_taken_once_for_all_and_never_for_nobody(served, mon
 
 
 def test_silent_connections_make_way_for_a_visitor(served, monkeypatch):
-    monkeypatch.setattr(connections, "MAX_CONNECTIONS", 5)
+    monkeypatch.setattr("installation.web.server.MAX_CONNECTIONS", 5)
     with ExitStack() as stack:
         silent = [stack.enter_context(closing(served.public.connect())) for _ in range(6)]
         for connection in silent:
@@ -111,8 +110,9 @@ def test_a_long_gallery_comes_in_pages(served):
     first, second = (served.public.get(f"/day/2026-12-31?page={page}&from=poster").text for page in (1, 2))
     assert (first.count("A drawing walked"), second.count("A drawing walked")) == (24, 4)
     assert 'href="?page=2#drawings"' in first
-    assert 'href="2027-05-11" rel="next"' in first
-    assert 'href="../calendar/2026" aria-current' in served.public.get("/calendar/2026").text
+    assert [served.public.get(f"/day/2026-12-31?page={junk}").text for junk in ("abc", "-1", "")] == [first] * 3
+    assert 'href="../day/2027-05-11/" rel="next"' in first
+    assert 'href="../calendar/2026/" aria-current' in served.public.get("/calendar/2026").text
 
 
 def test_a_day_on_which_nobody_came_has_all_that_its_page_offers(served):
@@ -120,7 +120,7 @@ def test_a_day_on_which_nobody_came_has_all_that_its_page_offers(served):
     store_day(served.archive, Day(replace(day.style, date=dt.date(2027, 5, 1)), None))
     text = served.public.get("/day/2027-05-01").text
     assert "Nobody came" in text
-    offered = set(re.findall(r'"2027-05-01/(\w+\.\w+)"', text))
+    offered = set(re.findall(r'/2027-05-01/(\w+\.\w+)"', text))
     assert "film.mp4" not in offered and len(offered) == 6
     for name in offered - {"picture.png"}:  # the same as the small one, but slow
         assert served.public.get(f"/day/2027-05-01/{name}").status == 200, name
