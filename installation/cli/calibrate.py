@@ -38,11 +38,11 @@ def lens(
     in_use = load_site(site).camera.lens
 
     fit = fit_lens(folder, (int(match[1]), int(match[2])), square)
-    fit.save(output)
+    fit.lens.save(output, fit.rms_px)
     for name, reason in fit.left_out.items():
         print(f"Left out {name}: {reason}.")
-    width, height = fit.image_size
-    print(f"{fit.used} photos of {width}x{height}: focal length {fit.matrix[0, 0]:.1f} px, error {fit.rms_px:.2f} px.")
+    width, height = fit.lens.size
+    print(f"{fit.used} photos of {width}x{height}: focal length {fit.lens.focal[0]:.1f} px, error {fit.rms_px:.2f} px.")
     if fit.coverage < ENOUGH_COVERAGE:
         print(f"The boards span only {fit.coverage:.0%} of the picture. Add photos with the board in its corners.")
     if in_use and in_use.resolve() == output.resolve():
@@ -69,9 +69,10 @@ def floor(
 
     from installation import tomlfile
     from installation.config import Site
-    from installation.detection.calibration_picture import check_picture, one_picture
     from installation.export.picture import check_picture_name, save_image
-    from installation.geometry.calibration import fit_floor
+    from installation.geometry.check_picture import check_picture
+    from installation.geometry.rig import Rig
+    from installation.setup.snapshot import one_picture
     from installation.sources.opening import is_demo
     from installation.web.editing import EditedFile, revised
 
@@ -83,12 +84,14 @@ def floor(
     settings = edited.content(changes) if edited else tomlfile.parse(Site, revised("", changes), Path("--point"))
     if not settings.floor.image_points:
         raise Problem("There are no floor points yet. Mark them in the console, or give four like --point 120,80=0,0.")
-    fit = fit_floor(settings)
+    camera = Rig.from_site(settings).cameras[0]
+    fit = camera.fit
+    assert fit
 
     source = source or (None if is_demo(settings.camera.source) else settings.camera.source)
     check_not_input(output, source, settings.camera.empty_floor)
     if source:
-        save_image(PIL.Image.fromarray(check_picture(one_picture(source, settings), settings)[..., ::-1]), output)
+        save_image(PIL.Image.fromarray(check_picture(one_picture(source, settings), camera)[..., ::-1]), output)
     for number, (pixel, error) in enumerate(zip(settings.floor.image_points, fit.errors_cm, strict=True), 1):
         print(f"Point {number}, at pixel {pixel[0]:g},{pixel[1]:g}: {error:.1f} cm")
     print(fit.summary)

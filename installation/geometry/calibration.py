@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from installation.config import Point, Site
+from installation.config import Point
 from installation.errors import Problem
-from installation.geometry.projection import Projection, as_points, site_lens
+from installation.geometry.lens import Lens
+from installation.geometry.polygons import as_points
+from installation.geometry.projection import Projection
 from installation.model import Floats, Size
 
 # Errors beyond both of these are a slip of the hand or of the tape, not an inexact click or an uncorrected lens.
@@ -40,29 +42,35 @@ class FloorFit:
         )
 
 
-def fit_floor(site: Site, image_size: Size | None = None) -> FloorFit:
-    """Fit the site's floor points to its image points, or refuse them with the reason."""
-    pixels, metres = as_points(site.floor.image_points), as_points(site.floor.floor_points)
+def fit_floor(
+    image_points: ArrayLike, floor_points: ArrayLike, lens: Lens | None = None, in_pixels: bool = True
+) -> FloorFit:
+    """Fit floor points to their image points, or refuse them with the reason."""
+    pixels, metres = as_points(image_points), as_points(floor_points)
     if not 4 <= len(pixels) <= MOST_POINTS:
         raise Problem(f"The floor needs 4 to {MOST_POINTS} points, each in pixels and in metres; it has {len(pixels)}.")
-    if image_size:
-        for index in np.flatnonzero(((pixels < -1) | (pixels > np.add(image_size, 1))).any(axis=1)):
-            raise Problem(
-                f"Point {index + 1} lies outside the camera's picture of {image_size[0]}x{image_size[1]} pixels. "
-                "Mark the points again on a picture of that size."
-            )
-    projection = Projection.fit(pixels, metres, site_lens(site, image_size))
+    projection = Projection.fit(pixels, metres, lens)
     errors = _errors(projection, pixels, metres)
     tolerance = max(WORST_ERROR, WORST_ERROR_PER_SPAN * float(np.linalg.norm(np.ptp(metres, axis=0))))
     if errors.max() > tolerance:
         raise Problem(_misfit(projection, pixels, metres, tolerance))
     here = projection.to_floor(pixels)
     steps = [np.linalg.norm(projection.to_floor(pixels + step) - here, axis=1) for step in np.eye(2)]
-    if (finest := np.min(steps)) > COARSEST_PIXEL:
+    if in_pixels and (finest := np.min(steps)) > COARSEST_PIXEL:
         raise Problem(
             f"One pixel would cover {finest:.1f} m of floor, so nobody could be seen. Give the points in metres."
         )
     return FloorFit(projection, tuple((errors * 100).tolist()), float(np.max(steps)) * 100)
+
+
+def check_in_picture(image_points: ArrayLike, size: Size) -> None:
+    """Nobody can have marked a point outside the picture, so it was marked on one of another size."""
+    pixels = as_points(image_points)
+    for index in np.flatnonzero(((pixels < -1) | (pixels > np.add(size, 1))).any(axis=1)):
+        raise Problem(
+            f"Point {index + 1} lies outside the camera's picture of {size[0]}x{size[1]} pixels. "
+            "Mark the points again on a picture of that size."
+        )
 
 
 def floor_from_distances(

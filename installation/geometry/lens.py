@@ -1,62 +1,145 @@
-"""The Brown model of a lens, as OpenCV writes it."""
+"""How a lens bends the picture, and the files that say so.
 
+Ideal pixels are those of a perfect pinhole camera with the same focal length and centre. In them, straight lines are
+straight, so one homography relates them to the floor. An ordinary lens follows OpenCV's Brown model, and a fisheye its
+equidistant (Kannala-Brandt) model.
+"""
+
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
+import yaml
 
-from installation import tomlfile
+from installation import files, tomlfile
 from installation.errors import Problem
 from installation.model import Floats, Size
 
 # OpenCV's default of five rounds is pixels out in the corners of a wide lens.
-UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 0.01)
+UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001)
+WIDEST_RAY = np.radians(89.5)  # from the axis; at a right angle a ray has no ideal pixel
+TABLE_ROWS = 4096  # interpolating a fisheye's curve between so many rays is exact to a thousandth of a pixel
+
+ORDINARY_MODELS = ("", "plumb_bob", "rational_polynomial", "radtan", "brown")
+FISHEYE_MODELS = ("equidistant", "fisheye", "kannala_brandt")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Lens:
     size: Size
-    matrix: Floats
-    distortion: Floats
+    focal: tuple[float, float]
+    centre: tuple[float, float]
+    distortion: tuple[float, ...]  # in OpenCV's order
+    fisheye: bool = False
+
+    @staticmethod
+    def from_opencv(size: Size, matrix: Floats, distortion: Floats, fisheye: bool = False) -> "Lens":
+        (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
+        return Lens(size, (fx, fy), (cx, cy), tuple(distortion.ravel().tolist()), fisheye)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        return np.array([[self.focal[0], 0, self.centre[0]], [0, self.focal[1], self.centre[1]], [0, 0, 1.0]])
 
     def undistort(self, pixels: Floats) -> Floats:
-        """Where a perfect lens would have put these pixels."""
-        if not len(pixels):
+        """The ideal pixels, for pixels of any shape (..., 2). Those beyond a fisheye's circle count as on it."""
+        if self.fisheye:
+            offsets, radius = self._from_centre(pixels)
+            angles, radii = self._fisheye_curve
+            return self._at(offsets * np.tan(np.interp(radius, radii, angles)) / radius)
+        if not pixels.size:
             return pixels
         ideal = cv2.undistortPoints(
-            pixels.reshape(-1, 1, 2), self.matrix, self.distortion, P=self.matrix, criteria=UNDISTORT_UNTIL
+            pixels.reshape(-1, 1, 2), self.matrix, np.array(self.distortion), P=self.matrix, criteria=UNDISTORT_UNTIL
         )
-        return np.asarray(ideal, float).reshape(-1, 2)
+        return np.asarray(ideal, float).reshape(pixels.shape)
 
     def distort(self, ideal: Floats) -> Floats:
-        if not len(ideal):
+        offsets, radius = self._from_centre(ideal)
+        if self.fisheye:
+            return self._at(offsets * np.interp(np.arctan(radius), *self._fisheye_curve) / radius)
+        if not ideal.size:
             return ideal
-        rays = np.column_stack([(ideal - self.matrix[:2, 2]) / self.matrix.diagonal()[:2], np.ones(len(ideal))])
-        pixels, _ = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), self.matrix, self.distortion)
-        return np.asarray(pixels, float).reshape(-1, 2)
+        # Outside the picture the polynomial turns back, and would bring far points into view. Go straight on there.
+        beyond = np.maximum(radius / self._corner_radius, 1)
+        rays = np.concatenate([offsets / beyond, np.ones_like(radius)], axis=-1).reshape(-1, 3)
+        bent, _ = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), np.eye(3), np.array(self.distortion))
+        return self._at(np.asarray(bent, float).reshape(ideal.shape) * beyond)
+
+    def save(self, path: Path, error_px: float) -> None:
+        """Write OpenCV's YAML, with the names of its own calibration sample."""
+        storage = cv2.FileStorage(".yml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
+        storage.write("image_width", self.size[0])
+        storage.write("image_height", self.size[1])
+        storage.write("fisheye_model", int(self.fisheye))
+        storage.write("camera_matrix", self.matrix)
+        storage.write("distortion_coefficients", np.array(self.distortion).reshape(-1, 1))
+        storage.write("avg_reprojection_error", error_px)
+        with files.replacing(path) as draft:
+            draft.write_text(storage.releaseAndGetString())
+
+    def _from_centre(self, pixels: Floats) -> tuple[Floats, Floats]:
+        """Offsets in focal lengths, and their sizes."""
+        offsets = (pixels - self.centre) / self.focal
+        return offsets, np.maximum(np.hypot(offsets[..., :1], offsets[..., 1:]), 1e-12)
+
+    def _at(self, offsets: Floats) -> Floats:
+        return offsets * self.focal + self.centre
+
+    @cached_property
+    def _corner_radius(self) -> float:
+        corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], float) * self.size
+        return float(self._from_centre(self.undistort(corners))[1].max())
+
+    @cached_property
+    def _fisheye_curve(self) -> tuple[Floats, Floats]:
+        """Angles from the axis, and how far out each lands. Where the fitted curve turns back, it goes straight on."""
+        angles = np.linspace(0, WIDEST_RAY, TABLE_ROWS)
+        steps = np.diff(angles * np.polyval([*self.distortion[::-1], 1], angles**2))
+        return angles, np.cumsum([0, *np.maximum(steps, steps[0] / 10)])
 
 
-def read_lens(path: Path, image_size: Size | None = None) -> Lens:
-    """The lens in an OpenCV YAML file, which must be for pictures of `image_size`."""
-    text = tomlfile.read_text(path)
+def read_lens(path: Path) -> Lens:
+    """The lens in one of OpenCV's YAML, XML or JSON files, or in a ROS `camera_info` file."""
     try:
-        stored = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        width, height = (int(stored.getNode(key).real()) for key in ("image_width", "image_height"))
-        matrix = np.asarray(stored.getNode("camera_matrix").mat(), float).reshape(3, 3)
-        distortion = np.asarray(stored.getNode("distortion_coefficients").mat(), float).ravel()
-        usable = min(width, height, matrix[0, 0], matrix[1, 1]) > 0 and len(distortion) in (4, 5, 8, 12, 14)
-        usable = usable and np.isfinite([*matrix.flat, *distortion]).all()
-    except (cv2.error, SystemError, ValueError):
+        stored = _entries(tomlfile.read_text(path).strip())
+        (width,), (height,) = _numbers(stored, "image_width", "width"), _numbers(stored, "image_height", "height")
+        matrix = _numbers(stored, "camera_matrix", "K", "k").reshape(3, 3)
+        distortion = _numbers(stored, "distortion_coefficients", "D", "d")
+        model = stored.get("distortion_model", "").lower()
+        fisheye = model in FISHEYE_MODELS or stored.get("fisheye_model", "0").lower() not in ("0", "false")
+        finite = np.isfinite([width, height, *matrix.flat, *distortion]).all()
+        usable = finite and min(width, height, matrix[0, 0], matrix[1, 1]) >= 1
+    except (yaml.YAMLError, ElementTree.ParseError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
         usable = False
     if not usable:
         raise Problem(
             f"{path} is not a lens file with image_width, image_height, camera_matrix and distortion_coefficients. "
             "Make one with `leave-a-trace calibrate lens`."
         )
-    if image_size and image_size != (width, height):
+    known = len(distortion) == 4 if fisheye else model in ORDINARY_MODELS and len(distortion) in (4, 5, 8, 12, 14)
+    if not known:
         raise Problem(
-            f"The lens file {path} is for pictures of {width}x{height}, but the camera gives "
-            f"{image_size[0]}x{image_size[1]}. Calibrate the lens again at the camera's size."
+            f"{path} describes a lens model that is not known here ({model or 'unnamed'}, with {len(distortion)} "
+            "coefficients). Make the file with `leave-a-trace calibrate lens`."
         )
-    return Lens((width, height), matrix, distortion)
+    return Lens.from_opencv((int(width), int(height)), matrix, distortion, fisheye)
+
+
+def _entries(text: str) -> dict[str, Any]:
+    """With every value as text. OpenCV's own reader refuses much of the YAML that other programs write."""
+    if text.startswith("<"):
+        return {node.tag: node.findtext("data", node.text or "").strip(' "\n') for node in ElementTree.fromstring(text)}
+    return dict(next(yaml.load_all(re.sub(r"^%YAML.*", "", text), yaml.BaseLoader), {}))
+
+
+def _numbers(stored: dict[str, Any], *keys: str) -> Floats:
+    """What the first of these keys holds: a number, a list, or a matrix with its list under `data`."""
+    entry = next((stored[key] for key in keys if key in stored), "")
+    entry = entry["data"] if isinstance(entry, dict) else entry
+    return np.array([float(number) for number in (entry.split() if isinstance(entry, str) else entry)])

@@ -5,20 +5,18 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from installation.config import Site
 from installation.errors import Problem
 from installation.geometry.lens import Lens, read_lens
+from installation.geometry.polygons import as_points, clearance  # noqa: F401
 from installation.model import Floats, Floor, Size
 
 THINNEST_SPREAD = 0.02  # points whose width is a smaller share of their length lie on a line
 FARTHEST = 3.0  # a view that reaches the horizon is cut at this multiple of the distance to the picture's middle
+FISHEYE_REACH = np.radians(70)  # from the axis; further out people are too small and too squeezed to follow
 SQUARE_UP_DEGREES = 8.0  # a camera turned less than this from the floor's axes still gives an upright wall
-
-
-def as_points(points: ArrayLike) -> Floats:
-    return np.asarray(points, float).reshape(-1, 2)
 
 
 def inverse(matrices: Floats) -> Floats:
@@ -32,12 +30,6 @@ def transform(matrix: Floats, points: Floats) -> Floats:
     """Points through a homography, or points in space through a camera matrix."""
     mapped = points @ matrix[:, :-1].T + matrix[:, -1]
     return mapped[..., :2] / np.maximum(mapped[..., 2:], 1e-9)
-
-
-def clearance(outline: Floats, points: Floats) -> Floats:
-    """How far points lie inside a polygon; negative outside."""
-    polygon = (outline - outline[0]).astype(np.float32)
-    return np.array([cv2.pointPolygonTest(polygon, point, True) for point in (points - outline[0]).tolist()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +70,18 @@ class Projection:
     def to_image(self, xy: ArrayLike) -> Floats:
         return self.distort(transform(self.homography, as_points(xy)))
 
+    def in_front(self, xy: Floats) -> NDArray[np.bool_]:
+        """Whether places lie before the camera. Those behind it have no pixel."""
+        return xy @ self.homography[2, :2] + self.homography[2, 2] > 0
+
     def footprint(self, image_size: Size) -> Floats:
         """The outline of the floor in the picture."""
         corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)], float) * image_size
         rim = self.undistort(np.linspace(corners[:-1], corners[1:], 8, endpoint=False, axis=1).reshape(-1, 2))
+        if self.lens and self.lens.fisheye:
+            offsets = (rim - self.lens.centre) / self.lens.focal
+            too_wide = np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True) / np.tan(FISHEYE_REACH), 1)
+            rim = offsets / too_wide * self.lens.focal + self.lens.centre
         to_floor = inverse(self.homography)
         nearness = rim @ to_floor[2, :2] + to_floor[2, 2]
         spare = nearness - max(nearness.mean(), nearness.max() / 4) / FARTHEST
@@ -95,9 +95,9 @@ class Projection:
         before, after = outline - np.roll(outline, 1, axis=0), np.roll(outline, -1, axis=0) - outline
         return outline[np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]) > 1e-5]
 
-    def floor(self, outline: Floats) -> Floor:
-        """The floor within `outline`, lying as the camera sees it."""
-        middle = outline.mean(axis=0)
+    def floor(self, outline: Floats, seen: Floats | None = None) -> Floor:
+        """The floor within `outline`, lying as the camera sees it, or sees the part `seen`."""
+        middle = (outline if seen is None else seen).mean(axis=0)
         pixels = transform(self.homography, middle + np.array([(0, 0), (0.01, 0), (0, 0.01)]))
         left, _, right = np.linalg.svd((pixels[1:] - pixels[0]).T)
         axes = left @ right
@@ -108,7 +108,7 @@ class Projection:
 
 
 def site_lens(site: Site, image_size: Size | None = None) -> Lens | None:
-    return read_lens(site.camera.lens, image_size) if site.camera.lens else None
+    return read_lens(site.camera.lens) if site.camera.lens else None
 
 
 def site_projection(site: Site, image_size: Size | None = None) -> Projection | None:

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from installation import files
 from installation.errors import Problem
+from installation.geometry.lens import Lens
 from installation.model import Floats, Image, Size
 from installation.progress import progress
 from installation.sources.folder import SUFFIXES, read_picture
@@ -28,24 +28,11 @@ Board = tuple[int, int]  # inner corners across and down
 
 @dataclass(frozen=True, eq=False)
 class LensFit:
-    image_size: Size
-    matrix: Floats
-    distortion: Floats  # k1, k2, p1, p2, k3
+    lens: Lens
     rms_px: float
     used: int
     left_out: dict[str, str]  # the reason, by photo
     coverage: float  # the share of the picture that the corners span
-
-    def save(self, path: Path) -> None:
-        """Write OpenCV's YAML, with the names of its own calibration sample."""
-        storage = cv2.FileStorage(".yml", cv2.FILE_STORAGE_WRITE | cv2.FILE_STORAGE_MEMORY)
-        storage.write("image_width", self.image_size[0])
-        storage.write("image_height", self.image_size[1])
-        storage.write("camera_matrix", self.matrix)
-        storage.write("distortion_coefficients", self.distortion.reshape(-1, 1))
-        storage.write("avg_reprojection_error", self.rms_px)
-        with files.replacing(path) as draft:
-            draft.write_text(storage.releaseAndGetString())
 
 
 def fit_lens(folder: Path, board: Board, square: float) -> LensFit:
@@ -70,7 +57,7 @@ def fit_lens(folder: Path, board: Board, square: float) -> LensFit:
             "lock focus and zoom, and take them again."
         )
     coverage = cv2.contourArea(cv2.convexHull(np.concatenate(corners))) / (size[0] * size[1])
-    return LensFit(size, matrix, distortion, rms, len(corners), left_out, coverage)
+    return LensFit(Lens.from_opencv(size, matrix, distortion), rms, len(corners), left_out, coverage)
 
 
 def _photos(folder: Path) -> list[Path]:

@@ -15,12 +15,11 @@ import numpy as np
 from installation import clock, tomlfile
 from installation.archive.folder import RESERVE_BYTES, Archive
 from installation.config import Site, names_a_file
-from installation.detection.calibration_picture import one_picture
 from installation.detection.watch import NO_SCALE
 from installation.errors import Problem
 from installation.formats.track_files import is_track_file, read_tracks
-from installation.geometry.calibration import fit_floor
-from installation.geometry.projection import site_lens
+from installation.geometry.calibration import check_in_picture
+from installation.geometry.rig import CameraGeometry
 from installation.model import Floor, Frame, Image, Scene, Track
 from installation.render.painter import Painter
 from installation.render.screen import Headless
@@ -29,6 +28,7 @@ from installation.scene import styles
 from installation.scene.days import date_of
 from installation.scene.palettes import Palette, palette_files, palette_folder
 from installation.sensing.tracker import Tracker
+from installation.setup.snapshot import one_picture
 from installation.sources.opening import is_demo, is_live
 from installation.wall import status
 
@@ -122,9 +122,11 @@ class Doctor:
 
     def _calibration(self) -> Findings:
         size = None if self._picture is None else (self._picture.shape[1], self._picture.shape[0])
-        site_lens(self._site, size)
-        if self._site.floor.image_points:
-            yield "ok", fit_floor(self._site, size).summary
+        camera = CameraGeometry.from_settings(self._site.all_cameras[0], self._site.floor.area)
+        if size:
+            check_in_picture(camera.sized(size).image_points, size)
+        if camera.fit:
+            yield "ok", camera.fit.summary
         elif is_demo(self._source):
             yield "ok", "The demo brings its own."
         else:

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from installation.config import Site, load_site
-from installation.detection.calibration_picture import check_picture
 from installation.errors import Problem
-from installation.geometry.calibration import fit_floor, floor_from_distances
+from installation.geometry.calibration import check_in_picture, fit_floor, floor_from_distances
+from installation.geometry.check_picture import check_picture
+from installation.geometry.rig import Rig
 
 OBLIQUE = np.array([[40, 12, 60], [-2, 34, 50], [0, 0.03, 1]])  # floor to pixels, in a picture of 640x480
 MARKS = np.array([(0, 0), (12, 0), (12, 10), (0, 10), (6, 2), (3, 6), (9, 7)], float)
@@ -28,23 +29,23 @@ def points(metres=MARKS):
 
 
 def test_errors_are_centimetres_on_the_floor():
-    assert fit_floor(site_with(seen(MARKS), MARKS)).rms_cm < 0.01
+    assert fit_floor(seen(MARKS), MARKS).rms_cm < 0.01
     sloppy = MARKS + np.eye(7)[5][:, None] * (0.2, 0)
-    fit = fit_floor(site_with(seen(MARKS), sloppy))
+    fit = fit_floor(seen(MARKS), sloppy)
     assert 10 < fit.errors_cm[5] < 20
     assert "worst is point 6" in fit.summary
-    assert fit_floor(site_with(SQUARE, np.divide(SQUARE, 20))).cm_per_pixel == pytest.approx(5)
+    assert fit_floor(SQUARE, np.divide(SQUARE, 20)).cm_per_pixel == pytest.approx(5)
 
 
 def test_four_points_do_not_boast_of_their_exact_fit():
-    assert "always" in fit_floor(site_with(seen(MARKS[:4]), MARKS[:4])).summary
+    assert "always" in fit_floor(seen(MARKS[:4]), MARKS[:4]).summary
 
 
 @pytest.mark.parametrize("wrong", range(len(MARKS)))
 def test_a_mistyped_point_is_named(wrong):
     typed = MARKS + np.eye(7)[wrong][:, None] * (3, 0)
     with pytest.raises(Problem, match=f"Point {wrong + 1} is 300 cm"):
-        fit_floor(site_with(seen(MARKS), typed))
+        fit_floor(seen(MARKS), typed)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,8 @@ def test_a_mistyped_point_is_named(wrong):
 )
 def test_points_that_fix_no_floor_are_refused(pixels, metres, reason):
     with pytest.raises(Problem, match=reason):
-        fit_floor(site_with(pixels, metres), (640, 480))
+        fit_floor(pixels, metres)
+        check_in_picture(pixels, (640, 480))
 
 
 @given(
@@ -100,7 +102,7 @@ def test_impossible_distances_are_refused(pixels, sides, diagonals, reason):
 
 @pytest.mark.parametrize("camera", [np.zeros((480, 640), np.uint16), np.zeros((480, 640, 3), np.uint8)])
 def test_the_check_picture_has_a_line_at_every_metre(camera):
-    picture = check_picture(camera, site_with(seen(MARKS[:4]), MARKS[:4]))
+    picture = check_picture(camera, Rig.from_site(site_with(seen(MARKS[:4]), MARKS[:4])).cameras[0])
     brightness = {
         offset: [picture[round(v), round(u)].max() for u, v in seen([(x + offset, 4.5) for x in range(1, 11)])]
         for offset in (0, 0.5)
@@ -132,4 +134,4 @@ def test_the_command_checks_a_real_site(command, data, tmp_path):
 
 def test_points_typed_in_centimetres_are_refused():
     with pytest.raises(Problem, match="in metres"):
-        fit_floor(site_with(seen(MARKS), MARKS * 100))
+        fit_floor(seen(MARKS), MARKS * 100)

@@ -6,12 +6,12 @@ import pytest
 
 from installation.config import Site
 from installation.errors import Problem
-from installation.geometry.calibration import fit_floor
 from installation.geometry.lens import Lens, read_lens
+from installation.geometry.rig import Rig
 from installation.setup.chessboard import fit_lens
 
 SIZE = (640, 480)
-TRUE = Lens(SIZE, np.array([[600.0, 0, 325], [0, 600, 236], [0, 0, 1]]), np.array([-0.2, 0.06, 0, 0, 0]))
+TRUE = Lens(SIZE, (600, 600), (325, 236), (-0.2, 0.06, 0, 0, 0))
 PIXELS = np.mgrid[:480, :640][::-1].reshape(2, -1).T.astype(float)
 
 
@@ -42,14 +42,14 @@ def test_a_known_lens_is_found_among_stray_files(photos, tmp_path):
 
     fit = fit_lens(folder, (9, 6), 0.025)
     assert (fit.used, fit.left_out) == (10, {"broken.jpg": "not a picture", "icon.png": "no whole board"})
-    assert fit.matrix == pytest.approx(TRUE.matrix, abs=1.5)
+    assert fit.lens.matrix == pytest.approx(TRUE.matrix, abs=1.5)
 
-    fit.save(tmp_path / "lens.yml")
+    fit.lens.save(tmp_path / "lens.yml", fit.rms_px)
     middle = np.array([(100.0, 100), (540, 100), (540, 380), (100, 380)])
-    assert read_lens(tmp_path / "lens.yml", SIZE).undistort(middle) == pytest.approx(TRUE.undistort(middle), abs=0.5)
+    assert read_lens(tmp_path / "lens.yml").undistort(middle) == pytest.approx(TRUE.undistort(middle), abs=0.5)
     corners = {"image_points": middle.tolist(), "floor_points": (middle / 50).tolist()}
     with pytest.raises(Problem, match="for pictures of 640x480"):
-        fit_floor(Site(camera={"lens": tmp_path / "lens.yml"}, floor=corners), (1280, 960))
+        Rig.from_site(Site(camera={"lens": tmp_path / "lens.yml"}, floor=corners), {"camera": (1280, 960)})
 
 
 def test_the_real_photos_give_the_reference_focal_length(command, data, tmp_path):

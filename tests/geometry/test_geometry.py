@@ -5,16 +5,17 @@ from hypothesis import strategies as st
 
 from installation.config import Site
 from installation.errors import Problem
-from installation.geometry.lens import Lens, read_lens
+from installation.geometry.lens import Lens
 from installation.geometry.perspective import HALF_HEIGHT, RADIUS, Perspective
-from installation.geometry.projection import Projection, clearance, site_floor
+from installation.geometry.polygons import clearance
+from installation.geometry.projection import Projection
+from installation.geometry.rig import Rig
 from installation.sensing.tracker import Tracker
-from installation.setup.chessboard import LensFit
 from installation.simulator import Atrium
 
 SIZE = (640, 480)
 PIXELS = np.array([(0, 0), (640, 0), (640, 480), (0, 480)], float)
-WIDE = Lens(SIZE, np.array([[530.0, 0, 320], [0, 530, 240], [0, 0, 1]]), np.array([-0.26, 0.04, 0.001, 0, 0.1]))
+WIDE = Lens(SIZE, (530, 530), (320, 240), (-0.26, 0.04, 0.001, 0, 0.1))
 
 
 def site(metres, pixels=PIXELS):
@@ -26,7 +27,7 @@ def test_the_floor_lies_as_the_camera_sees_it_for_any_origin_and_handedness(angl
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     metres = (PIXELS / 40 * [1, handedness]) @ turn + origin
     assert np.allclose(Projection.fit(PIXELS, metres).to_floor(PIXELS), metres, atol=1e-3, rtol=0)
-    floor = site_floor(site(metres), SIZE)
+    floor = Rig.from_site(site(metres), {"camera": SIZE}).floor
     assert len(floor.outline) == 4
     right, down = (
         np.array(floor.axes) @ (metres[1] - metres[0]) / 16,
@@ -59,17 +60,6 @@ def test_a_view_of_the_horizon_has_a_bounded_floor():
     projection = Perspective.tilted(SIZE, 1.4, 20).projection
     outline = projection.footprint(SIZE)
     assert np.abs(outline).max() < 100 and clearance(outline, projection.to_floor((320, 300))) > 0
-
-
-def test_a_lens_file_must_be_one_and_for_this_size(tmp_path):
-    LensFit(SIZE, WIDE.matrix, WIDE.distortion, 0, 0, {}, 1).save(tmp_path / "lens.yml")
-    assert np.allclose(read_lens(tmp_path / "lens.yml", SIZE).distortion, WIDE.distortion)
-    with pytest.raises(Problem, match=r"640x480.*1920x1080"):
-        read_lens(tmp_path / "lens.yml", (1920, 1080))
-    for text in ("", "no lens", "%YAML:1.0\n---\nimage_width: 640\n"):
-        (tmp_path / "lens.yml").write_text(text)
-        with pytest.raises(Problem, match="not a lens file"):
-            read_lens(tmp_path / "lens.yml")
 
 
 def test_a_person_is_round_from_above_and_tall_from_the_side():

@@ -16,7 +16,6 @@ from installation.geometry.lens import Lens
 from installation.model import Frame, Track
 from installation.sensing.backlog import LONGEST
 from installation.sensing.tracker import STAGES, Tracker
-from installation.setup.chessboard import LensFit
 
 PIXELS, SIZE, FPS = 20, (240, 160), 10  # pixels a metre
 CORNERS = np.array([(0, 0), (12, 0), (12, 8), (0, 8)])
@@ -171,8 +170,8 @@ def test_a_slow_drift_is_undone_and_is_no_knock():
 
 
 def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
-    lens = Lens(SIZE, np.array([[200.0, 0, 120], [0, 200, 80], [0, 0, 1]]), np.array([-0.3, 0.1, 0, 0]))
-    LensFit(SIZE, lens.matrix, lens.distortion, 0, 0, {}, 1).save(tmp_path / "lens.yml")
+    lens = Lens(SIZE, (200, 200), (120, 80), (-0.3, 0.1, 0, 0))
+    lens.save(tmp_path / "lens.yml", 0)
     ideal = lens.undistort(np.mgrid[: SIZE[0], : SIZE[1]].T.reshape(-1, 2) * 1.0).reshape(*SIZE[::-1], 2)
     floor = FloorSettings(image_points=lens.distort(CORNERS * 20.0).tolist(), floor_points=CORNERS.tolist())
     bent = (

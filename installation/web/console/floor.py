@@ -8,10 +8,11 @@ from pydantic import Field
 from starlette.exceptions import HTTPException
 
 from installation.config import Point, Site
-from installation.detection.calibration_picture import check_picture
 from installation.errors import Problem
-from installation.geometry.calibration import fit_floor, floor_from_distances
+from installation.geometry.calibration import floor_from_distances
+from installation.geometry.check_picture import check_picture
 from installation.geometry.projection import Projection, as_points, clearance, site_projection
+from installation.geometry.rig import Rig
 from installation.model import Floats, Image, Size
 from installation.tomlfile import Table
 from installation.web.console.settings import Settings
@@ -51,7 +52,7 @@ class FloorTools:
         site = self._settings.with_changes(self._changes(draft))
         if not site.floor.image_points:
             raise Problem("The grid needs four floor points and their distances.")
-        return jpeg_of(check_picture(self._view("camera"), site))
+        return jpeg_of(check_picture(self._view("camera"), Rig.from_site(site).cameras[0]))
 
     def show(self, size: Size | None = None) -> dict[str, Any]:
         site, version, _ = self._settings.current()
@@ -168,4 +169,5 @@ def _agreement(draft: FloorDraft, site: Site) -> str:
 
 
 def _fit_in_words(site: Site, size: Size) -> str:
-    return fit_floor(site, size).summary if site.floor.image_points else "The floor is not calibrated yet."
+    fit = Rig.from_site(site).cameras[0].sized(size).fit
+    return fit.summary if fit else "The floor is not calibrated yet."

@@ -1,44 +1,27 @@
 """The check picture: the calibration drawn over the camera's view, where a technician can hold it against the tiles."""
 
-import math
-from pathlib import Path
-
 import cv2
 import numpy as np
 
-from installation.config import Site, names_a_file
 from installation.errors import Problem
-from installation.geometry.calibration import fit_floor
-from installation.geometry.projection import Projection, as_points
+from installation.geometry.calibration import check_in_picture
+from installation.geometry.polygons import as_points, within
+from installation.geometry.projection import Projection
+from installation.geometry.rig import CameraGeometry
 from installation.model import Floats, Image
-from installation.sources.capture import Capture
-from installation.sources.folder import SUFFIXES, read_picture
-from installation.values import typed_path
 
 GRID, AREA, POINT, EDGE = (255, 230, 80), (120, 255, 120), (0, 200, 255), (20, 20, 20)  # BGR
 MOST_GRID_LINES = 100  # each way; a larger floor gets a line every 10 m
 SAMPLES = 300  # along a line, which the lens bends
 SUBPIXEL_BITS = 4
-PATIENCE = 20.0  # for a camera to open, and again for its first picture
 
 
-def one_picture(source: str, site: Site) -> Image:
-    """A photo, or the first picture of any other source."""
-    if names_a_file(source) and Path(source).suffix.lower() in SUFFIXES:
-        if (photo := read_picture(typed_path(source))) is None:
-            raise Problem(f"Cannot read the picture {source}. Check the path, or save it again as PNG or JPEG.")
-        return photo
-    with Capture(source, site, math.inf) as capture:
-        frame = capture.take(PATIENCE) if capture.wait_until_open(PATIENCE) else None
-        if frame is None:
-            raise Problem(capture.fault or "The camera sends no picture. Check its power and its cable.")
-        return frame.image
-
-
-def check_picture(image: Image, site: Site) -> Image:
+def check_picture(image: Image, camera: CameraGeometry) -> Image:
     """The camera's picture as 8-bit BGR, with a metre grid, the walkable area, and each point with its error."""
     size = image.shape[1], image.shape[0]
-    fit = fit_floor(site, size)
+    if not (fit := camera.sized(size).fit):
+        raise Problem("The grid needs four floor points and their distances.")
+    check_in_picture(camera.image_points, size)
     picture = cv2.convertScaleAbs(image, alpha=255 / np.iinfo(image.dtype).max)
     picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture
     pen = max(round(size[0] / 1200), 1)
@@ -46,11 +29,11 @@ def check_picture(image: Image, site: Site) -> Image:
     seen = fit.projection.footprint(size)
     for start, end in _grid_lines(seen):
         _line(picture, fit.projection, seen, start, end, GRID, pen)
-    area = as_points(site.floor.area or ())
+    area = as_points(camera.area or ())
     for start, end in zip(area, np.roll(area, 1, axis=0), strict=True):
         _line(picture, fit.projection, seen, start, end, AREA, 2 * pen)
 
-    for number, (pixel, error) in enumerate(zip(site.floor.image_points, fit.errors_cm, strict=True), 1):
+    for number, (pixel, error) in enumerate(zip(camera.image_points, fit.errors_cm, strict=True), 1):
         x, y = round(pixel[0]), round(pixel[1])
         cv2.circle(picture, (x, y), 7 * pen, POINT, 2 * pen, cv2.LINE_AA)
         _label(picture, f"{number}: {error:.0f} cm", x + 11 * pen, y - 11 * pen, pen)
@@ -69,8 +52,7 @@ def _line(
 ) -> None:
     """Draw the parts of a floor line that lie within `seen`: beyond it, lens and horizon fold the floor back."""
     points = np.linspace(start, end, SAMPLES)
-    outline = (seen - seen[0]).astype(np.float32)
-    inside = np.flatnonzero([cv2.pointPolygonTest(outline, point, False) >= 0 for point in (points - seen[0]).tolist()])
+    inside = np.flatnonzero(within(seen, points))
     runs = [run for run in np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1) if len(run)]
     curves = [(projection.to_image(points[run]) * 2**SUBPIXEL_BITS).round().astype(np.int32) for run in runs]
     cv2.polylines(picture, curves, False, colour, pen, cv2.LINE_AA, SUBPIXEL_BITS)

@@ -1,0 +1,38 @@
+"""Outlines, in pixels or in metres. OpenCV works in float32, so each is measured from one of its own corners."""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from installation.model import Floats
+
+GRID_SIDE = 32
+
+
+def as_points(points: ArrayLike) -> Floats:
+    return np.asarray(points, float).reshape(-1, 2)
+
+
+def clearance(outline: Floats, points: Floats) -> Floats:
+    """How far points lie inside a polygon; negative outside."""
+    polygon = (outline - outline[0]).astype(np.float32)
+    return np.array([cv2.pointPolygonTest(polygon, point, True) for point in (points - outline[0]).tolist()])
+
+
+def within(outline: Floats, points: Floats) -> NDArray[np.bool_]:
+    return clearance(outline, points) >= 0
+
+
+def hull(points: Floats) -> Floats:
+    return points[cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False).ravel()]
+
+
+def surface(outline: Floats) -> float:
+    return cv2.contourArea((outline - outline[0]).astype(np.float32))
+
+
+def grid_over(outline: Floats) -> Floats:
+    """Up to a thousand points, spread evenly inside a polygon."""
+    shares = (np.mgrid[:GRID_SIDE, :GRID_SIDE].reshape(2, -1).T + 0.5) / GRID_SIDE
+    points = outline.min(axis=0) + shares * np.ptp(outline, axis=0)
+    return points[within(outline, points)]
