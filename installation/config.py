@@ -124,6 +124,8 @@ class DisplaySettings(Table):
     monday_width: float = Field(default=4, ge=1, le=120)  # pixels at 4K
     sunday_width: float = Field(default=48, ge=1, le=120)
     fade: float = Field(default=1, ge=0.01, le=10)
+    highlight_fade: float | None = Field(default=None, ge=0.01, le=10)  # None follows `fade`
+    tips: bool = True
     fullscreen: bool = False
     monitor: int = Field(default=0, ge=0)
     rotate: Turn = 0

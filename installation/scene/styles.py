@@ -36,7 +36,10 @@ class Stylist:
             background = self._ink_on(pin.ink, date)  # the curator asked for this ink, so the background gives way
         ink = colour.legible(pin.ink, background) if pin.ink else self._ink_on(background, date)
         highlight = colour.legible(pin.highlight, background) if pin.highlight else self._accent(date, background, ink)
-        return DayStyle(date, background, ink, highlight, self._width(date), self._site.display.fade)
+        display = self._site.display
+        return DayStyle(
+            date, background, ink, highlight, self._width(date), display.fade, display.highlight_fade, display.tips
+        )
 
     def background(self, date: dt.date, shown: Shown | None = None) -> str:
         """Yesterday's ink, carried on from the latest earlier day that the wall really showed."""
