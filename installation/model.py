@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -122,6 +122,7 @@ class Floor:
     outline: tuple[tuple[float, float], ...]
     # Orthonormal rows: the floor directions that point right and down in the camera's picture.
     axes: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
+    rig: str = field(default="", repr=False)  # the geometry that measures on it, as `Rig.to_json`; empty if unknown
 
     @staticmethod
     def around(tracks: Iterable[Track]) -> Floor:
@@ -251,22 +252,71 @@ class Scene:
 
 @dataclass(frozen=True)
 class Moderation:
-    """What curators have taken off one day's wall. The tracks themselves stay in the archive."""
+    """What curators have decided about one day. A withdrawn track stays in the archive, unless it is erased too."""
 
     withdrawn: frozenset[int] = frozenset()
     clears: tuple[float, ...] = ()  # the times at which the wall was wiped, rising
+    spans: tuple[Span, ...] = ()  # times that were withdrawn as a whole; their tracks are among `withdrawn`
+    erased: frozenset[int] = frozenset()  # these too are among `withdrawn`
+    approved: frozenset[tuple[int, int]] = frozenset()  # drawings, by track and index
+
+
+@dataclass(frozen=True)
+class Look:
+    """How the wall looked from one moment of a day on."""
+
+    since: float
+    style: DayStyle
+    floor: Floor | None  # None while the scale is unknown
+    coordinates: int = 0  # the floors of a day that measure in the same metres share a number
 
 
 @dataclass(frozen=True, eq=False)
 class Day:
-    """All that is known of one day, from the archive or from a track file."""
+    """All that is known of one day, from the archive or from a track file.
+
+    `style` and `floor` are those that the day ended with, and `tracks` are all in that floor's coordinates. Tracks that
+    were measured under other floor points would lie in the wrong place among them, so they are kept in `other_floors`.
+    """
 
     style: DayStyle
     floor: Floor
     tracks: Sequence[Track] = ()
     verdicts: Mapping[int, Verdict] = field(default_factory=dict)
     moderation: Moderation = Moderation()
+    looks: tuple[Look, ...] = ()  # by time; none for a track file
+    other_floors: Mapping[int, Day] = field(default_factory=dict)  # by `Look.coordinates`
 
     @property
     def published(self) -> list[Track]:
         return [track for track in self.tracks if track.id not in self.moderation.withdrawn]
+
+    @property
+    def parts(self) -> list[Day]:
+        """The day once for each of its coordinate systems, with that of `floor` last. Nearly all days have one."""
+        return [*map(self._part, self.other_floors), self._part(None)]
+
+    @property
+    def turns(self) -> list[float]:
+        """The times at which the style or the floor changed."""
+        return [look.since for look in self.looks[1:]]
+
+    def part_with(self, track_id: int) -> Day:
+        return next((part for part in self.parts if any(track.id == track_id for track in part.tracks)), self)
+
+    def at(self, t: float) -> Day:
+        """The day in the style that the wall had at `t`, on the floor that it had, with that floor's tracks."""
+        if not self.looks or t >= self.looks[-1].since:
+            return self
+        look = next((look for look in reversed(self.looks) if look.since <= t), self.looks[0])
+        part = self._part(look.coordinates)
+        return replace(part, style=look.style, floor=look.floor or part.floor)
+
+    def restyled(self, change: Callable[[DayStyle], DayStyle]) -> Day:
+        """The day with every style that it had changed alike."""
+        looks = tuple(replace(look, style=change(look.style)) for look in self.looks)
+        return replace(self, style=change(self.style), looks=looks)
+
+    def _part(self, coordinates: int | None) -> Day:
+        part = self if coordinates is None else self.other_floors.get(coordinates, self)
+        return Day(self.style, part.floor, part.tracks, part.verdicts, self.moderation)

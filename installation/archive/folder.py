@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from installation.archive import moderation, store, year_index
-from installation.archive.overview import Overview, Sketch
+from installation.archive.overview import Overview
 from installation.errors import Problem
 from installation.files import replacing
 from installation.model import Day, DayStyle, Moderation
@@ -135,13 +135,7 @@ class Archive:
         decided = self.moderation(date)
         for track_id in decided.withdrawn:
             arrivals.pop(track_id, None)
-        sketches = [
-            Sketch(track_id, index, drawing, track_id in decided.withdrawn)
-            for track_id, verdict in drawn.items()
-            for index, drawing in enumerate(verdict.drawings)
-        ]
-        sketches.sort(key=lambda sketch: sketch.drawing.t_start)
-        return Overview(heading.style, arrivals, tuple(sketches), decided, heading.expired)
+        return Overview(heading.style, arrivals, drawn, decided, heading.expired)
 
     def moderation(self, date: dt.date) -> Moderation:
         return moderation.read(self.day_folder(date))

@@ -34,7 +34,7 @@ def withdraw(
     overview, zone = archive.overview(day), settings.calendar.zone
     print(f"{day}: {len(overview.drawings)} drawing{'s' * (len(overview.drawings) != 1)}")
     for sketch in overview.drawings:
-        start, end = (dt.datetime.fromtimestamp(t, zone) for t in (sketch.drawing.t_start, sketch.drawing.t_end))
+        start, end = (dt.datetime.fromtimestamp(t, zone) for t in (sketch.t_start, sketch.t_end))
         print(f"track {sketch.track_id:<7} {start:%H:%M:%S} to {end:%H:%M:%S}{'  withdrawn' * sketch.withdrawn}")
     for track_id in sorted(overview.moderation.withdrawn - {sketch.track_id for sketch in overview.drawings}):
         print(f"track {track_id:<7} {'no drawing':<20}  withdrawn")
