@@ -28,7 +28,7 @@ class PublicPages:
         try:
             overview = self.archive.overview(self.today.date)
         except Problem:  # the day has only just begun, or the disk is in trouble; the wall is worth seeing anyway
-            overview = Overview(self.today, {}, (), Moderation(), expired=False)
+            overview = Overview(self.today, {}, {}, Moderation(), expired=False)
         files = [name for name in FILES if name != day_files.FILM]
         return Page("today", self.today, self._contents(overview, number) | {"files": files})
 
@@ -60,8 +60,8 @@ class PublicPages:
         drawings = [
             {
                 "file": day_files.drawing_name(sketch.track_id, sketch.index, ""),
-                "time": f"{dt.datetime.fromtimestamp(sketch.drawing.t_start, zone):%H:%M}",
-                "end": round(sketch.drawing.t_end),
+                "time": f"{dt.datetime.fromtimestamp(sketch.t_start, zone):%H:%M}",
+                "end": round(sketch.t_end),
             }
             for sketch in reversed(overview.drawings)
             if not sketch.withdrawn
