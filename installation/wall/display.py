@@ -1,7 +1,6 @@
 """The main thread: it owns GL, and shows what the pipeline has queued."""
 
 import math
-import time
 from collections import deque
 from concurrent.futures import Future
 
@@ -12,7 +11,7 @@ from installation.model import Image
 from installation.render.painter import Painter
 from installation.render.screen import Screen
 from installation.wall.meters import Meter
-from installation.wall.today import Changes
+from installation.wall.today import ScreenUpdate
 
 FRAME_SECONDS = 1 / 60
 MAX_CATCH_UP = 0.1  # after a slow frame, the next ones hurry for no longer than this
@@ -26,41 +25,41 @@ class Display:
         self.frames, self.work, self.latency = Meter(), Meter(), Meter()
         self.progress = clock.steady()
         self.presenting = False  # a switched-off screen can hold the thread here, which is no hang
-        self._speed = speed
+        self.speed = speed
         self._latest, self._arrived = -math.inf, self.progress
         self._due = self.progress
         self._wanted: deque[Future[Image]] = deque(maxlen=8)
 
-    def show(self, changes: Changes, resting: bool) -> None:
+    def show(self, update: ScreenUpdate, resting: bool) -> None:
         began = clock.steady()
         self.screen.poll()
-        self.apply(changes)
-        t = self._time(changes)
+        self.apply(update)
+        t = self._time(update)
         if self.painter.rest(t) if resting else self.painter.paint(t):
             self.presenting = True
             self.screen.present()
             self.work.add(clock.steady() - began)
         self.progress, self.presenting = clock.steady(), False
         self.frames.add()
-        for received in changes.received:
+        for received in update.received:
             self.latency.add(self.progress - received)
         while self._wanted:
             self._wanted.popleft().set_result(np.asarray(self.painter.preview()))
 
-    def apply(self, changes: Changes) -> None:
-        if changes.scene:
-            self.painter.show(changes.scene, changes.t)
-        if changes.style:
-            self.painter.restyle(changes.style)
-        for step in changes.steps:
+    def apply(self, update: ScreenUpdate) -> None:
+        if update.scene:
+            self.painter.show(update.scene, update.t)
+        if update.style:
+            self.painter.restyle(update.style)
+        for step in update.steps:
             self.painter.advance(step)
-        for track_id, spans in changes.highlights.items():
+        for track_id, spans in update.highlights.items():
             self.painter.highlight(track_id, spans)
-        self.painter.withdraw(changes.withdrawn)
+        self.painter.withdraw(update.withdrawn)
 
     def wait_for_next_frame(self) -> None:
         self._due = max(self._due + FRAME_SECONDS, clock.steady() - MAX_CATCH_UP)
-        time.sleep(max(self._due - clock.steady(), 0))
+        clock.sleep_until(self._due)
 
     def preview(self) -> Image | None:
         """For other threads: a small picture of the wall, if the screen is not held up."""
@@ -70,10 +69,10 @@ class Display:
         except TimeoutError:
             return None
 
-    def _time(self, changes: Changes) -> float:
+    def _time(self, update: ScreenUpdate) -> float:
         """The latest step's time, run on until the next step is due."""
-        if changes.t != self._latest:
-            self._latest, self._arrived = changes.t, changes.received[-1] if changes.received else clock.steady()
-        if self._speed == math.inf:
-            return changes.t
-        return changes.t + min((clock.steady() - self._arrived) * self._speed, changes.stride + TRACKING_DELAY)
+        if update.t != self._latest:
+            self._latest, self._arrived = update.t, update.received[-1] if update.received else clock.steady()
+        if self.speed == math.inf:
+            return update.t
+        return update.t + min((clock.steady() - self._arrived) * self.speed, update.stride + TRACKING_DELAY)

@@ -1,86 +1,36 @@
-"""Where the wall's steps come from."""
+"""Where the wall's steps come from: the sensors, or a track file that is walked again."""
 
-import math
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from typing import Protocol
 
-from installation import clock
 from installation.config import Site
-from installation.model import Floor, Image, Step, Track
+from installation.model import Floor, Step
 
 
-@dataclass(frozen=True)
-class Beat:
-    step: Step  # on the source's own time axis, which starts at 0
-    received: float | None = None  # when its frame came, by `clock.steady`; None if only time has passed
+class Feed(Protocol):
+    """Only the pipeline's thread calls this. Times count from the feed's own second 0."""
 
+    closed: bool  # set outside opening hours, when nobody may be tracked
 
-class Feed(ABC):
-    """`start`, `next`, `configure` and `finish` belong to the pipeline's thread. The defaults suit a replay."""
+    @property
+    def live(self) -> bool:
+        """Whether it comes from real cameras, and so follows the system's clock."""
 
-    live = False
-    finished = False
-    origin: float | None = None  # the Unix time of second 0, if the source knows it
+    @property
+    def finished(self) -> bool:
+        """Whether a recording has been played to its end."""
 
-    def __init__(self, speed: float) -> None:
-        self.speed = speed
+    @property
+    def floor(self) -> Floor | None:
+        """None until the scale is known."""
 
-    def start(self) -> None:  # noqa: B027
+    def start(self) -> None:
         """Now is second 0."""
 
-    @abstractmethod
-    def next(self) -> Beat | None:
-        """Returns promptly, with None if nothing has happened yet. After the source's end only time passes."""
+    def take(self, timeout: float) -> tuple[Step, float | None] | None:
+        """The next step, and when its frame came by `clock.steady`: None if it tells only that time has passed."""
 
-    @abstractmethod
     def finish(self) -> Step:
         """End every track."""
 
-    @abstractmethod
-    def configure(self, site: Site) -> None: ...
-
-    @property
-    @abstractmethod
-    def floor(self) -> Floor | None: ...
-
-    @property
-    def progress(self) -> float:
-        return clock.steady()
-
-    @property
-    def dropped(self) -> int:
-        return 0
-
-    @property
-    def fault(self) -> str | None:
-        return None
-
-    @property
-    def notice(self) -> str | None:
-        return None
-
-    @property
-    def learnt(self) -> dict[str, Any] | None:
-        return None
-
-    @property
-    def resting_speed(self) -> float:
-        """The pace of the clock once there is nothing left to play."""
-        return 1.0 if self.speed == math.inf else self.speed
-
-    def earlier(self) -> list[Track]:
-        """Made-up tracks from before second 0."""
-        return []
-
-    def view(self, stage: str) -> Image | None:
-        return None
-
-    def relearn(self) -> None:  # noqa: B027
-        """Forget the background."""
-
-    def steer(self, xy: tuple[float, float] | None) -> None:  # noqa: B027
-        """Follow the mouse."""
-
-    def close(self) -> None:  # noqa: B027
-        """Let go of the source."""
+    def configure(self, site: Site) -> Step | None:
+        """Take on new settings. The step ends any tracks that cannot go on under them."""

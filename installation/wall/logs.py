@@ -6,19 +6,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
-from typing import Any
+
+from installation import clock
+from installation.wall.faults import Fault
 
 FILE_BYTES, OLDER_FILES = 1_000_000, 4
 RECENT = 20
+# A warning that carries no fault of its own gets the code of the folder that it comes from.
+FOLDER_CODES = {"archive": "archive", "jobs": "routine", "osc": "output", "sources": "camera_lost"}
 
 
-class Faults(logging.Handler):
+class RecentWarnings(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
-        self.recent: deque[dict[str, Any]] = deque(maxlen=RECENT)
+        self.recent: deque[tuple[float, Fault]] = deque(maxlen=RECENT)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.recent.append({"t": record.created, "message": record.getMessage()})
+        code = FOLDER_CODES.get(record.name.split(".")[1], "other")
+        self.recent.append((clock.unix(), getattr(record, "fault", Fault(code, detail=record.getMessage()))))
 
 
 class _File(RotatingFileHandler):
@@ -27,17 +32,17 @@ class _File(RotatingFileHandler):
 
 
 @contextmanager
-def logging_to(file: Path) -> Iterator[Faults]:
-    faults = Faults()
+def logging_to(file: Path) -> Iterator[RecentWarnings]:
+    warnings = RecentWarnings()
     written = _File(file, maxBytes=FILE_BYTES, backupCount=OLDER_FILES, encoding="utf-8", delay=True)
     written.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
-    handlers: list[logging.Handler] = [logging.StreamHandler(), written, faults]
+    handlers: list[logging.Handler] = [logging.StreamHandler(), written, warnings]
     log = logging.getLogger("installation")
     log.setLevel(logging.INFO)
     for handler in handlers:
         log.addHandler(handler)
     try:
-        yield faults
+        yield warnings
     finally:
         for handler in handlers:
             log.removeHandler(handler)

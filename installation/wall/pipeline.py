@@ -1,7 +1,7 @@
 """One synchronous step: date it, judge it, record it, and queue it for the screen.
 
-The calendar decides the day, and the wall follows it forwards at once. But within a day the ink's own time never runs
-backwards: after the clock is set back it stays ahead until the next reset.
+The calendar decides the day and the opening hours, and the wall follows it forwards at once. But within a day the ink's
+own time never runs backwards: after the clock is set back it stays ahead until the next reset.
 """
 
 import datetime as dt
@@ -15,8 +15,8 @@ from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.atypical.normality import RING_TRACKS
 from installation.drawings.judge import Judge
-from installation.model import Day, DayStyle, Drawing, Floor, Step, Track
-from installation.scene.days import ONE_DAY, date_of, start_of
+from installation.model import Day, DayStyle, Drawing, Floor, Step, Track, WallState
+from installation.scene.days import ONE_DAY, date_of, is_open, last_opened_or_closed, start_of
 from installation.scene.styles import Stylist
 from installation.wall.relabel import Relabeller
 from installation.wall.settings import Settings
@@ -34,7 +34,7 @@ Recognised = list[tuple[int, Drawing]]
 
 
 class Pipeline:
-    """`today` is for every thread, and `models` may be set by any. The methods belong to one."""
+    """Any thread may read the attributes, and set `models`. The methods belong to one."""
 
     def __init__(
         self, settings: Settings, archive: Archive, recorder: Recorder, now: float, floor: Floor | None
@@ -42,7 +42,9 @@ class Pipeline:
         """`now` is the calendar's Unix time at the source's second 0."""
         self.models: Models | None = None
         self.track_count = 0  # ended since the start
-        self._settings, self._archive, self._recorder = settings, archive, recorder
+        self.settings = settings  # those in force
+        self.state: WallState = "blind" if is_open(now, settings.site) else "resting"
+        self._archive, self._recorder = archive, recorder
         self._ids = Relabeller()
         self._floor = floor
         self._judge: Judge | None = None
@@ -52,13 +54,55 @@ class Pipeline:
         self._shown = archive.last_ink(before=date)
         self._begin(date, now)
 
+    @property
+    def open(self) -> bool:
+        return self.state != "resting"
+
     def advance(
-        self, step: Step, now: float, floor: Floor | None, received: float | None = None
+        self, step: Step, now: float, floor: Floor | None, received: float | None = None, sees: bool = True
     ) -> tuple[Step, Recognised]:
-        """Take a source's step, which the calendar saw at `now`. Returns it as the day's, with any new drawings."""
+        """Take a source's step, which the calendar saw at `now`.
+
+        Returns what of it may be made known, in the day's times and ids, with the drawings that are new in it.
+        """
         if floor and floor != self._floor:
             self._change_floor(floor)
         step = replace(step, t=max(step.t, self._source_t))
+        step = self._keep_hours(step, now, sees)
+        self._follow_calendar(step, now)
+        ours = self._ids.relabel(step)
+        recognised = self._take(ours, received)
+        withdrawn = self.today.moderation.withdrawn
+        return self.today.without_withdrawn(ours), [each for each in recognised if each[0] not in withdrawn]
+
+    def add_history(self, tracks: Sequence[Track]) -> None:
+        """Tracks that ended before the source's second 0."""
+        for track in sorted(tracks, key=lambda track: track.t[-1]):  # one by one, or they would excuse each other
+            if all(is_open(t + self._ids.offset, self.settings.site) for t in track.t[[0, -1]]):
+                self._take(self._ids.relabel(Step(0, settled=(track,), ended=(track.id,))))
+        self.track_count = 0
+
+    def configure(self, settings: Settings) -> None:
+        self.settings = settings
+        self._set_bounds(self.today.style.date)
+        self.today.restyle(self._style(self.today.style.date))
+        self.today.arrange(self.today.floor, settings.site.display)
+        self._recorder.show(self.today.style, self._floor)
+
+    def _keep_hours(self, step: Step, now: float, sees: bool) -> Step:
+        """The step without what happened while the wall was closed. Whoever is there at closing time ends there."""
+        site = self.settings.site
+        if (open_now := is_open(now, site)) != self.open:
+            change = max(step.t - (now - last_opened_or_closed(now, site)), self._source_t)
+            if open_now:
+                self._ids.skip(change)
+            else:
+                self._take(self._ids.cut(step, change))
+        self.state = "resting" if not open_now else "live" if sees else "blind"
+        return step if open_now else Step(step.t)
+
+    def _follow_calendar(self, step: Step, now: float) -> None:
+        """Turn the day when it is time to, and let no line span a jump of the clock."""
         jumped = now - (step.t + self._ids.offset) > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
         if not self._start - HOLD <= now < self._end:
             morning = step.t if jumped or now < self._end else max(step.t - (now - self._end), self._source_t)
@@ -69,26 +113,11 @@ class Pipeline:
             self._take(self._ids.cut(step, step.t))
             self._ids.offset = now - step.t
         self._source_t = step.t
-        ours = self._ids.relabel(step)
-        return ours, self._take(ours, received)
-
-    def add_history(self, tracks: Sequence[Track]) -> None:
-        """Tracks that ended before the source's second 0."""
-        for track in sorted(tracks, key=lambda track: track.t[-1]):  # one by one, or they would excuse each other
-            self._take(self._ids.relabel(Step(0, settled=(track,), ended=(track.id,))))
-        self.track_count = 0
-
-    def configure(self, settings: Settings) -> None:
-        self._settings = settings
-        self._set_bounds(self.today.style.date)
-        self.today.restyle(self._style(self.today.style.date))
-        self.today.arrange(self.today.floor, settings.site.display)
-        self._recorder.show(self.today.style, self._floor)
 
     def _take(self, step: Step, received: float | None = None) -> Recognised:
         verdicts = []
         if self._judge:
-            self._judge.settings, self._judge.models = self._settings.site.drawings, self.models
+            self._judge.settings, self._judge.models = self.settings.site.drawings, self.models
             verdicts = self._judge.update(step)
         self._recorder.record(step, verdicts)
         self.today.add(step, verdicts, received)
@@ -103,7 +132,7 @@ class Pipeline:
         return recognised
 
     def _turn_day(self, now: float) -> None:
-        date, ended = date_of(now, self._settings.site.calendar), self.today.style
+        date, ended = date_of(now, self.settings.site.calendar), self.today.style
         known = [(ended.date, ended.ink) if ended.date < date else None, self._archive.last_ink(before=date)]
         self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
         self._begin(date, now)
@@ -118,7 +147,7 @@ class Pipeline:
         self._ids.offset = t - self._source_t
         self._set_bounds(date)
         self._recorder.show(style, self._floor)
-        self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self._settings.site.display, t)
+        self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self.settings.site.display, t)
         if self._floor and not self._judge:
             self._new_judge(self._floor)
         log.info("%s: ink %s on %s.", date, style.ink, style.background)
@@ -126,7 +155,7 @@ class Pipeline:
     def _change_floor(self, floor: Floor) -> None:
         self._floor = floor
         self._recorder.show(self.today.style, floor)
-        self.today.arrange(floor, self._settings.site.display)
+        self.today.arrange(floor, self.settings.site.display)
         self._new_judge(floor)
 
     def _new_judge(self, floor: Floor) -> None:
@@ -137,17 +166,17 @@ class Pipeline:
                 break
             if (day := self._recorder.read(date)) and day.floor == floor:
                 days.append(day)
-        self._judge = Judge(floor, self._settings.site.drawings)
+        self._judge = Judge(floor, self.settings.site.drawings)
         for day in reversed(days):
             self._judge.remember(day.tracks, day.verdicts)
 
     def _keeps_colours(self, date: dt.date) -> bool:
         """Whether a stored day is over, or a palette that may be its own cannot be read."""
-        return not self._settings.complete or next(self._archive.dates_before(), date) > date
+        return not self.settings.complete or next(self._archive.dates_before(), date) > date
 
     def _style(self, date: dt.date) -> DayStyle:
-        stylist = Stylist(self._settings.site, self._settings.palettes)
+        stylist = Stylist(self.settings.site, self.settings.palettes)
         return stylist.style(date, stylist.background(date, self._shown))
 
     def _set_bounds(self, date: dt.date) -> None:
-        self._start, self._end = (start_of(day, self._settings.site.calendar) for day in (date, date + ONE_DAY))
+        self._start, self._end = (start_of(day, self.settings.site.calendar) for day in (date, date + ONE_DAY))

@@ -34,6 +34,10 @@ class Relabeller:
         self._ids, self._cut = {}, at
         return Step(at + self.offset, (), settled, ended)
 
+    def skip(self, until: float) -> None:
+        """Leave out all points up to this source time."""
+        self._cut = max(self._cut, until)
+
     def _piece(self, track: Track, until: float = math.inf) -> Track | None:
         whole = self._cut < track.t[0] and track.t[-1] <= until
         piece = track if whole else track.after(self._cut, until)

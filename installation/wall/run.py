@@ -20,15 +20,17 @@ from installation.model import UHD
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window, has_display
 from installation.sources.opening import is_live
-from installation.wall.caretaker import LEARNT_NOTE, Caretaker
-from installation.wall.conductor import Conductor
 from installation.wall.display import Display
-from installation.wall.feed import Feed
+from installation.wall.health import Health
 from installation.wall.logs import logging_to
+from installation.wall.loop import PipelineLoop
 from installation.wall.options import Options
 from installation.wall.pipeline import Pipeline
+from installation.wall.poller import LEARNT_NOTE, Poller
+from installation.wall.replay import Replay
 from installation.wall.settings import SettingsFiles
 from installation.wall.status import ADDRESS_NOTE
+from installation.wall.tracked import Sensors
 from installation.wall.wall import RunningWall
 from installation.wall.watchdog import PATIENCE, Part, Watchdog, notify_systemd
 from installation.web.server import WebServer
@@ -57,61 +59,56 @@ def run_wall(options: Options) -> None:
         print(server.greeting, flush=True)
         if isinstance(wall.display.screen, Headless):
             print(f"There is no window. See the picture at {server.address}live.jpg", flush=True)
-        while wall.conductor.is_alive() and not watchdog.stopping.is_set() and not wall.display.screen.closed:
+        while wall.loop.is_alive() and not watchdog.stopping.is_set() and not wall.display.screen.closed:
             wall.show()
             wall.display.wait_for_next_frame()
 
         ended = clock.steady()
         watchdog.parts = [Part("shutdown", lambda: ended)]
-        wall.conductor.stop()
-        if wall.conductor.problem:
-            raise wall.conductor.problem
+        wall.loop.stop()
+        if wall.loop.problem:
+            raise wall.loop.problem
         _report(wall, options)
-        if wall.style.date != first_day and wall.conductor.played_out:
-            wall.caretaker.finish_routines(ROUTINES_WAIT)
+        if wall.style.date != first_day and wall.loop.played_out:
+            wall.poller.finish_routines(ROUTINES_WAIT)
 
 
 def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[RunningWall, Archive]:
-    files = SettingsFiles(options.site)
+    files = SettingsFiles(options.site, options.source)
     site = files.current.site
-    spec = options.source or site.camera.source
-    folder = options.data or (site.archive.folder if is_live(spec) else None)
+    sources = [options.source] if options.source else [camera.source for camera in site.all_cameras]
+    live = any(map(is_live, sources))
+    folder = options.data or (site.archive.folder if live else None)
     if not folder:
         folder = watchdog.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-")))
-    archive = Archive(folder)
-    feed = _open_feed(spec, site, options, archive, stack)
+    archive, speed = Archive(folder), 1.0 if live else options.speed
+    feed: Replay | Sensors
+    if names_a_file(sources[0]) and is_track_file(Path(sources[0])):
+        feed = Replay(read_tracks(Path(sources[0]), site.calendar.zone), site, speed, options.duration)
+        sensors, recorded_at = None, feed.origin
+    else:
+        feed = sensors = Sensors(site, options.source, speed, archive.note(LEARNT_NOTE) if live else None)
+        recorded_at = None
+        stack.callback(sensors.close)
+        if not options.site and not options.data:  # an installed wall waits for its camera; someone trying one is told
+            sensors.check()
     options = replace(options, headless=options.headless or not has_display())
     screen = stack.enter_context(_open_screen(site, options))
     stack.enter_context(archive.lock())
-    faults = stack.enter_context(logging_to(archive.folder / "wall.log"))
-    for mistake in files.mistakes:
-        log.warning("%s", mistake)
-    if feed.live and options.speed != 1:
+    warnings = stack.enter_context(logging_to(archive.folder / "wall.log"))
+    files.log_notices()
+    if speed != options.speed:
         log.warning("A live camera runs in real time, so --speed is ignored.")
     recorder = Recorder(archive)
     stack.callback(recorder.close)
-    start = _start(options, site, feed)
+    start = _chosen_start(options, site) or recorded_at or clock.unix()
     pipeline = Pipeline(files.current, archive, recorder, start, feed.floor)
-    if not options.data:
-        pipeline.add_history(feed.earlier())
-    conductor = Conductor(feed, pipeline, files, start, options)
-    caretaker = Caretaker(files, feed, pipeline, archive, recorder, lasting=not watchdog.scratch)
-    display = Display(screen, feed.speed)
-    return RunningWall(files, feed, pipeline, recorder, conductor, caretaker, display, faults), archive
-
-
-def _open_feed(spec: str, site: Site, options: Options, archive: Archive, stack: ExitStack) -> Feed:
-    if names_a_file(spec) and is_track_file(Path(spec)):
-        from installation.wall.replay import Replay
-
-        return Replay(read_tracks(Path(spec), site.calendar.zone), site, options.speed, options.duration)
-    from installation.wall.watching import Watching  # a replay does without the tracker's libraries
-
-    feed = Watching(spec, site, options.speed, archive.note(LEARNT_NOTE) if is_live(spec) else None)
-    stack.callback(feed.close)
-    if not options.site and not options.data:  # an installed wall waits for its camera; someone trying one is told
-        feed.check_camera()
-    return feed
+    if sensors and sensors.demo and not options.data:
+        pipeline.add_history(sensors.demo.earlier())
+    loop = PipelineLoop(feed, pipeline, files, start, speed, options)
+    poller = Poller(files, sensors, pipeline, archive, recorder, lasting=not watchdog.scratch)
+    parts = files, sensors, pipeline, recorder, loop, poller, Display(screen, speed)
+    return RunningWall(*parts, Health(*parts, warnings)), archive
 
 
 def _open_screen(site: Site, options: Options) -> Screen:
@@ -121,18 +118,18 @@ def _open_screen(site: Site, options: Options) -> Screen:
     return Window(options.size, fullscreen, site.display.monitor)
 
 
-def _start(options: Options, site: Site, feed: Feed) -> float:
-    if options.start:
-        return options.start.replace(tzinfo=options.start.tzinfo or site.calendar.zone).timestamp()
-    return feed.origin or clock.unix()
+def _chosen_start(options: Options, site: Site) -> float | None:
+    if not options.start:
+        return None
+    return options.start.replace(tzinfo=options.start.tzinfo or site.calendar.zone).timestamp()
 
 
 def _report(wall: RunningWall, options: Options) -> None:
     if options.screenshot:
-        changes = wall.pipeline.today.take_changes()
-        wall.display.apply(changes)
-        wall.display.painter.paint(changes.t)
+        update = wall.pipeline.today.take_update()
+        wall.display.apply(update)
+        wall.display.painter.paint(update.t)
         save_image(wall.display.painter.picture(), options.screenshot)
     if options.stats:
         with replacing(options.stats) as draft:
-            draft.write_text(json.dumps(wall.stats(), indent=2) + "\n")
+            draft.write_text(json.dumps(wall.monitor.stats(), indent=2) + "\n")

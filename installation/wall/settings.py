@@ -1,4 +1,4 @@
-"""The site file and the palettes, read again when they are saved. A mistake keeps what was last good."""
+"""The site file and the palettes, read and checked again when they are saved. A mistake keeps what was last good."""
 
 import logging
 from collections.abc import Mapping
@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from installation import tomlfile
-from installation.config import Site, load_site
+from installation.config import Site, load_site, names_a_file
 from installation.errors import Problem
 from installation.files import shipped
 from installation.scene.palettes import Palette, palette_files, palette_folder, read_palettes
+from installation.wall.check import check_site
+from installation.wall.faults import Fault
+from installation.wall.tracked import Sensors
 
 log = logging.getLogger(__name__)
 
@@ -25,54 +28,75 @@ class Settings:
 class SettingsFiles:
     """A bad site file is refused at the start. A bad palette is not: the wall must come back after a power cut."""
 
-    def __init__(self, site_file: Path | None) -> None:
-        self.mistakes: list[str] = []
-        self._site_file = site_file
+    def __init__(self, site_file: Path | None, source: str | None = None) -> None:
+        """`source` is that of the command line, which stands in for the site's."""
+        self.fault: Fault | None = None  # the site file as it is now would not start
+        self.notices: list[Fault] = []
+        self._site_file, self._source = site_file, source
         self._good: dict[str, Palette] = {}
-        self.current = Settings(load_site(site_file), {})
-        palette_files(palette_folder(self.current.site))
+        self._first = self._named = site = load_site(site_file)
+        self.check(site)
+        self.current = Settings(site, {})
         self._seen = self._read = self._stamps()
-        self._read_palettes(self.current.site)
+        self._offer(site)
 
-    def poll(self) -> None:
+    def check(self, site: Site, sensors: Sensors | None = None) -> None:
+        unused = [camera.source for camera in self._first.all_cameras] if self._source else []
+        check_site(site, self._source, sensors, unused)
+
+    def poll(self, sensors: Sensors | None = None) -> None:
         """Editors empty a file before they fill it, so a change counts once two polls in a row agree."""
         before, self._seen = self._seen, self._stamps()
         if self._seen != before or self._seen == self._read:
             return
-        self._read, self.mistakes = self._seen, []
-        site = self.current.site
+        self._read, site = self._seen, self.current.site
         try:
-            site = load_site(self._site_file)
+            self._named = load_site(self._site_file)
+            self.check(self._named, sensors)
+            site, self.fault = self._named, None
         except Problem as problem:
-            self._report(problem)
-        self._read_palettes(site)
-        for mistake in self.mistakes:
-            log.warning("%s", mistake)
+            self.refuse(problem)
+        self._offer(site)
+        self.log_notices()
 
-    def _read_palettes(self, site: Site) -> None:
-        complete = True
-        try:
+    def refuse(self, problem: Problem) -> None:
+        fault = Fault("site_file", self._site_file.name if self._site_file else "The site", str(problem))
+        if fault != self.fault:
+            log.warning("%s", problem, extra={"fault": fault})
+        self.fault = fault
+
+    def log_notices(self) -> None:
+        for notice in self.notices:
+            log.warning("%s", notice.detail, extra={"fault": notice})
+
+    def _offer(self, site: Site) -> None:
+        notices, paths = [], []
+        with suppress(Problem):  # a folder that has gone is the site's fault, and its palettes stay in use
             paths = palette_files(palette_folder(site))
-        except Problem as problem:
-            self._report(problem)
-        else:
-            self._good = {path.stem: palette for path in paths if (palette := self._read_palette(path))}
-            complete = len(self._good) == len(paths)
-        self.current = Settings(site, self._good or read_palettes(shipped("palettes")), complete)
-
-    def _read_palette(self, path: Path) -> Palette | None:
-        try:
-            return tomlfile.read(Palette, path)
-        except Problem as problem:
-            self._report(problem)
-            return self._good.get(path.stem)
-
-    def _report(self, problem: Problem) -> None:
-        self.mistakes = [*self.mistakes, str(problem)]
+            self._good = {path.stem: self._good[path.stem] for path in paths if path.stem in self._good}
+        for path in paths:
+            try:
+                self._good[path.stem] = tomlfile.read(Palette, path)
+            except Problem as problem:
+                notices.append(Fault("palette", path.name, str(problem)))
+        if _read_at_start(site) != _read_at_start(self._first):
+            detail = "A new camera source, archive folder or web address takes effect at the next start."
+            notices.append(Fault("restart", detail=detail))
+        palettes = dict(sorted(self._good.items())) or read_palettes(shipped("palettes"))
+        self.current, self.notices = Settings(site, palettes, len(self._good) >= len(paths)), notices
 
     def _stamps(self) -> dict[Path, tuple[int, int]]:
+        """Of all that a start would read. A missing file has none, so its coming or going is a change too."""
+        paths = [self._site_file, *palette_folder(self.current.site).glob("*"), palette_folder(self._named)]
+        for camera in self._named.all_cameras:
+            paths += [camera.lens, camera.empty_floor, camera.pfs]
+            paths += [Path(camera.source)] if names_a_file(camera.source) else []
         stamps = {}
-        for path in [*palette_folder(self.current.site).glob("*"), *filter(None, [self._site_file])]:
+        for path in filter(None, paths):
             with suppress(OSError):
                 stamps[path] = (stat := path.stat()).st_mtime_ns, stat.st_size
         return stamps
+
+
+def _read_at_start(site: Site) -> tuple[object, ...]:
+    return site.camera.source, site.archive.folder, site.web.host, site.web.port

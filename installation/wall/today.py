@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from installation.config import DisplaySettings
-from installation.model import Day, DayStyle, Floor, Moderation, Scene, Span, Step, Track, Verdict
+from installation.model import Day, DayStyle, Floor, Moderation, Scene, Span, Step, Track, Verdict, Visitor
 from installation.scene.compose import compose
 
 MAX_BACKLOG = 900  # steps; a screen that is further behind starts again from the whole scene
@@ -14,7 +14,7 @@ MAX_PIECES = 256  # of one track, before they are joined to save memory
 
 
 @dataclass
-class Changes:
+class ScreenUpdate:
     """To apply in the order of the fields."""
 
     scene: Scene | None = None
@@ -30,13 +30,14 @@ class Changes:
 class Today:
     def __init__(self, day: Day, display: DisplaySettings, t: float) -> None:
         self.style, self.floor, self.moderation = day.style, day.floor, day.moderation
-        self.t, self._stride, self.visitors = t, 0.0, 0
+        self.t, self._stride = t, 0.0
+        self.visitors: tuple[Visitor, ...] = ()
         self._received: deque[float] = deque(maxlen=MAX_BACKLOG)
         self._display = display
         self._pieces = {track.id: [track] for track in day.tracks}
         self._verdicts = dict(day.verdicts)
         self._walking: set[int] = set()
-        self._changes: Changes | None = None  # None while the screen needs the whole scene
+        self._update: ScreenUpdate | None = None  # None while the screen needs the whole scene
         self._lock = threading.Lock()
 
     @property
@@ -58,36 +59,36 @@ class Today:
                 self._join(id)
             if self.visitors or step.visitors or step.settled or step.ended:
                 self._queue(step)
-            self.visitors = len(step.visitors)
+            self.visitors = step.visitors
             for verdict in verdicts:
                 self._note(verdict)
 
     def restyle(self, style: DayStyle) -> None:
         with self._lock:
             self.style = style
-            if self._changes:
-                self._changes.style = style
+            if self._update:
+                self._update.style = style
 
     def arrange(self, floor: Floor, display: DisplaySettings) -> None:
         with self._lock:
             if (floor, _layout(display)) != (self.floor, _layout(self._display)):
-                self._changes = None
+                self._update = None
             self.floor, self._display = floor, display
 
     def moderate(self, moderation: Moderation) -> None:
         with self._lock:
             before, self.moderation = self.moderation, moderation
             if moderation.clears != before.clears or before.withdrawn - moderation.withdrawn:
-                self._changes = None
-            elif self._changes:  # the screen has all that stays, so it need not start again
-                self._changes.withdrawn |= moderation.withdrawn - before.withdrawn
+                self._update = None
+            elif self._update:  # the screen has all that stays, so it need not start again
+                self._update.withdrawn |= moderation.withdrawn - before.withdrawn
 
-    def take_changes(self) -> Changes:
+    def take_update(self) -> ScreenUpdate:
         with self._lock:
-            changes, self._changes = self._changes, Changes()
-            timed = replace(changes or Changes(), t=self.t, stride=self._stride, received=tuple(self._received))
+            update, self._update = self._update, ScreenUpdate()
+            timed = replace(update or ScreenUpdate(), t=self.t, stride=self._stride, received=tuple(self._received))
             self._received.clear()
-            if changes:
+            if update:
                 return timed
             day, walking = self._day(), frozenset(self._walking - self.moderation.withdrawn)
         return replace(timed, scene=compose(day, self._display, walking=walking))
@@ -95,6 +96,16 @@ class Today:
     def day(self) -> Day:
         with self._lock:
             return self._day()
+
+    def without_withdrawn(self, step: Step) -> Step:
+        if not (ids := self.moderation.withdrawn):
+            return step
+        return replace(
+            step,
+            visitors=tuple(visitor for visitor in step.visitors if visitor.id not in ids),
+            settled=tuple(piece for piece in step.settled if piece.id not in ids),
+            ended=tuple(id for id in step.ended if id not in ids),
+        )
 
     def _day(self) -> Day:
         for id in self._walking:
@@ -107,29 +118,18 @@ class Today:
             self._pieces[id] = [Track.joined(self._pieces[id])]
 
     def _queue(self, step: Step) -> None:
-        if self._changes and len(self._changes.steps) >= MAX_BACKLOG:
-            self._changes = None
-        if self._changes:
-            self._changes.steps.append(_without(step, self.moderation.withdrawn))
+        if self._update and len(self._update.steps) >= MAX_BACKLOG:
+            self._update = None
+        if self._update:
+            self._update.steps.append(self.without_withdrawn(step))
 
     def _note(self, verdict: Verdict) -> None:
         id, mode = verdict.track_id, self._display.highlight
         before = self._verdicts[id].highlighted(mode) if id in self._verdicts else ()
         self._verdicts[id] = verdict
-        if self._changes and verdict.highlighted(mode) != before and id not in self.moderation.withdrawn:
-            self._changes.highlights[id] = verdict.highlighted(mode)
+        if self._update and verdict.highlighted(mode) != before and id not in self.moderation.withdrawn:
+            self._update.highlights[id] = verdict.highlighted(mode)
 
 
 def _layout(display: DisplaySettings) -> tuple[object, ...]:
     return display.highlight, display.rotate, display.mirror
-
-
-def _without(step: Step, ids: frozenset[int]) -> Step:
-    if not ids:
-        return step
-    return replace(
-        step,
-        visitors=tuple(visitor for visitor in step.visitors if visitor.id not in ids),
-        settled=tuple(piece for piece in step.settled if piece.id not in ids),
-        ended=tuple(id for id in step.ended if id not in ids),
-    )

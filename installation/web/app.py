@@ -34,7 +34,7 @@ def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secr
     public = PublicRoutes(wall, archive, queues)
     routes = [
         Route("/live.jpg", LivePicture(wall).answer),
-        Route("/health", lambda request: health(request, wall, secret, [archive.folder, site_file])),
+        Route("/health", lambda request: health(request, wall, secret)),
         *public.routes(),
         Mount("/static", StaticFiles(directory=WEB / "static")),
         Route("/console", lambda request: public.respond(request, Page("console/page", wall.style))),

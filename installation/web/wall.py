@@ -3,13 +3,13 @@
 from typing import Any, Literal, Protocol
 
 from installation.config import Site
-from installation.model import DayStyle, Image
+from installation.model import DayStyle, Floor, Image, Visitor, WallState
 
 Stage = Literal["camera", "foreground", "sun", "people", "tracks"]
 
 
 class Wall(Protocol):
-    """Everything here is called from the web server's threads. Only the two pictures may take time."""
+    """Everything here is called from the web server's threads. The properties and `health` answer at once."""
 
     @property
     def site(self) -> Site:
@@ -19,14 +19,36 @@ class Wall(Protocol):
     def style(self) -> DayStyle:
         """Today's date and colours, as the wall shows them."""
 
-    def health(self) -> dict[str, Any]:
-        """Figures ready for JSON: `well`, the `problems` that make it unwell, `notices`, and recent `faults`."""
+    @property
+    def now(self) -> float:
+        """The Unix time by the wall's calendar, which need not be the system's."""
+
+    @property
+    def state(self) -> WallState:
+        """Whether it sees the floor, rests outside its hours, or has no camera that sees."""
+
+    @property
+    def floor(self) -> Floor:
+        """The part of the floor that the wall shows."""
+
+    @property
+    def visitors(self) -> tuple[Visitor, ...]:
+        """Everyone on the floor now."""
+
+    def health(self, private: bool) -> dict[str, Any]:
+        """Figures and faults, ready for JSON. Only a `private` report names paths and hosts."""
+
+    def check(self, site: Site) -> None:
+        """Raise a `Problem` unless the wall could adopt these settings now, and start with them later."""
+
+    def flush(self) -> None:
+        """Wait, for a few seconds at most, until all that has been walked is in the archive."""
 
     def live_picture(self) -> Image | None:
         """The wall as it is now, RGB and at most about 1280 pixels wide, or None if it has none within a second."""
 
-    def camera_view(self, stage: Stage) -> Image | None:
-        """One stage of tracking, BGR in the camera's full frame, or None while there is no camera picture."""
+    def camera_view(self, stage: Stage, camera: str | None = None) -> Image | None:
+        """One stage of tracking, BGR in the camera's full frame. None while the camera is silent or the wall rests."""
 
-    def relearn(self) -> None:
-        """Forget the background and learn it anew."""
+    def relearn(self, camera: str | None = None) -> None:
+        """Forget the background of one camera, or of all, and learn it anew."""

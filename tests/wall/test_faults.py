@@ -54,11 +54,11 @@ def stored_points(tmp_path):
 @pytest.mark.parametrize(
     ("method", "fault", "said", "source"),
     [
-        ("pipeline.pipeline.Pipeline.advance", DIE, "pipeline thread has died", ()),
+        ("wall.pipeline.Pipeline.advance", DIE, "pipeline thread has died", ()),
         ("archive.writer.Writer.write", DIE, "recorder thread has died", ()),
-        ("pipeline.pipeline.Pipeline.advance", HANG, "hangs", ()),
+        ("wall.pipeline.Pipeline.advance", HANG, "hangs", ()),
         ("render.painter.Painter.paint", HANG, "hangs", ()),
-        ("camera.capture.Capture._hand_over", HANG, "hangs", EMULATOR),
+        ("sources.capture.Capture._hand_over", HANG, "hangs", EMULATOR),
     ],
 )
 def test_a_thread_that_dies_or_hangs_ends_the_process(start, tmp_path, method, fault, said, source):

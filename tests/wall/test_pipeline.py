@@ -70,7 +70,7 @@ def points(folder, date):
 def test_a_walk_across_the_reset_is_shared_between_the_days(tmp_path):
     with running(tmp_path, "2027-01-05T04:59:54.5") as wall:
         wall.walk(12)
-        on_the_wall = wall.pipeline.today.take_changes().scene
+        on_the_wall = wall.pipeline.today.take_update().scene
     assert len(points(tmp_path, MONDAY)) == 5
     assert len(points(tmp_path, TUESDAY)) == len(on_the_wall.tracks[0].t) == 7
     assert points(tmp_path, MONDAY).max() < local("2027-01-05T05:00") < points(tmp_path, TUESDAY).min()
@@ -176,11 +176,11 @@ def test_however_the_clock_is_stepped_every_point_is_kept_once_and_no_line_spans
 def test_a_screen_that_falls_behind_gets_the_whole_scene_instead_of_a_backlog(tmp_path):
     with running(tmp_path, "2027-01-04T12:00") as wall:
         today = wall.pipeline.today
-        today.take_changes()
+        today.take_update()
         wall.walk(5)
-        assert len(today.take_changes().steps) == 5
+        assert len(today.take_update().steps) == 5
         wall.walk(1000)
-        changes = today.take_changes()
+        changes = today.take_update()
     assert (changes.steps, len(changes.scene.tracks[0].t), changes.scene.walking) == ([], 1005, {1})
 
 
@@ -188,13 +188,13 @@ def test_a_withdrawn_visitor_stops_drawing_but_is_still_recorded(tmp_path):
     with running(tmp_path, "2027-01-04T12:00") as wall:
         today = wall.pipeline.today
         wall.walk(3)
-        assert today.take_changes().scene.walking == {1}
+        assert today.take_update().scene.walking == {1}
         today.moderate(Moderation(withdrawn=frozenset({1})))
-        assert today.take_changes().withdrawn == {1}
+        assert today.take_update().withdrawn == {1}
         wall.walk(3)
-        assert not any(step.visitors or step.settled for step in today.take_changes().steps)
+        assert not any(step.visitors or step.settled for step in today.take_update().steps)
         today.moderate(Moderation())
-        assert len(today.take_changes().scene.tracks[0].t) == 6
+        assert len(today.take_update().scene.tracks[0].t) == 6
     assert len(points(tmp_path, MONDAY)) == 6
 
 
@@ -203,7 +203,7 @@ def test_a_replay_gives_each_point_once_and_ends_each_track(times):
     tracks = [Track(id, np.sort(t) / 10, np.column_stack([t, t]) / 1000) for id, t in enumerate(times)]
     replay, steps = Replay(tracks, Site(), math.inf), []
     while not replay.finished:
-        steps.append(replay.next().step)
+        steps.append(replay.take(1)[0])
     for track in tracks:
         again = Track.joined([piece for step in steps for piece in step.settled if piece.id == track.id])
         assert np.array_equal(again.xy, track.xy)

@@ -43,7 +43,7 @@ def test_a_mistake_keeps_the_last_good_palette_and_is_named(site, text, named, c
     assert "mine.toml" in caplog.text
     assert named in caplog.text
     save(files, palette, 'colours = ["black", "white"]')
-    assert (files.mistakes, files.current.palettes["mine"].colours) == ([], ("#000000", "#ffffff"))
+    assert (files.notices, files.current.palettes["mine"].colours) == ([], ("#000000", "#ffffff"))
 
 
 def test_a_site_file_caught_empty_while_it_is_saved_is_not_used(site):
@@ -59,7 +59,7 @@ def test_a_mistake_in_the_site_file_keeps_the_settings_and_palettes_still_follow
     files = SettingsFiles(site)
     save(files, site, "[display]\nfade = 'slow'")
     save(files, site.parent / "palettes/mine.toml", 'colours = ["black"]')
-    assert "display.fade" in files.mistakes[0]
+    assert "display.fade" in files.fault.detail
     assert files.current.palettes["mine"].colours == ("#000000",)
 
 
@@ -68,7 +68,7 @@ def test_a_broken_palette_does_not_keep_the_wall_from_starting(site):
     files = SettingsFiles(site)
     assert files.current.palettes
     assert not files.current.complete
-    assert "mine.toml" in files.mistakes[0]
+    assert "mine.toml" in files.notices[0].words(private=False)
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,11 @@ from playwright.sync_api import expect, sync_playwright
 from installation.archive.folder import Archive
 from installation.config import load_site
 from installation.model import Day, Drawing, Floor, Track, Verdict
+from installation.scene.days import start_of
 from installation.scene.styles import Stylist
 from installation.setup import site_folder
 from installation.simulator import Atrium
+from installation.wall.check import check_site
 from installation.web.server import WebServer
 from tests.support.walls import Wall
 from tests.support.web import PATIENCE, Client, store_day
@@ -141,18 +143,31 @@ class StandIn:
     picture: object = field(default_factory=lambda: np.zeros((90, 160, 3), np.uint8))
     pictures_taken: int = 0
     relearnt: int = 0
+    state: str = "live"
+    visitors: tuple = ()
+    floor: Floor = field(default_factory=lambda: Floor.around([]))
 
-    def health(self):
-        return self.figures
+    @property
+    def now(self):
+        return start_of(self.style.date, self.site.calendar) + 12 * 3600
+
+    def health(self, private):
+        return {**self.figures, "private": private}
+
+    def check(self, site):
+        check_site(site)
+
+    def flush(self):
+        pass
 
     def live_picture(self):
         self.pictures_taken += 1
         return self.picture
 
-    def camera_view(self, stage):
+    def camera_view(self, stage, camera=None):
         return np.full((360, 640, 3), 128, np.uint8)
 
-    def relearn(self):
+    def relearn(self, camera=None):
         self.relearnt += 1
 
 

@@ -1,6 +1,5 @@
 """What the server refuses, and that a refusal changes nothing."""
 
-import json
 import re
 import socket
 
@@ -11,7 +10,6 @@ from hypothesis import strategies as st
 from installation.config import Site
 from installation.files import shipped
 from installation.web.console.api import Console
-from installation.web.health import discreet
 from tests.support.web import Client
 
 PALETTE = {"name": "Ours", "colours": ["navy", "gold"]}
@@ -210,30 +208,10 @@ def test_with_a_broken_site_file_curators_can_still_withdraw(served):
     assert served.site_file.read_text() == "[display\n"
 
 
-def test_health_fails_when_unwell_and_tells_strangers_no_path_or_password(served):
+def test_health_fails_when_unwell_and_gives_details_only_for_the_secret(served):
     assert served.public.get("/health").status == 200
-    problems = [f"Cannot write {served.archive.folder}: disk full.", "Lost rtsp://admin:hunter2@camera/1. Retrying."]
-    served.wall.figures = {"well": False, "problems": problems, "frame_age": 9.5}
+    served.wall.figures = {"well": False}
     public = served.public.get("/health")
-    assert public.status == 503
-    assert public.json == {
-        "well": False,
-        "problems": ["Cannot write …: disk full.", "Lost …. Retrying."],
-        "frame_age": 9.5,
-    }
-    assert served.console.get("/health").json["problems"] == problems
-
-
-@pytest.mark.parametrize(
-    ("told", "heard"),
-    [
-        ("Cannot read /mnt/Back up/wall/a.toml: gone.", "Cannot read …: gone."),
-        ("PermissionError('/home/ada/x')", "PermissionError('…')"),
-        ("site/palettes/ember.toml: line 3", "…: line 3"),
-        ("See ~/wall.log.", "See …."),
-        ("Only 3 frames/s, and/or 1/2 of it.", "Only 3 frames/s, and/or 1/2 of it."),
-        ("No answer from http://u:it's,me@10.0.0.2/a?key=b, retrying.", "No answer from …, retrying."),
-    ],
-)
-def test_paths_and_addresses_are_taken_out_of_faults(told, heard):
-    assert json.dumps(discreet([{"message": told}], [])) == json.dumps([{"message": heard}])
+    assert (public.status, public.json["private"]) == (503, False)
+    assert served.console.get("/health").json["private"]
+    assert served.public.get("/health", {"X-Console-Secret": "a guess"}).status == 401
