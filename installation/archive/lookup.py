@@ -8,6 +8,7 @@ from installation import clock
 from installation.archive.folder import Archive
 from installation.config import Site
 from installation.errors import Problem
+from installation.formats.hints import NO_HINTS, TableHints
 from installation.formats.points import FIRST_UNIX_TIME
 from installation.formats.track_files import read_tracks
 from installation.model import Day, DayStyle, Floor, Track
@@ -18,25 +19,34 @@ def archive_of(site: Site, data: Path | None) -> Archive:
     return Archive(data or site.archive.folder)
 
 
-def open_tracks(argument: str, site: Site, data: Path | None) -> list[Track]:
+def open_tracks(argument: str, site: Site, data: Path | None, hints: TableHints = NO_HINTS) -> list[Track]:
     """The tracks alone, without withdrawn ones."""
     stored = _stored_day(argument, archive_of(site, data))
-    return stored.published if stored else read_tracks(Path(argument), site.calendar.zone)
+    return stored.published if stored else read_tracks(Path(argument), site.calendar.zone, hints)
 
 
-def open_tracks_and_floor(argument: str, site: Site, data: Path | None) -> tuple[list[Track], Floor]:
+def open_tracks_and_floor(
+    argument: str, site: Site, data: Path | None, hints: TableHints = NO_HINTS
+) -> tuple[list[Track], Floor]:
     """For work that needs no colours, whose library is slow to import."""
     if stored := _stored_day(argument, archive_of(site, data)):
         return stored.published, stored.floor
-    return _read_file(argument, site)
+    return _read_file(argument, site, hints)
 
 
-def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None = None, judged: bool = True) -> Day:
+def open_day(
+    argument: str,
+    site: Site,
+    data: Path | None,
+    date: dt.date | None = None,
+    judged: bool = True,
+    hints: TableHints = NO_HINTS,
+) -> Day:
     """`date` asks for that day's style. If `judged`, a file's tracks get the verdicts that highlights need."""
     archive = archive_of(site, data)
     if stored := _stored_day(argument, archive):
         return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, archive, date))
-    tracks, floor = _read_file(argument, site)
+    tracks, floor = _read_file(argument, site, hints)
     start = min((track.t[0] for track in tracks), default=0)
     date = date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)
     day = Day(_style(site, archive, date), floor, tracks)
@@ -47,8 +57,8 @@ def open_day(argument: str, site: Site, data: Path | None, date: dt.date | None 
     return replace(day, verdicts=judge_for_highlight(tracks, floor, site))
 
 
-def _read_file(name: str, site: Site) -> tuple[list[Track], Floor]:
-    tracks = read_tracks(Path(name), site.calendar.zone)
+def _read_file(name: str, site: Site, hints: TableHints) -> tuple[list[Track], Floor]:
+    tracks = read_tracks(Path(name), site.calendar.zone, hints)
     return tracks, _site_floor(site) or Floor.around(tracks)
 
 

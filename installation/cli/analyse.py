@@ -5,9 +5,18 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, check_not_input
+from installation.cli.options import (
+    DataOption,
+    OutputOption,
+    SiteOption,
+    TracksArgument,
+    check_not_input,
+    reads_track_files,
+)
+from installation.formats.hints import NO_HINTS, TableHints
 
 
+@reads_track_files
 def analyse(
     tracks: TracksArgument,
     output: OutputOption,
@@ -20,6 +29,7 @@ def analyse(
     explain: Annotated[bool, typer.Option("--explain", help="Print the reason for each verdict.")] = False,
     site: SiteOption = None,
     data: DataOption = None,
+    hints: TableHints = NO_HINTS,
 ) -> None:
     """Say of each track whether it is a drawing, or unusual."""
     from installation.archive.lookup import open_tracks_and_floor
@@ -37,7 +47,7 @@ def analyse(
         check_not_input(written, tracks)
     settings = load_site(site)
     given = Models.load(models) if models else None
-    walked, floor = open_tracks_and_floor(tracks, settings, data)
+    walked, floor = open_tracks_and_floor(tracks, settings, data, hints)
     verdicts, used = judge_with_models(walked, floor, settings.drawings, given)
     rows = [verdicts[track_id] for track_id in sorted(verdicts)]
     write_verdicts(rows, output)

@@ -1,9 +1,24 @@
 """`leave-a-trace export`."""
 
-from installation.cli.options import DataOption, OutputOption, SiteOption, TracksArgument, check_not_input
+from installation.cli.options import (
+    DataOption,
+    OutputOption,
+    SiteOption,
+    TracksArgument,
+    check_not_input,
+    reads_track_files,
+)
+from installation.formats.hints import NO_HINTS, TableHints
 
 
-def export(tracks: TracksArgument, output: OutputOption, site: SiteOption = None, data: DataOption = None) -> None:
+@reads_track_files
+def export(
+    tracks: TracksArgument,
+    output: OutputOption,
+    site: SiteOption = None,
+    data: DataOption = None,
+    hints: TableHints = NO_HINTS,
+) -> None:
     """Write tracks as .csv, .xml or .txt (PeTrack, for PedPy).
 
     A day of the archive comes without its withdrawn tracks.
@@ -14,6 +29,6 @@ def export(tracks: TracksArgument, output: OutputOption, site: SiteOption = None
 
     check_output(output)
     check_not_input(output, tracks)
-    found = open_tracks(tracks, load_site(site), data)
+    found = open_tracks(tracks, load_site(site), data, hints)
     write_tracks(found, output)
     print(f"Wrote {len(found):,} {'track' if len(found) == 1 else 'tracks'} to {output}.")

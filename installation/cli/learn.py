@@ -4,10 +4,12 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, OutputOption, SiteOption
+from installation.cli.options import DataOption, OutputOption, SiteOption, reads_track_files
 from installation.errors import Problem
+from installation.formats.hints import NO_HINTS, TableHints
 
 
+@reads_track_files
 def learn(
     tracks: Annotated[
         list[str], typer.Argument(metavar="TRACKS...", help="Track files, or dates in the archive such as 2027-01-04.")
@@ -15,6 +17,7 @@ def learn(
     output: OutputOption,
     site: SiteOption = None,
     data: DataOption = None,
+    hints: TableHints = NO_HINTS,
 ) -> None:
     """Learn how people move in a place.
 
@@ -29,7 +32,7 @@ def learn(
     check_suffix(output, "models", [".npz"])
     check_writable(output)
     settings = load_site(site)
-    models = Models.learn(track for argument in tracks for track in open_tracks(argument, settings, data))
+    models = Models.learn(track for argument in tracks for track in open_tracks(argument, settings, data, hints))
     if not models.tracks:
         raise Problem(f"There is nothing to learn: no track is {SCALES[0]:g} m long. Give tracks in metres.")
     models.save(output)

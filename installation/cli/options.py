@@ -1,13 +1,17 @@
 """Arguments that several commands share."""
 
 import datetime as dt
+import functools
+import inspect
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from installation.errors import Problem
+from installation.formats.hints import TableHints
 
 MAX_CANVAS_SIDE = 8192
 
@@ -24,6 +28,32 @@ OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", he
 TracksArgument = Annotated[
     str, typer.Argument(metavar="TRACKS", help="A track file, or a date in the archive such as 2027-01-04.")
 ]
+
+
+def _hints(
+    columns: Annotated[
+        str | None, typer.Option(metavar="NAMES", help="A track file's columns if it does not say, as id,frame,x,y.")
+    ] = None,
+    fps: Annotated[
+        float | None, typer.Option(metavar="N", help="A track file's frame rate if it does not say.")
+    ] = None,
+    unit: Annotated[str | None, typer.Option(metavar="m|cm|mm", help="A track file's unit if it does not say.")] = None,
+) -> TableHints:
+    return TableHints(tuple(map(str.strip, columns.split(","))) if columns else (), fps, unit and unit.strip().lower())
+
+
+def reads_track_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options --columns, --fps and --unit, which reach it together as `hints`."""
+    options = inspect.signature(_hints).parameters
+    own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "hints"]
+
+    @functools.wraps(command)
+    def with_hints(**given: Any) -> None:
+        command(hints=_hints(*map(given.pop, options)), **given)
+
+    with_hints.__signature__ = inspect.Signature([*own, *options.values()])  # type: ignore[attr-defined]
+    with_hints.__annotations__ = {**command.__annotations__, **_hints.__annotations__}
+    return with_hints
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from installation import clock
-from installation.cli.options import DataOption, SiteOption, parse_date
+from installation.cli.options import DataOption, SiteOption, parse_date, reads_track_files
 from installation.errors import Problem
+from installation.formats.hints import NO_HINTS, TableHints
 
 if TYPE_CHECKING:
     from installation.config import Site
@@ -84,6 +85,7 @@ def check(
 
 
 @app.command()
+@reads_track_files
 def preview(
     palette: Annotated[
         Path | None, typer.Argument(metavar="PALETTE", help="Try this file, or this palette of the site.")
@@ -95,6 +97,7 @@ def preview(
     ] = None,
     site: SiteOption = None,
     data: DataOption = None,
+    hints: TableHints = NO_HINTS,
 ) -> None:
     """Draw the seven days of a date's week on one sheet."""
     from installation import tomlfile
@@ -118,7 +121,7 @@ def preview(
         styles = [trial.style(monday + dt.timedelta(weekday)) for weekday in range(7)]
     else:
         styles = list(day_styles(Stylist(settings), archive, monday, 7))
-    day = open_day(tracks, settings, data, judged=False) if tracks else sample_day(archive, styles[0])[0]
+    day = open_day(tracks, settings, data, judged=False, hints=hints) if tracks else sample_day(archive, styles[0])[0]
     scene, at = telling_moment(day, settings)
     captions = [f"{style.date:%A} {style.date}    {style.ink} on {style.background}" for style in styles]
     save_image(render_sheet([replace(scene, style=style) for style in styles], at, captions), output)

@@ -16,8 +16,10 @@ from installation.cli.options import (
     check_not_input,
     parse_date,
     parse_size,
+    reads_track_files,
 )
 from installation.errors import Problem
+from installation.formats.hints import NO_HINTS, TableHints
 
 if TYPE_CHECKING:
     from installation.config import CalendarSettings, Site
@@ -31,6 +33,7 @@ AtOption = Annotated[
 ]
 
 
+@reads_track_files
 def render(
     tracks: TracksArgument,
     output: OutputOption,
@@ -39,6 +42,7 @@ def render(
     size: SizeOption = "3840x2160",
     site: SiteOption = None,
     data: DataOption = None,
+    hints: TableHints = NO_HINTS,
 ) -> None:
     """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
     from installation.export.day_files import closing_time
@@ -47,7 +51,7 @@ def render(
 
     check_picture_name(output)
     canvas = parse_size(size)
-    day, settings = day_to_draw(tracks, output, date, site, data)
+    day, settings = day_to_draw(tracks, output, date, site, data, hints)
     end = math.inf if Path(tracks).is_file() else closing_time(day)  # a stored day looks like its published picture
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
@@ -60,14 +64,14 @@ def render(
 
 
 def day_to_draw(
-    tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None
+    tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None, hints: TableHints
 ) -> tuple["Day", "Site"]:
     from installation.archive.lookup import open_day
     from installation.config import load_site
 
     check_not_input(output, tracks)
     settings = load_site(site)
-    return open_day(tracks, settings, data, parse_date(date) if date else None), settings
+    return open_day(tracks, settings, data, parse_date(date) if date else None, hints=hints), settings
 
 
 def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:

@@ -10,8 +10,9 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption, check_not_input, parse_size
+from installation.cli.options import DataOption, SiteOption, check_not_input, parse_size, reads_track_files
 from installation.errors import Problem
+from installation.formats.hints import NO_HINTS, TableHints
 
 MAX_SPEED = 1e6
 SOURCES = (
@@ -19,6 +20,7 @@ SOURCES = (
 )
 
 
+@reads_track_files
 def run(
     site: SiteOption = None,
     source: Annotated[str | None, typer.Option("--source", metavar="SOURCE", help=f"One of: {SOURCES}.")] = None,
@@ -34,6 +36,7 @@ def run(
     screenshot: Annotated[Path | None, typer.Option(metavar="OUT.png", help="Save the canvas on exit.")] = None,
     stats: Annotated[Path | None, typer.Option(metavar="OUT.json", help="Save rates and timings on exit.")] = None,
     port: Annotated[int | None, typer.Option(metavar="N", help="The web page's port; 0 picks a free one.")] = None,
+    hints: TableHints = NO_HINTS,
 ) -> None:
     """Run the installation."""
     from installation.files import check_writable
@@ -52,7 +55,9 @@ def run(
     if screenshot:
         check_picture_name(screenshot, (".png", ".jpg"))
     until = math.inf if duration is None else duration
-    run_wall(Options(site, source, data, headless, fullscreen, canvas, moment, pace, until, screenshot, stats, port))
+    run_wall(
+        Options(site, source, data, headless, fullscreen, canvas, moment, pace, until, screenshot, stats, port, hints)
+    )
     # All is saved and closed. A thread left inside a camera's driver would crash if it woke while Python shuts down.
     sys.stdout.flush()
     os._exit(0)

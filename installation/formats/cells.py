@@ -7,6 +7,7 @@ import re
 from installation.formats.points import LARGEST
 
 ID, TIME, X, Y = range(4)
+LOST = {"nan", "-nan", "na", "n/a", "#n/a"}  # how trackers, R and spreadsheets mark a position that they lack
 
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{other} '\u2019\u00a0\u202f]\d{{3}})+(?:[{mark}]\d*)?")
@@ -15,7 +16,8 @@ _GROUPED = {
 THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 STOPWATCH = re.compile(r"(\d{1,4}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _MOMENT = re.compile(r"(\w+)([-/. ]+)(\w+)[-/., ]+(\d+)[T, ]+(\d\d?)(:[\d:.,]+) ?([AP]M)?(.*)")
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d{1,5})?E\+1\d")  # as a spreadsheet shortens twelve digits or more
+SHORTENED_IDS = 1e10  # from here on, a spreadsheet may have shortened an id to its first digits
+_ROUNDED_ID = re.compile(r"\d(?:[.,]\d{1,5})?E\+1\d")
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _NOT_AN_ID = "is not a whole number; give each track a number of its own"
 _TOO_LARGE = (

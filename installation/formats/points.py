@@ -34,7 +34,7 @@ def in_order(points: Floats) -> Floats:
     return points
 
 
-def repeats(points: Floats) -> NDArray[np.intp]:
+def _repeats(points: Floats) -> NDArray[np.intp]:
     """The rows of an ordered table that have the id and the time of the row before."""
     return np.flatnonzero((points[1:, 1] == points[:-1, 1]) & (points[1:, 0] == points[:-1, 0])) + 1
 
@@ -45,7 +45,7 @@ def tracks_of(points: Floats) -> list[Track]:
         return []
     points = in_order(points)
     ids, t, xy = points[:, 0], points[:, 1].copy(), points[:, 2:].copy()
-    if len(again := repeats(points)):
+    if len(again := _repeats(points)):
         kept = again - np.arange(1, len(again) + 1)  # where each repeat's first row is once the repeats are gone
         extra = xy[again]
         ids, t, xy = np.delete(ids, again), np.delete(t, again), np.delete(xy, again, axis=0)

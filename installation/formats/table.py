@@ -1,170 +1,194 @@
-"""Track tables: CSV as the product writes it and as spreadsheets save it."""
+"""Track tables: CSV and PeTrack text, as programs write them and as spreadsheets save them. Arrow parses them."""
 
-import csv
 import datetime as dt
 import io
 import re
-from array import array
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import TextIO
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
 
 from installation.errors import Problem
-from installation.formats import cells, decimals
-from installation.formats.points import LARGEST, spelt
-from installation.model import Floats, Track
-from installation.progress import progress
+from installation.formats import cells
+from installation.formats.cells import TIME, X, Y
+from installation.formats.header import HEAD_LINES, SPACES, Layout, find_layout, split
+from installation.formats.hints import TableHints
+from installation.formats.plausibility import refuse_midnight
+from installation.formats.points import LARGEST
+from installation.model import Floats
 
-BLOCK = 1 << 18  # characters read at a time; its arrays fit the processor's cache
-SLOW_SIZE = 10_000_000  # from here on, reading may take seconds
-HEAD_LINES = 100  # how far down a header may stand
-LONGEST_HEADER = 20_000
 WIDEST = 500  # metres; on a floor that is no wider, 14.647 m has a fraction, but 14.647 mm may mean thousands
-MIDNIGHT, NEAR = 86_400, 60  # seconds
-DELIMITERS = (",", ";", "\t", "|", None)  # None is any white space
-# The names of each column without case or punctuation, best first.
-NAMES = (
-    ("trackid", "track", "personid", "pedestrianid", "id"),
-    ("t", "time", "timestamp", "datetime"),
-    ("x", "posx", "positionx"),
-    ("y", "posy", "positiony"),
-)
-LENGTHS = {"": 1.0, "m": 1.0, "metres": 1.0, "meters": 1.0, "cm": 0.01, "mm": 0.001}
-UNITS = ({"": 1.0}, {"": 1.0, "s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 0.001}, LENGTHS, LENGTHS)
 # A row of totals, or a comment; a spreadsheet's error such as #REF! is neither.
 _NO_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:(grand )?totals?|sum|average|mean):?$")
-_WITH_UNIT = re.compile(r"(.*?)(?:[(\[/](.*?)[)\]]?|[_ ](?:in )?(m|met(?:re|er)s|cm|mm|px|s|sec|seconds|ms))?")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """Where a table keeps its ids, times and positions."""
-
-    header_lines: int
-    delimiter: str | None
-    header: list[str]
-    columns: tuple[int, ...]
-    scales: tuple[float, ...] = (1, 1, 1, 1)  # to seconds and metres
-    date_column: int | None = None  # for times of day
-
-
-def write(tracks: Iterable[Track]) -> Iterator[str]:
-    yield "track_id,t,x,y\n"
-    for track in tracks:
-        yield spelt(f"{track.id},%s,%s,%s\n", track.t, track.xy)
-
-
-def find_layout(head: list[str]) -> Layout:
-    """The layout that the first header among a file's first lines describes."""
-    nearest: tuple[int, list[str]] = (0, [])
-    for number, line in enumerate(head, 1):
-        for delimiter in DELIMITERS if re.search("[A-Za-z]", line) else ():
-            header = _split(line.lstrip("#"), delimiter)
-            names = [_name_and_unit(cell)[0] for cell in header]
-            found = [next((name for name in choices if name in names), None) for choices in NAMES]
-            missing = [column for column, name in zip(("track_id", "t", "x", "y"), found, strict=True) if not name]
-            if not missing:
-                if twice := next((name for name in found if name and names.count(name) > 1), None):
-                    raise Problem(f"line {number}: two columns are called {twice!r}. Rename or delete one.")
-                columns = tuple(names.index(name) for name in found if name)
-                below = _split("".join(head[number : number + 1]), delimiter)
-                date = names.index("date") if "date" in names else None
-                return _with_units(Layout(number, delimiter, header, columns, date_column=date), below)
-            if len(missing) < (len(nearest[1]) or 3):
-                nearest = number, missing
-    lack = f"line {nearest[0]}: the header lacks {' and '.join(nearest[1])}" if nearest[0] else "no header was found"
-    raise Problem(f"{lack}. A track table is UTF-8 text with the columns track_id, t, x and y.")
-
-
-def read(text: TextIO, layout: Layout, zone: dt.tzinfo | None) -> Floats:
-    """The table's points. A block that is not all regular rows is read, or refused, cell by cell."""
-    size = text.seek(0, io.SEEK_END)
-    mark = _decimal_mark(_below_header(text, layout), layout)
-    _below_header(text, layout)
-    blocks: Iterable[str] = iter(lambda: text.read(BLOCK) + text.readline(), "")
-    if size > SLOW_SIZE:
-        blocks = iter(progress(blocks, "Reading tracks", size / BLOCK))
-    parts, above, has_clock_times = [np.empty((0, 4))], layout.header_lines, False
-    for block in blocks:
-        points = _read_regular(block, layout, mark, zone)
-        if points is None:
-            rest = blocks if '"' in block else ()  # a quoted cell may run on into the next block
-            points = _read_cells(chain.from_iterable(map(io.StringIO, chain([block], rest))), above, layout, mark, zone)
-            above += block.count("\n")
-        else:
-            above += len(points)
-        parts.append(points)
-        has_clock_times |= ":" in block
-    points = np.concatenate(parts)
-    if has_clock_times:
-        _refuse_midnight(points)
+def read(content: bytes, hints: TableHints, zone: dt.tzinfo | None) -> Floats:
+    """The table's points in seconds and metres, without the lost ones."""
+    # Only ASCII matters in a track table, so a title or a note may be in any code page.
+    head = list(islice(io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace"), HEAD_LINES))
+    if any("\0" in line for line in head[:1]):
+        raise Problem("it is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8'.")
+    layout = find_layout(head, hints)
+    if layout.header_lines >= len(head) < HEAD_LINES:
+        return np.empty((0, 4))
+    rows = [split(line, layout.delimiter) for line in head[layout.header_lines :]]
+    table = _Table(_tidied(content, layout), layout, rows, zone)
+    points = table.plain_numbers()
+    if points is None:
+        points = table.cell_by_cell()
+        if b":" in content and not layout.fps:
+            refuse_midnight(points)
+    if (lost := np.isnan(points[:, X] + points[:, Y])).any():
+        points = points[~lost]
+    if layout.fps:
+        points[:, TIME] = points[:, TIME] / layout.fps + layout.start
+        if (np.abs(points[:, TIME]) > LARGEST[TIME]).any():
+            raise Problem("its frames lie too far in the future. Check the frame rate and the start.")
     return points
 
 
-def _refuse_midnight(points: Floats) -> None:
-    """Times of day without a date start again at midnight, which would turn a track back to front."""
-    ids, t = points[:, cells.ID], points[:, cells.TIME]
-    if len(t) and MIDNIGHT - NEAR < t.max() <= MIDNIGHT:
-        early, late = t < NEAR, t > MIDNIGHT - NEAR
-        for id in np.setdiff1d(np.intersect1d(ids[early], ids[late]), ids[np.abs(t - MIDNIGHT / 2) < MIDNIGHT / 4]):
-            raise Problem(f"track {id:.0f} crosses midnight, and its times have no date. Add a column `date`.")
+class _Table:
+    def __init__(self, body: memoryview, layout: Layout, first_rows: list[list[str]], zone: dt.tzinfo | None) -> None:
+        self._body, self._layout, self._zone = body, layout, zone
+        self._mark = _decimal_mark(first_rows, layout)
+        self._width = len(layout.header)
+        if layout.fps and layout.delimiter == SPACES:  # PeTrack's header need not name, or have, all its columns
+            full = (len(row) for row in first_rows if len(row) > max(layout.columns) and row[0][0] != "#")
+            self._width = next(full, self._width)
+
+    def plain_numbers(self) -> Floats | None:
+        """The points, if every cell is a number in range, as in nearly every file that a program writes."""
+        layout = self._layout
+        if self._mark == layout.delimiter or layout.date_column is not None:
+            return None
+        try:
+            table = self._parse(pa.float64(), layout.columns, None)
+        except pa.ArrowInvalid:
+            return None
+        points = np.empty((len(table), 4), order="F")  # all that follows works on whole columns
+        for values, column, scale in zip(points.T, table.columns, layout.scales, strict=True):
+            np.multiply(_as_array(column), scale, out=values)
+        return None if _doubtful(points).any() else points
+
+    def cell_by_cell(self) -> Floats:
+        """The points of a table as people save it. Arrow still reads the plain cells; `cells` reads the others."""
+        import pyarrow.compute as pc  # slow to import
+
+        layout = self._layout
+        ragged: dict[int, str] = {}
+        self._body = memoryview(str(self._body, "utf-8", "replace").encode())  # Arrow hands over ragged rows as text
+        shown = sorted({0, *layout.columns, layout.date_column or 0})
+        table = self._parse(pa.string(), shown, ragged)
+        points = np.empty((len(table), 4), order="F")
+        filled = np.zeros(len(table), bool)
+        plain = rf"^ *-?\d{{1,15}}(\{self._mark}\d+)? *$"
+        for values, column, scale in zip(points.T, layout.columns, layout.scales, strict=True):
+            texts = table[str(column)]
+            numerals = pc.if_else(pc.match_substring_regex(texts, plain), texts, "inf")
+            numbers = pc.replace_substring(pc.ascii_trim_whitespace(numerals), ",", ".").cast(pa.float64())
+            values[:] = _as_array(numbers) * scale
+            filled |= _as_array(pc.binary_length(texts)) > 0
+        doubtful = _doubtful(points) | _as_array(pc.starts_with(table["0"], "#").cast(pa.int8())).astype(bool)
+        lines = np.delete(np.arange(1, len(table) + len(ragged) + 1), np.array(list(ragged), int) - 1)
+
+        def unread_rows() -> Iterator[tuple[int, list[str]]]:
+            unread = np.flatnonzero(doubtful & filled)
+            for batch in np.array_split(unread, len(unread) // 10_000 + 1):
+                columns = {int(name): texts for name, texts in table.take(batch).to_pydict().items()}
+                for index, line in enumerate(lines[batch].tolist()):
+                    row = [""] * self._width
+                    for column, texts in columns.items():
+                        row[column] = texts[index]
+                    yield line, row
+            for line, text in ragged.items():
+                yield line, split(text, layout.delimiter)
+
+        others = np.fromiter(self._points_in(unread_rows()), (float, 4))
+        return np.concatenate([points[~doubtful], others])
+
+    def _parse(self, kind: pa.DataType, columns: Iterable[int], ragged: dict[int, str] | None) -> pa.Table:
+        """These columns. Rows of another length go into `ragged` by their number; without it they are an error."""
+
+        def set_aside(row: csv.InvalidRow) -> str:
+            assert ragged is not None
+            ragged[row.number] = row.text
+            return "skip"
+
+        names = [str(column) for column in columns]
+        return csv.read_csv(
+            pa.py_buffer(self._body),
+            csv.ReadOptions(use_threads=False, column_names=[str(column) for column in range(self._width)]),
+            csv.ParseOptions(
+                delimiter=self._layout.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=ragged is None,
+                invalid_row_handler=None if ragged is None else set_aside,
+            ),
+            csv.ConvertOptions(
+                include_columns=names, column_types=dict.fromkeys(names, kind), decimal_point=self._mark, null_values=[]
+            ),
+        )
+
+    def _points_in(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[list[float]]:
+        layout, date = self._layout, self._layout.date_column
+        _, time, x, y = layout.columns
+        for number, row in rows:
+            line = layout.header_lines + number
+            if not "".join(row).strip() or _NO_DATA.match(row[0].strip()):
+                continue
+            if "".join(row[self._width :]).strip():
+                raise Problem(
+                    f"line {line}: there are {len(row)} values for {self._width} columns. "
+                    "If numbers have decimal commas, separate the columns with semicolons."
+                )
+            cut_short = len(row) <= max(x, y)
+            row = [cell.strip() for cell in row] + [""] * (self._width - len(row))
+            repeats_header = all(row[column] == layout.header[column].strip() for column in layout.columns)
+            if repeats_header or cells.LOST & {row[x].lower(), row[y].lower()} or not (row[x] or row[y] or cut_short):
+                continue
+            if date is not None and cells.STOPWATCH.match(row[time]):
+                row[time] = f"{row[date]} {row[time]}"
+            point = []
+            for role, (column, scale) in enumerate(zip(layout.columns, layout.scales, strict=True)):
+                try:
+                    point.append(cells.value(row[column], role, self._mark, self._zone, scale))
+                except ValueError as error:
+                    raise Problem(f"line {line}, column {layout.header[column].strip()!r}: {error}.") from None
+            yield point
 
 
-def _split(line: str, delimiter: str | None) -> list[str]:
-    line = line[:LONGEST_HEADER]
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if delimiter else line.split()
+def _tidied(content: bytes, layout: Layout) -> memoryview:
+    """What stands below the header, with one delimiter between cells and sound quotes."""
+    above = re.match(rb"(?:[^\r\n]*(?:\r\n?|\n)){0,%d}" % layout.header_lines, content)
+    assert above
+    body = memoryview(content)[above.end() :]
+    if layout.delimiter == SPACES:
+        spaced = content[above.end() :].replace(b"\t", b" ")
+        while b"  " in spaced:
+            spaced = spaced.replace(b"  ", b" ")
+        for end in b"\n", b"\r":
+            spaced = spaced.replace(b" " + end, end).replace(end + b" ", end)
+        body = memoryview(spaced.strip(b" "))
+    if content.find(b'"', above.end()) >= 0:  # Arrow would let a stray quote swallow the rows below it
+        between = re.escape(layout.delimiter.encode())
+        quoted = re.sub(rb'(%s) +"' % between, rb'\1"', body)
+        cell = rb'(?<![^%b\r\n])"(?:[^"]++|"")*+"(?![^%b\r\n])' % (between, between)
+        sound = re.match(rb'(?:[^"]++|%b|(?<=[^%b\r\n])")*+' % (cell, between), quoted)
+        if sound and sound.end() < len(quoted):
+            line = layout.header_lines + quoted.count(b"\n", 0, sound.end()) + 1
+            raise Problem(f"line {line}: a quote is out of place, here or below. Remove it.")
+        body = memoryview(quoted)
+    return body
 
 
-def _with_units(layout: Layout, below: list[str]) -> Layout:
-    """Units stand beside the names, or in a row of their own `below` them."""
-    units = [_name_and_unit(layout.header[column])[1] for column in layout.columns]
-    own_row = [below[column].strip(" -()[]").lower() if column < len(below) else "" for column in layout.columns]
-    if all(unit in known for unit, known in zip(own_row, UNITS, strict=True)):
-        units = [beside or under for beside, under in zip(units, own_row, strict=True)]
-        layout = replace(layout, header_lines=layout.header_lines + 1)
-    for column, unit, known in zip(layout.columns, units, UNITS, strict=True):
-        if unit not in known:
-            name = layout.header[column].strip()
-            raise Problem(f"column {name!r}: the unit is unknown. Give times in seconds and positions in metres.")
-    return replace(layout, scales=tuple(known[unit] for unit, known in zip(units, UNITS, strict=True)))
-
-
-def _name_and_unit(cell: str) -> tuple[str, str]:
-    parts = _WITH_UNIT.fullmatch(" ".join(cell[:60].lower().split()))
-    assert parts
-    unit = (parts[2] or parts[3] or "").strip()
-    return re.sub(r"[\W_]", "", parts[1]), unit
-
-
-def _below_header(text: TextIO, layout: Layout) -> TextIO:
-    text.seek(0)
-    for _ in range(layout.header_lines):
-        text.readline()
-    return text
-
-
-def _rows(lines: Iterable[str], delimiter: str | None, above: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the number of its line."""
-    if delimiter is None:
-        yield from enumerate(map(str.split, lines), above + 1)
-        return
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for row in reader:
-            yield above + reader.line_num, row
-    except csv.Error:
-        raise Problem(f"line {above + reader.line_num}: a quote is out of place, here or above. Remove it.") from None
-
-
-def _decimal_mark(text: TextIO, layout: Layout) -> str:
+def _decimal_mark(rows: list[list[str]], layout: Layout) -> str:
     """Positions show the mark best: they are seldom whole, and only small units run into thousands."""
-    rows = [row for _, row in islice(_rows(text, layout.delimiter, layout.header_lines), 100)]
     doubtful = None
-    for column, scale in list(zip(layout.columns, layout.scales, strict=True))[: cells.ID : -1]:
+    for role in Y, X, TIME:
+        column, scale = layout.columns[role], layout.scales[role]
         for row in rows:
             if column < len(row) and (number := re.fullmatch(r"([^:]*)([.,])\d+", row[column][:40].strip())):
                 if not cells.THOUSAND_OR_FRACTION.fullmatch(number[0]) or abs(int(number[1])) * 1000 * scale > WIDEST:
@@ -175,60 +199,16 @@ def _decimal_mark(text: TextIO, layout: Layout) -> str:
     return "."
 
 
-def _read_regular(block: str, layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats | None:
-    """The block's points at once, or None if any row needs a closer look."""
-    if mark == layout.delimiter:
-        return None
-    points = None if '"' in block else decimals.read(block, layout.delimiter, len(layout.header), layout.columns, mark)
-    if points is None and mark == "." and layout.date_column is None:
-        points = _load(block, layout, zone)
-    if points is None:
-        return None
-    for values, scale, largest in zip(points.T, layout.scales, LARGEST, strict=True):
-        values *= scale
-        if not np.abs(values).max() <= largest:  # or NaN
-            return None
-    return points if np.array_equal(ids := points[:, cells.ID], ids.round()) else None
+def _doubtful(points: Floats) -> NDArray[np.bool_]:
+    """The rows that need a closer look. A lost position does not."""
+    ids, t, x, y = points.T
+    doubtful = (
+        (ids != ids.round()) | ~(np.abs(t) <= LARGEST[TIME]) | (np.abs(x) > LARGEST[X]) | (np.abs(y) > LARGEST[Y])
+    )
+    return doubtful | (np.abs(ids) >= cells.SHORTENED_IDS)
 
 
-def _load(block: str, layout: Layout, zone: dt.tzinfo | None) -> Floats | None:
-    """Rows with quotes, spaces, exponents or clock times, as programs write them."""
-    if "#" in block or "E+" in block or not block.strip():  # comments, and what spreadsheets have shortened
-        return None
-    if block.count('"') % 2:
-        return None
-    lines = block.removesuffix("\n").split("\n")
-    kinds = [("", "f8" if column in layout.columns else "U1") for column in range(len(layout.header))]
-    clock: dict[int | str, Callable[[str], float]] = {
-        layout.columns[cells.TIME]: lambda text: cells.clock_time(text, zone) / layout.scales[cells.TIME]
-    }
-    for converters in None, clock:
-        with suppress(ValueError):
-            rows = np.loadtxt(lines, kinds, None, layout.delimiter, converters, ndmin=1, quotechar='"')
-            if len(rows) == len(lines):  # or a stray quote has swallowed some
-                return np.column_stack([rows[f"f{column}"] for column in layout.columns])
-    return None
-
-
-def _read_cells(lines: Iterable[str], above: int, layout: Layout, mark: str, zone: dt.tzinfo | None) -> Floats:
-    values = array("d")
-    width = len(layout.header)
-    wanted = list(enumerate(zip(layout.columns, layout.scales, strict=True)))
-    date, time = layout.date_column, layout.columns[cells.TIME]
-    for line, row in _rows(lines, layout.delimiter, above):
-        if not "".join(row).strip() or _NO_DATA.match(row[0]) or row == layout.header:
-            continue
-        if "".join(row[width:]).strip():
-            raise Problem(
-                f"line {line}: there are {len(row)} values for {width} columns. "
-                "If numbers have decimal commas, separate the columns with semicolons."
-            )
-        row += [""] * (width - len(row))
-        if date is not None and cells.STOPWATCH.match(row[time]):
-            row[time] = f"{row[date]} {row[time]}"
-        for index, (column, scale) in wanted:
-            try:
-                values.append(cells.value(row[column], index, mark, zone, scale))
-            except ValueError as error:
-                raise Problem(f"line {line}, column {layout.header[column].strip()!r}: {error}.") from None
-    return np.frombuffer(values).reshape(-1, 4)
+def _as_array(column: pa.ChunkedArray) -> Floats:
+    return np.asarray(
+        np.from_dlpack(column.combine_chunks()), float
+    )  # `to_numpy` would import pandas where it is installed

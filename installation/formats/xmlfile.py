@@ -3,7 +3,6 @@
 import datetime as dt
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 from xml.parsers import expat
 
 import numpy as np
@@ -15,6 +14,7 @@ from installation.model import Floats, Track
 
 PARENTS = {"tracks": None, "track": "tracks", "point": "track"}
 DEEPEST = 50
+SPARE_ELEMENTS = 100_000  # other than points, besides ten for each point
 
 
 def write(tracks: Iterable[Track]) -> Iterator[str]:
@@ -25,11 +25,11 @@ def write(tracks: Iterable[Track]) -> Iterator[str]:
     yield "</tracks>\n"
 
 
-def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
+def read(content: bytes, zone: dt.tzinfo | None) -> Floats:
     parser = expat.ParserCreate()
     values = array("d")
     inside: list[str] = []
-    track_id, stranger = 0.0, ""
+    track_id, stranger, others = 0.0, "", 0
     _, latest, farthest, _ = LARGEST
 
     def refusal(reason: str) -> Problem:
@@ -43,7 +43,7 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
             raise refusal(f", attribute {name!r}: {error}") from None
 
     def enter(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal track_id, stranger
+        nonlocal track_id, stranger, others
         name = tag if tag in PARENTS else tag.rpartition(":")[2].lower()
         parent = inside[-1] if inside else None
         inside.append(name)
@@ -54,7 +54,10 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
                     return values.extend((track_id, t, x, y))
             except (KeyError, ValueError):
                 pass
-            values.extend([track_id, *(attribute(attributes, key, column) for column, key in enumerate("txy", 1))])
+            if not any(text.strip().lower() in cells.LOST for key, text in attributes.items() if key in "xyXY"):
+                values.extend([track_id, *(attribute(attributes, key, column) for column, key in enumerate("txy", 1))])
+        elif (others := others + 1) > SPARE_ELEMENTS + 10 * len(values) // 4:
+            raise refusal(f": it is over the limit of {SPARE_ELEMENTS:,} elements that are not points")
         elif name == "track" and parent == "tracks":
             track_id = attribute(attributes, "id", cells.ID)
         elif PARENTS.get(name, parent or "tracks") != parent or len(inside) > DEEPEST:
@@ -69,7 +72,7 @@ def read(file: BinaryIO, zone: dt.tzinfo | None) -> Floats:
     parser.EndElementHandler = lambda _: inside.pop()
     parser.StartDoctypeDeclHandler = refuse_declarations
     try:
-        parser.Parse(file.read(), True)  # in one piece, since expat scans a split token again and again
+        parser.Parse(content, True)  # in one piece, since expat scans a split token again and again
     except (expat.ExpatError, LookupError, ValueError) as error:  # the last two are for unknown encodings
         raise Problem(f"it is not sound XML ({error}). Export it again.") from None
     if stranger and not values:

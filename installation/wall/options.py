@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+from installation.formats.hints import NO_HINTS, TableHints
 from installation.model import Size
 
 
@@ -22,3 +23,4 @@ class Options:
     screenshot: Path | None = None
     stats: Path | None = None
     port: int | None = None
+    hints: TableHints = NO_HINTS

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from installation.errors import Problem
-from installation.formats import decimals, table, track_files
+from installation.formats import table, track_files
+from installation.formats.hints import TableHints
 from installation.formats.points import points_of, tracks_of
 from installation.formats.track_files import is_track_file, read_tracks, write_tracks
 from installation.model import Track
@@ -19,15 +20,16 @@ CLEAN = "track_id,t,x,y\n1,10.556,14.647,1.0374\n1,1010.5,0.4,-1.185\n1203,7,-3.
 POINTS = [[1, 10.556, 14.647, 1.0374], [1, 1010.5, 0.4, -1.185], [1203, 7, -3.25, 7]]
 HEADER, *ROWS = CLEAN.splitlines()
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
-CELLS = ["1", "20", " 3", '"4"', "5e0", "6.0", "1.5", "0:00:07", "20270104", "", "#"] + ["8"] * 20
+CELLS = ["1", "20", " 3", '"4"', "5e0", "6.0", "1.5", "0:00:07", "", "#"] + ["8"] * 20
 XML = '<tracks>\n<track id="1">\n<point t="1" x="2" y="3"/>\n</track>\n</tracks>'
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="tracks.csv", zone=dt.UTC):
+    def read(content, name="tracks.csv", zone=dt.UTC, columns="", **hints):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return points_of(read_tracks(tmp_path / name, zone))
+        given = TableHints(tuple(filter(None, columns.split(","))), **hints)
+        return points_of(read_tracks(tmp_path / name, zone, given))
 
     return read
 
@@ -74,9 +76,7 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-@pytest.mark.parametrize("block", [5, table.BLOCK])
-def test_a_table_as_people_save_it_gives_the_clean_result(read, monkeypatch, spelling, block):
-    monkeypatch.setattr(table, "BLOCK", block)
+def test_a_table_as_people_save_it_gives_the_clean_result(read, spelling):
     np.testing.assert_allclose(read(SPELLINGS[spelling]), POINTS, rtol=1e-15)
 
 
@@ -115,11 +115,15 @@ def test_centimetres_with_three_decimals_are_too_many_to_be_thousands(read):
 
 
 @given(st.lists(st.lists(st.sampled_from(CELLS), min_size=4, max_size=6), min_size=1, max_size=3), st.booleans())
-def test_a_block_read_at_once_gives_what_its_cells_give(rows, note_first):
-    layout = table.find_layout(["note,id,t,x,y" if note_first else "id,t,x,y,note"])
-    block = lines(*map(",".join, rows))
-    if (points := table._read_regular(block, layout, ".", dt.UTC)) is not None:
-        assert points.tolist() == table._read_cells(block.splitlines(True), 1, layout, ".", dt.UTC).tolist()
+def test_a_row_gives_the_same_whatever_stands_beside_it(rows, note_first):
+    def points(*rows):
+        try:
+            content = lines("note,id,t,x,y" if note_first else "id,t,x,y,note", *rows)
+            return sorted(table.read(content.encode(), TableHints(), dt.UTC).tolist())
+        except Problem:
+            return "refused"
+
+    assert points(*map(",".join, rows)) == points(*map(",".join, rows), "Total,,,,")
 
 
 def test_a_stopwatch_time_is_seconds(read):
@@ -139,7 +143,7 @@ def test_a_header_alone_is_a_day_without_visitors(read):
     ("content", "message"),
     [
         (CLEAN.replace("0.4", "oops"), "line 3, column 'x': 'oops' is not a number"),
-        ("Title\n\n" + CLEAN.replace("-1.185", "NaN"), "line 5, column 'y': 'NaN' is not a number"),
+        ("Title\n\n" + CLEAN.replace("-1.185", "inf"), "line 5, column 'y': 'inf' is not a number"),
         (CLEAN.replace("0.4", "1_0"), "line 3, column 'x'"),
         (CLEAN.replace("0.4", "1.2.3"), "line 3, column 'x'"),
         (CLEAN.replace("0.4", "-"), "line 3, column 'x'"),
@@ -157,7 +161,8 @@ def test_a_header_alone_is_a_day_without_visitors(read):
         (CLEAN.replace("1203", "1.23457E+11"), "line 4, column 'track_id'.*lost its last digits"),
         (lines(HEADER + ",note", ROWS[0] + ',"open', *ROWS[1:]), "quote"),
         (lines(HEADER + ",note", ROWS[0] + ',"open', ROWS[1] + ',"again', ROWS[2] + ",x"), "quote"),
-        (CLEAN.replace(",t,", ",frame,"), "line 1: the header lacks t"),
+        (CLEAN.replace(",t,", ",frame,"), "counts frames.*--fps"),
+        (CLEAN.replace(",t,", ",when,"), "line 1: the header lacks t.*--columns"),
         (lines(HEADER + ",X", *ROWS), "two columns are called 'x'"),
         (CLEAN.replace(",x,", ",x (px),"), "the unit is unknown"),
         (lines(*ROWS), "no header"),
@@ -168,9 +173,7 @@ def test_a_header_alone_is_a_day_without_visitors(read):
         (lines(HEADER, "1,46391.4166666667,0,0", "1,46391.4166782407,1,0"), "look like days"),
     ],
 )
-@pytest.mark.parametrize("block", [5, table.BLOCK])
-def test_a_bad_table_is_refused_with_its_cause(read, monkeypatch, content, message, block):
-    monkeypatch.setattr(table, "BLOCK", block)
+def test_a_bad_table_is_refused_with_its_cause(read, content, message):
     with pytest.raises(Problem, match=f"tracks.csv.*{message}"):
         read(content)
 
@@ -189,7 +192,7 @@ def test_files_past_the_limits_are_refused_before_they_are_parsed(read, tmp_path
     [
         ('<!DOCTYPE t [<!ENTITY a "1">]>' + XML.replace('"2"', '"&a;"'), "entities"),
         (XML.replace('"2"', '"two"'), "line 3, attribute 'x': 'two' is not a number"),
-        (XML.replace('"2"', '"nan"'), "line 3, attribute 'x'"),
+        (XML.replace('"2"', '"inf"'), "line 3, attribute 'x'"),
         (XML.replace(' id="1"', ""), "line 2, attribute 'id': the value is missing"),
         (XML.replace("point", "row"), "<row> but no <point>"),
         ("<gpx><point/></gpx>", "<gpx> is out of place"),
@@ -221,9 +224,9 @@ def test_petracks_own_header_and_centimetres_are_read(read):
     [
         ("# id frame x/m y/m\n1 2 3 4", "frame rate is missing"),
         ("# framerate: 16\n1 2 3 4", "unit is missing"),
-        ("# framerate: 16\n# id frame x/px y/px\n# height in cm\n1 2 3 4", "unit is missing or unknown"),
+        ("# framerate: 16\n# id frame x/px y/px\n# height in cm\n1 2 3 4", "unit is unknown"),
         ("# framerate: 16\n# start: 2027-01-04T10:00\n# id frame x/m y/m\n1 2 3 4", "start is not in seconds"),
-        ("# framerate: 16\n# id frame x/m y/m\n1 2 3 4\n1 3 ? 4", "line 4, column 'x'"),
+        ("# framerate: 16\n# id frame x/m y/m\n1 2 3 4\n1 3 ? 4", "line 4, column 'x/m'"),
     ],
 )
 def test_bad_petrack_text_is_refused_with_its_cause(read, content, message):
@@ -268,9 +271,9 @@ def test_the_real_day_is_read_as_pandas_reads_it(data):
 
 
 @given(st.lists(st.from_regex(r"-?([0-9]{1,8}(\.[0-9]{0,7})?|\.[0-9]{1,7})", fullmatch=True), min_size=1))
-def test_the_fast_way_gives_exactly_what_float_gives(numbers):
-    found = decimals.read(lines(*(f"x,{number}" for number in numbers)), ",", 2, [1], ".")
-    assert found[:, 0].tolist() == [float(number) for number in numbers]
+def test_numbers_are_exactly_what_float_gives(numbers):
+    found = table.read(lines(HEADER, *(f"1,{number},0.25,0.25" for number in numbers)).encode(), TableHints(), dt.UTC)
+    assert found[:, 1].tolist() == [float(number) for number in numbers]
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 5), st.integers(-9, 9), st.integers(-9, 9))))
@@ -330,3 +333,88 @@ def test_times_that_could_be_two_moments_are_refused(read, times, message):
 def test_the_same_moments_spelt_clearly_are_read(read, times, apart):
     points = read(lines(HEADER, *(f"7,{time},1,2" for time in times)), zone=ZoneInfo("Europe/Berlin"))
     assert points[1, 1] - points[0, 1] == apart
+
+
+WALK = [[1, 0, 1, 2], [1, 0.1, 1.1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "hints", "expected"),
+    [
+        ("crowdit.csv", None, {}, WALK),
+        ("gaps.csv", None, {}, WALK),
+        ("unit_in_comment.csv", None, {}, [[1, 0, 1, 2], [1, 1, 2.1, 2]]),
+        ("frame_before_id.txt", None, {}, [[1, 0, 1, 2], [1, 0.04, 1.05, 2], [1, 0.08, 1.1, 2], [2, 0, 5, 2]]),
+        ("row_number_as_id.csv", None, {}, [[1, 1799056800, 1, 2], [1, 1799056801, 2, 2]]),
+        ("frames.csv", "--fps", {"fps": 20}, WALK),
+        ("headerless.txt", "--columns", {"columns": "id,frame,x,y", "fps": 10, "unit": "cm"}, WALK),
+        ("millimetres.csv", "--unit mm", {"unit": "mm"}, [[9315400, 1351651349.547, -26.5, 2.7]]),
+        ("vadere.traj", "--columns", {"columns": "pedestrianId,simTime,startX-PID1,startY-PID1"}, WALK[:1]),
+        ("vadere.traj", "--columns", {"columns": "id,-,t,-,-,x,y"}, WALK[1:]),
+        ("viswalk.txt", "--columns", {"columns": "NO,SIMSEC,COORDCENTX,COORDCENTY"}, [[1, 0.1, 1, 2]]),
+        ("viswalk.txt", "--columns", {"columns": "id,t,x,y"}, [[1, 0.1, 1, 2], [1, 0.2, 1.1, 2]]),
+    ],
+)
+def test_other_programs_files_are_read_or_name_the_option_that_reads_them(read, data, name, option, hints, expected):
+    content = (data.parent / "cases/tracks" / name).read_bytes()
+    if option:
+        with pytest.raises(Problem, match=option):
+            read(content, name)
+    np.testing.assert_allclose(read(content, name, **hints)[: len(expected)], expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([(n, n / 10, n / 10, 0) for n in range(6)], "number the rows.*--columns"),
+        ([(1, n / 10, n * 12, 300) for n in range(6)], "120 m/s.*--unit cm"),
+        ([(1, n / 25, n * 44, 300) for n in range(2)], "--unit mm"),
+        ([(1, n * 40, n / 20, 3) for n in range(20)], "milliseconds"),
+        ([(7, n // 2, n // 2, n % 2 * 5) for n in range(4)], "track 7 is in several places"),
+        ([(7, n // 2 / 10, n // 2 / 10, n % 2 * 0.8) for n in range(40)], "track 7 is in several places"),
+        ([(7, n / 20, n / 20, n % 2 * 5) for n in range(40)], "track 7 is in several places"),
+    ],
+)
+def test_what_no_walker_could_have_done_is_refused_with_its_likely_cause(read, rows, message):
+    others = [(100, n / 10, n / 10, 9) for n in range(500)] if "several" in message else []
+    with pytest.raises(Problem, match=message):
+        read(lines(HEADER, *(",".join(map(str, row)) for row in rows + others)))
+
+
+def test_no_real_file_is_taken_for_impossible(data):
+    for path in [*data.glob("walks/*.gz"), *data.glob("drawings/*r0.csv.gz"), *data.glob("footage/*/truth.csv")]:
+        assert read_tracks(path)
+
+
+@pytest.mark.parametrize("lost", ["NaN,NaN", "nan,2", "NA,NA", ","])
+def test_a_lost_point_is_a_gap(read, lost):
+    assert read(lines(HEADER, "1,0,1,2", f"1,0.05,{lost}", "1,0.1,1.1,2")).tolist() == WALK
+
+
+@pytest.mark.parametrize(
+    ("note", "x"), [("# x and y in cm", 0.1), ("Units: millimetres", 0.01), ("# height in cm", 10)]
+)
+def test_a_note_about_positions_gives_their_unit(read, note, x):
+    assert read(lines(note, HEADER, "1,0,10,10"))[0, 2] == pytest.approx(x)
+
+
+@pytest.mark.parametrize(("hints", "message"), [({"unit": "cm"}, "in m, not in cm"), ({"fps": 30}, "as 25, not 30")])
+def test_an_option_that_contradicts_the_file_is_refused(read, hints, message):
+    with pytest.raises(Problem, match=message):
+        read("# framerate: 25 fps\n# id frame x/m y/m\n1 0 1 2\n", **hints)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "filler"), [("a.csv.gz", HEADER + "\n", "1"), ("a.xml.gz", "<tracks>", "<a/>")]
+)
+def test_a_small_file_that_unpacks_to_endless_filler_is_refused(read, name, start, filler):
+    megabyte = gzip.compress(filler.encode() * (1_000_000 // len(filler)))
+    for megabytes in 2, 950:
+        with pytest.raises(Problem, match="over the limit"):
+            read(gzip.compress(start.encode()) + megabyte * megabytes, name)
+
+
+def test_commands_take_what_the_file_does_not_say(command, tmp_path):
+    (tmp_path / "bare.txt").write_text("0 1 100 200\n1 1 110 200\n")
+    command("export", "bare.txt", "-o", "a.csv", "--columns", "frame,id,x,y", "--fps", 10, "--unit", "CM")
+    np.testing.assert_allclose(points_of(read_tracks(tmp_path / "a.csv")), WALK)
