@@ -191,7 +191,8 @@ class Rig:
         first, cover = placed[0]
         outline = cover if len(placed) == 1 else hull(np.concatenate([cover for _, cover in placed]))
         area = self.cameras[0].area
-        return first.floor(as_points(area) if area else outline, seen=cover if len(placed) > 1 else None)
+        floor = first.floor(as_points(area) if area else outline, seen=cover if len(placed) > 1 else None)
+        return replace(floor, rig=Rig(tuple(map(_as_measured, self.on_floor))).to_json())
 
     def shares_coordinates(self, other: "Rig") -> bool:
         """Whether metres mean the same on both: some camera still puts its pixels at the same places.
@@ -210,6 +211,13 @@ def naming_camera(name: str, site: Site) -> Iterator[None]:
         if len(site.cameras) < 2:
             raise
         raise Problem(f"Camera '{name}': {problem}") from None
+
+
+def _as_measured(camera: CameraGeometry) -> CameraGeometry:
+    """Only what gives places their metres, so that a floor stays equal to itself while a view is being improved."""
+    learnt = camera.valid_learnt
+    scale = learnt and learnt.floor_aim and replace(learnt, aim=learnt.floor_aim, samples=0)
+    return replace(camera, learnt=scale, masks=(), size=camera.size if scale else None)
 
 
 def _agree(one: CameraGeometry, other: CameraGeometry) -> bool:

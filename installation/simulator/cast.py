@@ -9,7 +9,6 @@ import numpy as np
 
 from installation.simulator import bodies
 from installation.simulator.bodies import Body
-from installation.simulator.hall import CENTRE, inside
 from installation.simulator.scenarios import LONG_STAND, UPSET, Scenario
 from installation.simulator.walks import Planner, Walk
 
@@ -46,20 +45,20 @@ def roles(scenario: Scenario, seed: int) -> Iterator[Role]:
 
 
 def _visitors(scenario: Scenario, random: Random) -> Iterator[Role]:
-    planner = Planner(random, spread=min(max(scenario.crowd / DOOR_CAPACITY, 1), 6))
+    planner = Planner(scenario.hall, random, spread=min(max(scenario.crowd / DOOR_CAPACITY, 1), 6))
     t = -HEAD_START if scenario.cast == "early_birds" else 0.0
     while scenario.crowd:
         stay = 0.0
         for walk in planner.party():
             yield Role(t, walk, bodies.person(random, scenario.white))
-            stay += np.ptp(walk.t[inside(walk.places)])
+            stay += np.ptp(walk.t[scenario.hall.holds(walk.places)])
         # By Little's law, spacing parties by the time that they spend in the hall keeps the crowd at its size.
         t += stay / scenario.crowd * random.uniform(0.4, 1.6)
 
 
 def _artists(scenario: Scenario, random: Random) -> Iterator[Role]:
-    planner = Planner(random)
-    t, walk = 0.5, planner.drawing("heart", CENTRE + 0.2 - 0.4j, across=4.8)
+    planner = Planner(scenario.hall, random)
+    t, walk = 0.5, planner.drawing("heart", scenario.hall.centre + 0.2 - 0.4j, across=4.8)
     while scenario.drawings:
         yield Role(t, walk, bodies.person(random, scenario.white))
         t, walk = t + random.uniform(*DRAWING_INTERVAL), planner.drawing()
@@ -71,7 +70,7 @@ def _extras(scenario: Scenario, random: Random) -> Iterator[Role]:
 
     match scenario.cast:
         case "standers":
-            planner = Planner(random)
+            planner = Planner(scenario.hall, random)
             walks = planner.talk(6 + 3.2j, LONG_STAND, people=1) + planner.talk(14.5 + 7.5j, LONG_STAND, people=2)
             yield from (someone(0, walk) for walk in walks)
         case "early_birds":

@@ -14,7 +14,7 @@ from installation.simulator.hall import Places
 from installation.simulator.puppet import Puppet, Trail
 from installation.simulator.scenarios import Scenario
 
-LONGEST_STEP = 1 / 14  # of the simulation, whatever the frame rate
+STEP = 1 / 15  # of the simulation, whatever the frame rate, so that every camera films the same crowd
 NOTICE = 3.5  # people heed those within this distance
 FORESIGHT = 2.0  # and look this far ahead for a collision
 REACTION = 0.15
@@ -38,23 +38,31 @@ class Crowd:
         self._ids = count(1)
         self._coming: Iterator[Role] = roles(scenario, seed)
         self._next = next(self._coming, None)
-        self._t = min(self._next.start if self._next else 0, 0) - LONGEST_STEP
+        self._steps = math.floor(min(self._next.start if self._next else 0, 0) / STEP) - 1
+        self._t = self._steps * STEP
+        self._ahead = 0.0  # of the last step, over the moment that was asked for
 
     def advance(self, t: float) -> None:
-        steps = math.ceil((t - self._t) / LONGEST_STEP)
-        for now in np.linspace(self._t, t, steps + 1)[1:].tolist():
+        while self._t < t - 1e-9:
+            self._steps += 1
+            now = self._steps * STEP
             self._let_in_and_out(now)
             if self.actors:
-                self._move(now, now - self._t)
+                self._move(now, STEP)
             self._t = now
+        self._ahead = self._t - t
+
+    @property
+    def places(self) -> Places:
+        return np.asarray(self.state["place"] - self.state["velocity"] * self._ahead)
 
     def posture(self) -> tuple[Places, Floats]:
         """Where each trunk is, swaying with the gait or shifting its weight, and how far the limbs have swung."""
         state = self.state
-        alive = np.array([actor.body.kind == "person" for actor in self.actors])
+        alive = np.array([actor.body.kind == "person" for actor in self.actors], bool)
         vigour = np.minimum(np.abs(state["velocity"]) / USUAL_PACE, 1.2)
         sway = np.cos(state["gait"]) * vigour + 0.5 * np.sin(0.7 * self._t + state["id"])
-        return state["place"] + 1j * state["heading"] * SWAY * sway * alive, np.sin(state["gait"]) * vigour
+        return self.places + 1j * state["heading"] * SWAY * sway * alive, np.sin(state["gait"]) * vigour
 
     def _let_in_and_out(self, t: float) -> None:
         staying = [not actor.over(t) for actor in self.actors]

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from installation.model import Image
-from installation.simulator.hall import View
+from installation.simulator.camera import HallCamera
 from installation.simulator.scenarios import SPELL, UPSET, Scenario
 
 NOISE = 2.5  # grey levels
@@ -23,11 +23,11 @@ _PANES = np.array([_PANE + 1.9 * column + (0.5 + 2.4j) * row for column in range
 
 
 class Exposure:
-    def __init__(self, view: View, scenario: Scenario, seed: int) -> None:
-        self._view, self._scenario = view, scenario
+    def __init__(self, camera: HallCamera, scenario: Scenario, seed: int) -> None:
+        self._camera, self._scenario = camera, scenario
         self._random = Random(seed)
         self._phase = self._random.uniform(0, 2 * math.pi)
-        self._noise = _noise(view, scenario.monochrome, np.random.default_rng(seed))
+        self._noise = _noise(camera, scenario.monochrome, np.random.default_rng(seed))
 
     def picture(self, hall: Image, t: float) -> Image:
         """A new image; `hall` is left as it is."""
@@ -47,13 +47,14 @@ class Exposure:
 
     def _fresh_noise(self) -> Image:
         """Rows cut at a new pitch each time. A sheet that was only shifted would look like a moving camera."""
-        width, height = self._view.size
+        width, height = self._camera.size
         start, pitch = self._random.randrange(NOISE_SLACK), width + self._random.randrange(NOISE_SLACK)
         return self._noise[start : start + height * pitch].reshape(height, pitch, -1)[:, :width]
 
     def _gain(self, t: float) -> float:
         scenario = self._scenario
         gain = 1 + scenario.flicker * math.sin(2 * math.pi * LAMP_BEAT * t + self._random.gauss(0, 0.5))
+        gain *= self._camera.exposure
         if scenario.exposure_steps:
             gain *= EXPOSURES[int(t / EXPOSURE_HOLD) % len(EXPOSURES)]
         if scenario.daylight:
@@ -64,11 +65,12 @@ class Exposure:
         """The panes of a skylight, which wander far faster than the real sun's, and come and go within seconds."""
         strength = min(max(1.8 - 2.5 * math.cos(t / 6.5 + 0.3), 0), 1)
         drift = complex(6.5 + 4.5 * math.sin(t / 45 + self._phase), 3.5 + 2 * math.sin(t / 70 + 2 * self._phase))
-        panes = self._view.pixels(_PANES + drift)
-        blur = 2 * round(0.04 * self._view.pixels_per_metre) + 1
+        panes = self._camera.pixels(_PANES + drift)
+        blur = 2 * round(0.04 * self._camera.pixels_per_metre) + 1
         corner = np.maximum(panes.min(axis=(0, 1)).astype(int) - blur, 0)
-        right, bottom = panes.max(axis=(0, 1)).astype(int) + blur
-        lit = hall[corner[1] : bottom, corner[0] : right]
+        right, bottom = np.maximum(panes.max(axis=(0, 1)).astype(int) + blur, 0)
+        if not (lit := hall[corner[1] : bottom, corner[0] : right]).size:
+            return
         light = np.zeros(lit.shape[:2], np.uint8)
         cv2.fillPoly(light, list(np.rint((panes - corner) * 16).astype(np.int32)), 255, cv2.LINE_AA, shift=4)
         soft = cv2.merge([cv2.blur(light, (blur, blur))] * (1 if self._scenario.monochrome else 3))
@@ -80,14 +82,14 @@ class Exposure:
         wind = t / 4.5 - 1.1 * across - 0.3 * np.sin(3 * down + t / 17 + self._phase)
         cover = 0.5 + 0.5 * np.tanh(2.5 * (np.sin(wind - 1.5) + 0.5 * np.sin(0.37 * wind + self._phase)))
         light = np.rint(255 * (1 - CLOUD_SHADE * cover)).astype(np.uint8)
-        return cv2.resize(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), self._view.size)
+        return cv2.resize(cv2.cvtColor(light, cv2.COLOR_GRAY2BGR), self._camera.size)
 
     def _with_screen(self, hall: Image, t: float) -> Image:
         """A bright patch, as large and quick as a person, roams a dark screen."""
         spot = SCREEN.mean() + complex(0.6 * math.sin(1.3 * t), 0.15 * math.sin(2.1 * t))
         patch = spot + 0.27 * np.exp(2j * np.pi * np.arange(12) / 12)
         for outline, colour in ((SCREEN, (60, 30, 20)), (patch, (90, 200, 250))):
-            cv2.fillConvexPoly(hall, np.rint(self._view.pixels(outline)).astype(np.int32), colour)
+            cv2.fillConvexPoly(hall, np.rint(self._camera.pixels(outline)).astype(np.int32), colour)
         return hall
 
     def _displaced(self, hall: Image, t: float) -> Image:
@@ -96,17 +98,17 @@ class Exposure:
         degrees = 2 * self._scenario.shake * math.sin(11 * t)
         if self._scenario.knocked and t >= UPSET:
             shift, degrees = shift + 0.55 - 0.35j, degrees + 2
-        width, height = self._view.size
+        width, height = self._camera.size
         motion = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
-        motion[:, 2] += np.array([shift.real, shift.imag]) * self._view.pixels_per_metre
-        return cv2.warpAffine(hall, motion, self._view.size, borderMode=cv2.BORDER_REFLECT)
+        motion[:, 2] += np.array([shift.real, shift.imag]) * self._camera.pixels_per_metre
+        return cv2.warpAffine(hall, motion, self._camera.size, borderMode=cv2.BORDER_REFLECT)
 
 
-def _noise(view: View, monochrome: bool, random: np.random.Generator) -> Image:
+def _noise(camera: HallCamera, monochrome: bool, random: np.random.Generator) -> Image:
     """A strip of pixels about 128. Part of it runs along the rows, as a sensor's does, and survives scaling down."""
     runs, run, channels = 2**15, 8, 1 if monochrome else 3
     fine = random.standard_normal((runs * run, channels), np.float32)
     coarse = random.standard_normal((runs, channels), np.float32).repeat(run, axis=0)
     piece = np.rint(128 + NOISE * (0.8 * fine + 0.6 * coarse)).astype(np.uint8)
-    width, height = view.size
+    width, height = camera.size
     return np.tile(piece, (math.ceil((height + 1) * (width + NOISE_SLACK) / len(piece)), 1))

@@ -1,21 +1,13 @@
-"""The hall's plan and the camera above it. In this package a place on the floor is a complex number, x + iy."""
+"""The halls' plans. In this package a place on the floor is a complex number, x + iy, with y pointing down the wall."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from installation.model import Floats, Size
+from installation.model import Floats
 
 Places = NDArray[np.complex128]
-Eye = tuple[float, float, float]  # x, y and height
-
-WIDTH, DEPTH = 20.0, 11.25  # the shape of the wall's screen; y points down the picture
-CENTRE = complex(WIDTH, DEPTH) / 2
-CORNERS = np.array([0, WIDTH, WIDTH + DEPTH * 1j, DEPTH * 1j])
-OVERHEAD: Eye = (10.4, 7.2, 17.0)  # off centre, so that it looks down at a slight tilt
-GALLERY: Eye = (10.0, 21.0, 10.0)
-BORDER = 0.8  # of floor in view around the hall
 
 
 @dataclass(frozen=True)
@@ -26,50 +18,66 @@ class Door:
     use: float  # its share of the visitors, relative to the others
 
 
-DOORS = (
-    Door(8.6j, 1, 1.6, 6),
-    Door(1.6j, 1, 0.9, 1),
-    Door(6.4, 1j, 1.0, 2),
-    Door(16.2, 1j, 1.2, 3),
-    Door(WIDTH + 2.9j, -1, 1.4, 3.5),
-    Door(WIDTH + 9.9j, -1, 0.9, 1.2),
-    Door(12.4 + DEPTH * 1j, -1j, 1.2, 3),
-    Door(3.6 + DEPTH * 1j, -1j, 0.9, 0.8),
+@dataclass(frozen=True)
+class Hall:
+    """A rectangle with a corner at the origin. With a `bend`, all that is right of it and above it is cut away."""
+
+    width: float
+    depth: float
+    doors: tuple[Door, ...]
+    centre: complex  # where the first visitor draws
+    bend: complex | None = None
+    marks: tuple[complex, ...] = ()  # crosses of tape, for calibrating
+
+    @property
+    def corners(self) -> Places:
+        top = [self.bend.real, self.bend, self.width + 1j * self.bend.imag] if self.bend else [self.width]
+        return np.array([0, *top, complex(self.width, self.depth), 1j * self.depth])
+
+    def holds(self, places: Places) -> NDArray[np.bool_]:
+        x, y = places.real, places.imag
+        return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.depth) & ~self.walled_off(places)
+
+    def walled_off(self, places: Places, margin: float = 0.0) -> NDArray[np.bool_]:
+        bend = self.bend or complex(np.inf, 0)
+        return (places.real > bend.real - margin) & (places.imag < bend.imag + margin)
+
+
+ATRIUM = Hall(
+    20.0,
+    11.25,  # the shape of the wall's screen
+    (
+        Door(8.6j, 1, 1.6, 6),
+        Door(1.6j, 1, 0.9, 1),
+        Door(6.4, 1j, 1.0, 2),
+        Door(16.2, 1j, 1.2, 3),
+        Door(20 + 2.9j, -1, 1.4, 3.5),
+        Door(20 + 9.9j, -1, 0.9, 1.2),
+        Door(12.4 + 11.25j, -1j, 1.2, 3),
+        Door(3.6 + 11.25j, -1j, 0.9, 0.8),
+    ),
+    centre=10 + 5.625j,
 )
-
-
-def inside(places: Places) -> NDArray[np.bool_]:
-    return (places.real >= 0) & (places.real <= WIDTH) & (places.imag >= 0) & (places.imag <= DEPTH)
+L_SHAPED = Hall(
+    24.0,
+    14.0,
+    (
+        Door(4.0, 1j, 2.0, 6),
+        Door(2.5j, 1, 1.0, 1.5),
+        Door(11.0j, 1, 1.4, 3),
+        Door(24 + 10.5j, -1, 2.0, 6),
+        Door(7.0 + 14j, -1j, 1.2, 2),
+        Door(18.5 + 14j, -1j, 1.2, 2),
+    ),
+    centre=12.5 + 10.7j,
+    bend=10 + 6.5j,
+    marks=(1 + 1j, 9 + 1j, 1 + 6.5j, 9 + 6.5j, 1 + 8j, 9 + 8j, 12 + 7.5j, 14 + 7.5j, 12 + 13j, 14 + 13j),
+)
 
 
 def as_pairs(places: Places) -> Floats:
     return np.stack([places.real, places.imag], axis=-1)
 
 
-class View:
-    """A pinhole camera with square pixels, aimed at the hall's centre and zoomed to see all of it."""
-
-    def __init__(self, size: Size, eye: Eye) -> None:
-        self.size, self.eye = size, eye
-        self.nadir = complex(*eye[:2])
-        origin = np.array(eye) * [1, 1, -1]  # with y down the picture, z must point into the floor
-        ahead = np.array([CENTRE.real, CENTRE.imag, 0]) - origin
-        distance = float(np.linalg.norm(ahead))
-        ahead /= distance
-        right = np.array([ahead[2], 0, -ahead[0]]) / np.hypot(ahead[0], ahead[2])
-        turn = np.array([right, np.cross(ahead, right), ahead])
-        self._homography = np.column_stack([turn[:, 0], turn[:, 1], -turn @ origin])
-        in_view = self.pixels(CORNERS + BORDER * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]))
-        focal = float(min(np.array(size) / 2 / np.abs(in_view).max(axis=0)))
-        lens = np.array([[focal, 0, (size[0] - 1) / 2], [0, focal, (size[1] - 1) / 2], [0, 0, 1]])
-        self._homography = lens @ self._homography
-        self.pixels_per_metre = focal / distance  # across the middle of the picture
-        self.foreshortening = float(ahead[2])
-
-    def pixels(self, places: Places) -> Floats:
-        seen = as_pairs(places) @ self._homography[:, :2].T + self._homography[:, 2]
-        return seen[..., :2] / seen[..., 2:]
-
-    def floor_behind(self, places: Places, heights: Floats) -> Places:
-        """The floor that is hidden by points at `heights` above `places`."""
-        return self.nadir + (places - self.nadir) * (self.eye[2] / (self.eye[2] - heights))
+def rectangle(low: complex, high: complex) -> Places:
+    return np.array([low, complex(high.real, low.imag), high, complex(low.real, high.imag)])

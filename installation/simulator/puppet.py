@@ -3,7 +3,7 @@
 from collections import deque
 
 from installation.simulator.bodies import Body
-from installation.simulator.hall import DEPTH, DOORS, WIDTH
+from installation.simulator.hall import Hall
 from installation.simulator.walks import APPROACH, SPACING
 
 PACE = 1.7  # a brisk walk
@@ -15,14 +15,15 @@ MAX_TRAIL = 1000  # points of the pointer's path still to be walked
 class Trail:
     """The pointer's path, which the window's thread lays and the capture thread walks."""
 
-    def __init__(self) -> None:
+    def __init__(self, hall: Hall) -> None:
+        self.hall = hall
         self.points: deque[complex] = deque(maxlen=MAX_TRAIL)
         self.held = False
         self._last = 0j
 
     def lay(self, xy: tuple[float, float] | None) -> None:
         if xy is not None:
-            point = complex(min(max(xy[0], 0.2), WIDTH - 0.2), min(max(xy[1], 0.2), DEPTH - 0.2))
+            point = complex(min(max(xy[0], 0.2), self.hall.width - 0.2), min(max(xy[1], 0.2), self.hall.depth - 0.2))
             if not self.held or abs(point - self._last) >= SPACING:
                 self.points.append(point)
                 self._last = point
@@ -46,7 +47,7 @@ class Puppet:
                 self._goal = self._plan
             self._last_wanted, self._way_out = t, None
         elif t - self._last_wanted > PATIENCE and self._way_out is None:
-            door = min(DOORS, key=lambda door: abs(door.place - self._plan))
+            door = min(self._trail.hall.doors, key=lambda door: abs(door.place - self._plan))
             self._way_out = deque([door.place + door.inward, door.place - door.inward * APPROACH])
         self._follow(self._trail.points if self._way_out is None else self._way_out, PACE * elapsed)
         self._feet += (self._plan - self._feet) * elapsed / (EASING + elapsed)

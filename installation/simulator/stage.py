@@ -1,20 +1,27 @@
 """The hall as the camera sees it in even light: a stone floor, soft shadows, and bodies in perspective."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from installation.model import Floats, Image
 from installation.simulator.bodies import Body
+from installation.simulator.camera import HallCamera
 from installation.simulator.crowd import Crowd
-from installation.simulator.hall import CORNERS, DOORS, Places, View
+from installation.simulator.hall import Hall, Places, rectangle
+from installation.simulator.scenarios import Scenario
 
 SUBPIXEL_BITS = 4
-TILE = 1.25
+TILE, JOINT = 1.25, 0.03
 STONE, WHITE_STONE = (166, 175, 181), (224, 226, 226)
 SHADOW_REACH = 1.1  # from the feet to the edge of the shadow's patch
 SHADOW_FALL = 0.3 + 0.22j  # to its middle
+SHADOW_PIXELS = 64
+HARD_SHADE = (150, 128, 115)  # of 255; only the blue sky lights a shadow
+_SQUARE = rectangle(-0.5 - 0.5j, 0.5 + 0.5j)
+TAPE = rectangle(-0.18 - 0.025j, 0.18 + 0.025j)  # half of a cross that marks the floor
 _AROUND = np.exp(2j * np.pi * (np.arange(12) + 0.5) / 12)  # the directions in which a part's outline is sampled
 
 Patch = tuple[slice, slice]
@@ -23,11 +30,11 @@ Patch = tuple[slice, slice]
 class Stage:
     """Keeps one picture, and repaints only the patches that bodies cover."""
 
-    def __init__(self, view: View, white: bool, random: np.random.Generator) -> None:
-        self._view = view
-        self._floor = _floor(view, WHITE_STONE if white else STONE, random)
+    def __init__(self, camera: HallCamera, scenario: Scenario, random: np.random.Generator) -> None:
+        self._camera, self._sunbeam = camera, scenario.shadows * SHADOW_FALL / abs(SHADOW_FALL)
+        self._floor = _floor(camera, scenario.hall, WHITE_STONE if scenario.white else STONE, random)
         self._picture = self._floor.copy()
-        self._shadow = _shadow(view, depth=0.12 if white else 0.26)
+        self._shade = 0.12 if scenario.white else 0.26
         self._covered: list[Patch] = []
 
     def paint(self, crowd: Crowd) -> Image:
@@ -35,42 +42,72 @@ class Stage:
         for patch in self._covered:
             self._picture[patch] = self._floor[patch]
         self._covered = []
-        if crowd.actors:
-            places, swings = crowd.posture()
-            cast = [actor.body for actor in crowd.actors]
-            feet = self._view.pixels(places)
-            outlines = self._view.pixels(_outlines(self._view, cast, places, crowd.state["heading"], swings))
-            self._paint_shadows(feet)
-            self._paint_bodies(cast, outlines, np.argsort(-np.abs(places - self._view.nadir)).tolist())
+        camera, (places, swings) = self._camera, crowd.posture()
+        shown = np.flatnonzero(camera.faces(places))
+        if len(shown):
+            shown = shown[np.argsort(-np.abs(places[shown] - camera.nadir))]  # the nearest is painted last
+            cast = [crowd.actors[index].body for index in shown]
+            pose = cast, places[shown], crowd.state["heading"][shown], swings[shown]
+            if self._sunbeam:
+                self._paint_hard_shadows(camera.pixels(_outlines(lambda at, up: at + self._sunbeam * up, *pose)))
+            self._paint_soft_shadows(places[shown])
+            self._paint_bodies(cast, camera.pixels(_outlines(camera.floor_behind, *pose)))
         return self._picture
 
-    def _paint_shadows(self, feet: Floats) -> None:
-        height, width = self._shadow.shape[:2]
-        for left, top in np.rint(feet - [width / 2, height / 2]).astype(int).tolist():
-            if patch := self._cover(left, top, left + width, top + height):
+    def _paint_soft_shadows(self, places: Places) -> None:
+        squares = self._camera.pixels(places[:, None] + 2 * SHADOW_REACH * _SQUARE)
+        sides = (2 * np.rint((squares[:, [1, 3]] - squares[:, :1]) / 2)).clip(-800, 800).reshape(-1, 4).tolist()
+        shadows = [_soft_shadow(self._shade, *each) for each in sides]
+        sizes = np.array([shadow.shape[1::-1] for shadow in shadows])
+        corners = np.rint(squares.mean(axis=1) - sizes / 2)
+        patches = self._cover(np.stack([corners, corners + sizes], axis=1), margin=0)
+        for shadow, (left, top), patch in zip(shadows, corners.astype(int).tolist(), patches, strict=True):
+            if patch:
                 rows, columns = patch
-                shadow = self._shadow[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
-                cv2.multiply(self._picture[patch], shadow, dst=self._picture[patch], scale=1 / 255)
+                shown = shadow[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+                cv2.multiply(self._picture[patch], shown, dst=self._picture[patch], scale=1 / 255)
 
-    def _paint_bodies(self, cast: Sequence[Body], outlines: Floats, far_to_near: list[int]) -> None:
-        bounds = np.hstack([outlines.min(axis=(1, 2)) - 3, outlines.max(axis=(1, 2)) + 4]).astype(int).tolist()
-        corners = np.rint(outlines * 2**SUBPIXEL_BITS).astype(np.int32)
-        for index in far_to_near:
-            if self._cover(*bounds[index]):
-                for outline, colour in zip(corners[index], cast[index].colours, strict=False):
-                    cv2.fillConvexPoly(self._picture, outline, colour, cv2.LINE_AA, SUBPIXEL_BITS)
+    def _paint_hard_shadows(self, outlines: Floats) -> None:
+        for parts, patch in zip(outlines, self._cover(outlines), strict=True):
+            if patch:
+                floor = self._picture[patch]
+                shadow = np.full_like(floor, 255)
+                for outline in _subpixels(parts - (patch[1].start, patch[0].start)):
+                    cv2.fillConvexPoly(shadow, outline, HARD_SHADE, cv2.LINE_AA, SUBPIXEL_BITS)
+                cv2.min(floor, cv2.multiply(self._floor[patch], shadow, scale=1 / 255), dst=floor)  # shadows do not add
 
-    def _cover(self, left: int, top: int, right: int, bottom: int) -> Patch | None:
-        """Note that a box is painted over, and return the part of it that is in the picture."""
-        width, height = self._view.size
-        if right <= 0 or bottom <= 0 or left >= width or top >= height:
-            return None
-        self._covered.append((slice(max(top, 0), min(bottom, height)), slice(max(left, 0), min(right, width))))
-        return self._covered[-1]
+    def _paint_bodies(self, cast: Sequence[Body], outlines: Floats) -> None:
+        for body, parts, patch in zip(cast, _subpixels(outlines), self._cover(outlines), strict=True):
+            for outline, colour in zip(parts, body.colours if patch else (), strict=False):
+                cv2.fillConvexPoly(self._picture, outline, colour, cv2.LINE_AA, SUBPIXEL_BITS)
+
+    def _cover(self, shapes: Floats, margin: int = 4) -> list[Patch | None]:
+        """Note that these shapes are painted over, and return the part of the picture that each touches."""
+        pixels, size = shapes.reshape(len(shapes), -1, 2), self._camera.size
+        boxes = (
+            np.clip(np.hstack([pixels.min(axis=1) - margin, pixels.max(axis=1) + margin]), 0, size * 2)
+            .astype(int)
+            .tolist()
+        )
+        patches = [
+            np.s_[top:low, left:right] if left < right and top < low else None for left, top, right, low in boxes
+        ]
+        self._covered += filter(None, patches)
+        return patches
 
 
-def _outlines(view: View, cast: Sequence[Body], places: Places, headings: Places, swings: Floats) -> Places:
-    """The floor that each part of each body hides from the camera, as a convex polygon: (body, part, corner)."""
+def _subpixels(pixels: Floats) -> Image:
+    return np.rint(np.clip(pixels, -1e5, 1e5) * 2**SUBPIXEL_BITS).astype(np.int32)
+
+
+def _outlines(
+    onto_floor: Callable[[Places, Floats], Places],
+    cast: Sequence[Body],
+    places: Places,
+    headings: Places,
+    swings: Floats,
+) -> Places:
+    """The floor that each part of each body hides from a camera or the sun, as a polygon: (body, part, corner)."""
     forward, sideways, height, depth, width, swing = np.moveaxis(np.array([body.parts for body in cast]), -1, 0)[
         ..., None
     ]
@@ -78,42 +115,57 @@ def _outlines(view: View, cast: Sequence[Body], places: Places, headings: Places
     places, headings, swings = places[each], headings[each], swings[each]
     along, across = depth * _AROUND.real, width * _AROUND.imag
     rims = (depth * along + 1j * width * across) / np.hypot(along, across)  # each ellipse's furthest point each way
-    ends = view.floor_behind(places + headings * (forward + swing * swings + 1j * sideways + rims), height)
+    ends = onto_floor(places + headings * (forward + swing * swings + 1j * sideways + rims), height)
     upper_is_further = ((ends[:, :, 1] - ends[:, :, 0]) * (headings[:, 0] * _AROUND).conj()).real > 0
     return np.where(upper_is_further, ends[:, :, 1], ends[:, :, 0])
 
 
-def _shadow(view: View, depth: float) -> Image:
-    """What multiplies the floor around someone's feet: darkest there, and trailing away from the windows."""
-    width = 2 * SHADOW_REACH * view.pixels_per_metre
-    across, down = (np.linspace(-1, 1, max(round(side), 2)) for side in (width, width * view.foreshortening))
-    around = SHADOW_REACH * (across + 1j * down[:, None])
+@lru_cache(maxsize=256)
+def _soft_shadow(depth: float, *sides: float) -> Image:
+    """What multiplies the floor around someone's feet: darkest there, and trailing away from the windows.
+
+    `sides` are the two edges of its square of floor, in pixels.
+    """
+    across = np.linspace(-1, 1, SHADOW_PIXELS)
+    around = SHADOW_REACH * (across + 1j * across[:, None])
     cast = (around - SHADOW_FALL) * abs(SHADOW_FALL) / SHADOW_FALL
     shade = 0.7 * np.exp(-((cast.real / 0.5) ** 4) - (cast.imag / 0.26) ** 2) + 0.5 * np.exp(
         -(np.abs(around / 0.27) ** 2)
     )
-    return cv2.cvtColor(np.rint(255 * (1 - depth * shade)).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    edges = np.reshape(sides, (2, 2)).T
+    size = np.abs(edges).sum(axis=1) + 1
+    onto = np.column_stack([edges / SHADOW_PIXELS, (size - edges.sum(axis=1)) / 2])
+    seen = cv2.warpAffine(shade, onto, size.astype(int).tolist())
+    return cv2.cvtColor(np.rint(255 * (1 - depth * seen)).astype(np.uint8), cv2.COLOR_GRAY2BGR)
 
 
-def _floor(view: View, stone: tuple[int, int, int], random: np.random.Generator) -> Image:
+def _floor(camera: HallCamera, hall: Hall, stone: tuple[int, int, int], random: np.random.Generator) -> Image:
     """Mottled tiles with joints, a darker surround, a mat at each door, and the lens's dimmer corners."""
-    tone = np.full(view.size[::-1], 118, np.uint8)  # 128 is plain stone
+    tone = np.full(camera.size[::-1], 118, np.uint8)  # 128 is plain stone
 
     def lay(corners: Places, shade: float) -> None:
-        outline = np.rint(view.pixels(corners) * 2**SUBPIXEL_BITS).astype(np.int32)
-        cv2.fillConvexPoly(tone, outline, shade, cv2.LINE_AA, SUBPIXEL_BITS)
+        rim = np.interp(np.arange(0, 4, 0.125), range(5), np.append(corners, corners[0]))  # a fisheye bends the sides
+        if camera.faces(rim).all():
+            cv2.fillPoly(tone, [_subpixels(camera.pixels(rim))], shade, cv2.LINE_AA, SUBPIXEL_BITS)
 
-    square = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2
-    lay(CORNERS, 112)
-    for x in np.arange(TILE / 2, CORNERS[2].real, TILE):
-        for y in np.arange(TILE / 2, CORNERS[2].imag, TILE):
-            lay(complex(x, y) + square * (TILE - 0.03), random.normal(128, 2))
-    for door in DOORS:
-        lay(door.place + door.inward * (square.real * 0.8 - 0.5 + 1j * square.imag * (door.width + 0.6)), 72)
+    for x in np.arange(0, hall.width, TILE):
+        for y in np.arange(0, hall.depth, TILE):
+            tile = rectangle(complex(x, y), complex(min(x + TILE, hall.width), min(y + TILE, hall.depth)))
+            lay(tile, 112)
+            lay(tile - JOINT * _SQUARE, random.normal(128, 2))
+    if hall.bend:
+        lay(rectangle(hall.bend, hall.width), 64)
+    for mark in hall.marks:
+        for arm in TAPE, 1j * TAPE:
+            lay(mark + arm, 60)
+    for door in hall.doors:
+        lay(door.place + door.inward * (_SQUARE.real * 0.8 - 0.5 + 1j * _SQUARE.imag * (door.width + 0.6)), 72)
     light = tone.astype(np.float32) / 128
     for grain, strength in ((3.0, 0.015), (0.35, 0.012), (0.05, 0.02)):
-        cells = [max(round(side / view.pixels_per_metre / grain), 2) for side in tone.shape]
-        light += cv2.resize(strength * random.standard_normal(cells, np.float32), view.size)
+        cells = [max(round(side / camera.pixels_per_metre / grain), 2) for side in tone.shape]
+        light += cv2.resize(strength * random.standard_normal(cells, np.float32), camera.size)
     down, across = (np.linspace(-1, 1, side, dtype=np.float32) ** 2 for side in tone.shape)
     light *= 1 - 0.04 * down[:, None] - 0.08 * across
+    if camera.fisheye:
+        light *= across + down[:, None] * (camera.size[1] / camera.size[0]) ** 2 < 1
     return cv2.merge([cv2.convertScaleAbs(light, alpha=channel) for channel in stone])

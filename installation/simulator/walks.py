@@ -2,18 +2,20 @@
 
 import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 import numpy as np
 
 from installation.model import Floats, Span
-from installation.simulator.hall import CENTRE, DEPTH, DOORS, WIDTH, Door, Places, inside
+from installation.simulator.hall import Door, Hall, Places
 from installation.simulator.shapes import SHAPES
 
 APPROACH = 4.0  # walks begin and end this far outside a door, out of the camera's sight
 SPACING = 0.1  # between the points of a path
 TALKERS, GROUPS = 0.07, 0.2  # shares of all parties; the rest cross alone
+WALL_ROOM = 0.5  # that people leave when they round a corner
 ABREAST = 0.7  # between companions
 BRAKING = 1.5  # m/s^2, which also limits the pace in a bend
 _ALONG = np.linspace(0, 1, 40)
@@ -35,8 +37,8 @@ class Walk:
 class Planner:
     """Makes up walks. `spread` scales the width of the doors."""
 
-    def __init__(self, random: Random, spread: float = 1.0) -> None:
-        self._random, self._spread = random, spread
+    def __init__(self, hall: Hall, random: Random, spread: float = 1.0) -> None:
+        self._hall, self._random, self._spread = hall, random, spread
 
     def party(self, groups: float = GROUPS) -> list[Walk]:
         """The next people to arrive together."""
@@ -46,12 +48,14 @@ class Planner:
                 walks = self.talk(self._spot(2.5), self._random.uniform(6, 20), people=self._random.choice((2, 2, 3)))
             else:
                 walks = self.crossing(people=self._random.choice((2, 2, 2, 3)) if kind > 1 - groups else 1)
-            if all(np.count_nonzero(np.diff(inside(walk.places))) == 2 for walk in walks):  # in once and out once
+            if all(self._keeps_to_the_floor(walk) for walk in walks):
                 return walks
 
     def crossing(self, people: int) -> list[Walk]:
-        entrance = self._door()
-        way_out = self._door([door for door in DOORS if door.inward != entrance.inward and _far(door, entrance)])
+        entrance = self._door(self._hall.doors)
+        way_out = self._door(
+            [door for door in self._hall.doors if door.inward != entrance.inward and _far(door, entrance)]
+        )
         start, end = self._doorway(entrance), self._doorway(way_out)
         path = self._meandering(_evenly(np.r_[_outside(start), self._curve(start, _reverse(end)), _outside(end)]))
         t = _timed(path, self._pace())
@@ -63,10 +67,10 @@ class Planner:
     def talk(self, spot: complex, seconds: float, people: int) -> list[Walk]:
         """People come from different doors, stand together for at least `seconds`, and go their ways."""
         legs = []
-        entrances = sorted(self._random.sample(DOORS, people), key=lambda door: _bearing(door, spot))
+        entrances = sorted(self._random.sample(self._hall.doors, people), key=lambda door: _bearing(door, spot))
         for k, entrance in enumerate(entrances):
             stand = spot + cmath.rect(0.5, _bearing(entrances[0], spot) + 2 * math.pi * k / people)
-            way_out = max(self._random.sample(DOORS, 4), key=lambda door: abs(door.place - entrance.place))
+            way_out = max(self._random.sample(self._hall.doors, 4), key=lambda door: abs(door.place - entrance.place))
             pose = stand, _unit(way_out.place - entrance.place)
             start, end, pace = self._doorway(entrance), self._doorway(way_out), self._pace()
             there = _evenly(np.r_[_outside(start), self._curve(start, pose)])
@@ -76,14 +80,24 @@ class Planner:
         return [Walk(np.r_[t_there, parting + t_away], np.r_[there, away]) for there, t_there, away, t_away in legs]
 
     def drawing(self, shape: str | None = None, centre: complex | None = None, across: float | None = None) -> Walk:
-        across = across or self._random.uniform(3.0, 5.0)
+        """What is not given is left to chance."""
+        while True:
+            walk = self._drawing(shape, centre, across or self._random.uniform(3.0, 5.0))
+            if not self._hall.walled_off(walk.places, WALL_ROOM).any():
+                return walk
+
+    def _keeps_to_the_floor(self, walk: Walk) -> bool:
+        in_and_out_once = np.count_nonzero(np.diff(self._hall.holds(walk.places))) == 2
+        return bool(in_and_out_once and not self._hall.walled_off(walk.places, WALL_ROOM).any())
+
+    def _drawing(self, shape: str | None, centre: complex | None, across: float) -> Walk:
         slant = cmath.rect(across, self._random.gauss(0, 0.12))
         figure = SHAPES[shape or self._random.choice(list(SHAPES))] * slant
         figure = _evenly(figure + (centre or self._spot(margin=across / 2 + 0.8)))
         heading = _directions(figure)
         first, last = (figure[0], heading[0]), (figure[-1], heading[-1])
-        start = self._doorway(min(DOORS, key=lambda door: _effort(door, _reverse(first))))
-        end = self._doorway(min(DOORS, key=lambda door: _effort(door, last)))
+        start = self._doorway(min(self._hall.doors, key=lambda door: _effort(door, _reverse(first))))
+        end = self._doorway(min(self._hall.doors, key=lambda door: _effort(door, last)))
         way_in = _evenly(np.r_[_outside(start), self._curve(start, first, reach=0.25)])[:-1]
         way_out = _evenly(np.r_[self._curve(last, _reverse(end), reach=0.25), _outside(end)])[1:]
         path = np.r_[way_in, figure, way_out]
@@ -91,7 +105,7 @@ class Planner:
         t = _timed(path, self._random.uniform(1.05, 1.25))
         return Walk(t, path, (t[len(way_in)], t[-len(way_out) - 1]))
 
-    def _door(self, doors: list[Door] | tuple[Door, ...] = DOORS) -> Door:
+    def _door(self, doors: Sequence[Door]) -> Door:
         return self._random.choices(doors, [door.use for door in doors])[0]
 
     def _doorway(self, door: Door) -> Pose:
@@ -100,7 +114,7 @@ class Planner:
 
     def _spot(self, margin: float) -> complex:
         uniform = self._random.uniform
-        return CENTRE + complex(uniform(-1, 1) * (WIDTH / 2 - margin), uniform(-1, 1) * (DEPTH / 2 - margin))
+        return complex(uniform(margin, self._hall.width - margin), uniform(margin, self._hall.depth - margin))
 
     def _pace(self) -> float:
         return min(max(self._random.gauss(1.3, 0.18), 0.8), 1.8)

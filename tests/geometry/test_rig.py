@@ -131,7 +131,9 @@ def test_what_was_learnt_is_kept_and_dropped_with_the_picture_that_it_belongs_to
     learnt = {"camera": LearntView(SIZE, aim=Aim(0.3, 11), floor_aim=Aim(0.2, 10), samples=40)}
     assert learnt_from_json(learnt_to_json(learnt)) == learnt
     known = Rig.from_site(Site(), SIZES, learnt)
-    assert known.floor and known.shares_coordinates(Rig.from_json(known.to_json()))
+    assert known.floor and known.shares_coordinates(Rig.from_json(known.floor.rig))
+    improved = {"camera": replace(learnt["camera"], aim=Aim(0.4, 11), samples=90)}
+    assert Rig.from_site(Site(), SIZES, improved).floor == known.floor
     assert Rig.from_site(Site(), {"camera": (640, 480)}, learnt).floor is None
     rescaled = {"camera": replace(learnt["camera"], floor_aim=Aim(0.2, 20))}
     assert not known.shares_coordinates(Rig.from_site(Site(), SIZES, rescaled))

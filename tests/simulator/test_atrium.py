@@ -12,9 +12,19 @@ from scipy.spatial.distance import cdist, pdist
 
 from installation.config import CalendarSettings, Site
 from installation.errors import Problem
-from installation.simulator import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
+from installation.geometry.rig import Rig
+from installation.simulator import (
+    LONG_STAND,
+    SCENARIOS,
+    SPELL,
+    UPSET,
+    Atrium,
+    open_demo,
+    site_of,
+    with_demo_calibration,
+)
 from installation.simulator.crowd import Crowd
-from installation.simulator.hall import DEPTH, WIDTH, as_pairs, inside
+from installation.simulator.hall import ATRIUM, L_SHAPED, as_pairs
 from installation.simulator.puppet import PACE, Trail
 from installation.simulator.shapes import SHAPES
 from installation.simulator.walks import Planner
@@ -86,7 +96,7 @@ def test_calibrating_keeps_the_rest_of_the_site():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_first_heart_is_walked_within_thirty_seconds(seed):
-    heart = SHAPES["heart"] * 4.8 + complex(WIDTH, DEPTH) / 2 + 0.2 - 0.4j
+    heart = SHAPES["heart"] * 4.8 + ATRIUM.centre + 0.2 - 0.4j
     misses = [cdist(as_pairs(heart), track.xy).min(axis=1).max() for track in Atrium(seed=seed, seconds=30).truth()]
     assert min(misses) < 0.8
 
@@ -156,14 +166,15 @@ def test_the_screen_moves_only_inside_its_mask():
     assert not moved[mask == 0].any()
 
 
-@given(st.integers(0), st.sampled_from(list(SHAPES)))
-def test_every_walk_comes_from_outside_and_leaves_again(seed, shape):
-    planner = Planner(Random(seed))
+@given(st.integers(0), st.sampled_from(list(SHAPES)), st.sampled_from([ATRIUM, L_SHAPED]))
+def test_every_walk_comes_from_outside_and_leaves_again(seed, shape, hall):
+    planner = Planner(hall, Random(seed))
     for walk in [*planner.party(), planner.drawing(shape)]:
         assert (np.diff(walk.t) > 0).all()
         assert (np.abs(np.diff(walk.places)) / np.diff(walk.t)).max() < 3.5
-        assert not inside(walk.places[[0, -1]]).any()
-    assert inside(walk.places[(walk.t >= walk.drawing[0]) & (walk.t <= walk.drawing[1])]).all()
+        assert not hall.walled_off(walk.places).any()
+        assert not hall.holds(walk.places[[0, -1]]).any()
+    assert hall.holds(walk.places[(walk.t >= walk.drawing[0]) & (walk.t <= walk.drawing[1])]).all()
 
 
 def test_the_earlier_hours_are_whole_tracks_that_end_before_the_first_frame():
@@ -172,11 +183,11 @@ def test_the_earlier_hours_are_whole_tracks_that_end_before_the_first_frame():
     assert len(tracks) > 300
     assert -7200 <= tracks[0].t[0] < -7000
     assert -60 < max(track.t[-1] for track in tracks) <= 0
-    assert all((np.diff(track.t) > 0).all() and inside(track.xy @ [1, 1j]).all() for track in tracks)
+    assert all((np.diff(track.t) > 0).all() and ATRIUM.holds(track.xy @ [1, 1j]).all() for track in tracks)
 
 
 def test_the_steered_visitor_walks_a_quickly_dragged_shape_and_then_leaves():
-    trail = Trail()
+    trail = Trail(ATRIUM)
     crowd = Crowd(SCENARIOS["empty"], 0, trail)
     square = [(5, 3), (9, 3), (9, 7), (5, 7), (5, 3)]
     for corner in [*square, None]:
@@ -187,7 +198,7 @@ def test_the_steered_visitor_walks_a_quickly_dragged_shape_and_then_leaves():
         walked += crowd.state["place"].tolist()
     assert cdist(square, as_pairs(np.array(walked))).min(axis=1).max() < 0.25
     assert np.abs(np.diff(walked)).max() * 15 <= PACE + 1e-6
-    assert not inside(np.array(walked[-1]))
+    assert not ATRIUM.holds(np.array(walked[-1]))
     assert crowd.actors == []
 
 
@@ -199,3 +210,35 @@ def test_steering_shows_in_the_picture():
     blue, _, red = cv2.split(next(frames).image.astype(np.int16))
     x, y = to_pixels(atrium.calibrated(Site()), [(10.4, 7.2)])[0]
     assert np.argwhere(red - blue > 100).mean(axis=0) == pytest.approx([y, x], abs=5)
+
+
+@pytest.mark.parametrize("scenario", ["hall", "two_cameras", "fisheye"])
+def test_every_camera_films_the_same_crowd_where_its_calibration_says(scenario):
+    views = Atrium(replace(SCENARIOS[scenario], cast="early_birds", crowd=12), seed=2, seconds=1.05).each_camera(2)
+    rig = Rig.from_site(site_of(views), {view.camera.name: view.size for view in views})
+    feet, seen = places_at(views[0].truth(), 1.0), 0
+    for view, camera in zip(views, rig.cameras, strict=True):
+        assert places_at(Atrium(view.scenario, 2, fps=7, seconds=2).truth(), 1.0) == pytest.approx(feet)
+        (frame,) = islice(Atrium(view.scenario, 2, view.size, fps=1), 1, 2)
+        changed = cv2.blur(cv2.absdiff(frame.image, view.empty_floor()), (3, 3)).max(axis=2) > 8
+        x, y = camera.perspective.to_image(feet[camera.sees(feet)], 0.875).astype(int).T
+        assert changed[y, x].mean() > 0.85 and changed.mean() < 0.15
+        seen += camera.sees(feet)
+    assert (seen > 0).mean() > 0.9
+
+
+def test_the_hall_brings_three_cameras_that_see_all_of_it():
+    site = with_demo_calibration(Site(camera={"source": "demo:hall"}))
+    assert [camera.source for camera in site.cameras] == ["demo:hall/north", "demo:hall/corner", "demo:hall/east"]
+    rig = Rig.from_site(site, {camera.name: open_demo(camera.source).size for camera in site.cameras})
+    walked = np.concatenate([track.xy for track in Atrium("hall").earlier(hours=0.3)])[::10]
+    assert np.any([camera.sees(walked) for camera in rig.cameras], axis=0).mean() > 0.995
+    assert with_demo_calibration(site) == site
+    with pytest.raises(Problem, match="north, corner, east"):
+        open_demo("demo:hall/south")
+
+
+def test_the_demo_keeps_the_area_and_masks_that_were_saved_for_it():
+    corners = ((1, 1), (9, 1), (9, 5))
+    site = with_demo_calibration(Site(camera={"masks": [corners]}, floor={"area": corners}))
+    assert (site.floor.area, site.cameras[0].masks, len(site.cameras[0].image_points)) == (corners, (corners,), 4)
