@@ -1,0 +1,61 @@
+"""How people move, for many at once. A state is x, y, vx, vy, and its covariance says how well that is known."""
+
+import numpy as np
+
+from installation.geometry.projection import inverse
+from installation.model import Floats
+
+AGILITY = 0.6  # m^2/s^3: within a second, a walker's velocity changes by about the root of this
+UNKNOWN_SPEED = 1.2  # m/s, of someone seen for the first time
+SLOWING = 6.0  # seconds in which an unseen person's expected velocity dies away
+USUAL_SURPRISE, SHARPEST_SWERVE = 3.0, 4.0  # a larger surprise is a swerve, so the prediction is trusted less
+SHARED_ERROR = 0.2  # seconds for which a detector repeats its error, so that more frames add no knowledge
+
+_POSITION, _COUPLING, _VELOCITY = np.diag([1.0, 1, 0, 0]), np.eye(4, k=2), np.diag([0.0, 0, 1, 1])
+_IN_POWERS_OF_TIME = np.array([_VELOCITY, (_COUPLING + _COUPLING.T) / 2, _POSITION / 3]).reshape(3, 16)
+
+
+def start(xy: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """The states of people who are seen for the first time."""
+    state, covariance = np.zeros((len(xy), 4)), np.tile(UNKNOWN_SPEED**2 * _VELOCITY, (len(xy), 1, 1))
+    state[:, :2], covariance[:, :2, :2] = xy, noise
+    return state, covariance
+
+
+def predict(state: Floats, covariance: Floats, elapsed: Floats) -> tuple[Floats, Floats]:
+    """The states after `elapsed` seconds: one time for all or one for each, and negative for the past."""
+    seconds = elapsed[:, None, None]
+    step = _POSITION + seconds * _COUPLING + np.exp(np.abs(seconds) / -SLOWING) * _VELOCITY
+    noise = (np.copysign(AGILITY, seconds) * seconds ** np.arange(1, 4) @ _IN_POWERS_OF_TIME).reshape(-1, 4, 4)
+    return (step @ state[..., None])[..., 0], step @ covariance @ step.mT + noise
+
+
+def correct(state: Floats, covariance: Floats, surprise: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """Take in positions that are `surprise` away from the predicted ones, and have the covariance `noise`."""
+    swerve = squared_distance(surprise, covariance[:, :2, :2] + noise) / USUAL_SURPRISE
+    covariance = covariance * np.minimum(np.maximum(swerve, 1), SHARPEST_SWERVE)[:, None, None]
+    gain = covariance[:, :, :2] @ inverse(covariance[:, :2, :2] + noise)
+    covariance = covariance - gain @ covariance[:, :2]
+    return state + (gain @ surprise[..., None])[..., 0], (covariance + covariance.mT) / 2
+
+
+def fit(lag: Floats, xy: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """The states at lag 0 that best explain rows of sightings, all before it or all after it.
+
+    `weight` (n, k, 2, 2) is each sighting's inverse covariance, and zero where there is none. A sighting counts for
+    less the further the walker may have strayed from a straight course since.
+    """
+    precision = (weight[..., 0, 0] + weight[..., 1, 1]) / 2
+    share = 1 / (1 + precision * AGILITY * np.abs(lag) ** 3 / 3)
+    share /= np.maximum((share * (precision > 0) * np.exp(np.abs(lag) / -SHARED_ERROR)).sum(axis=1, keepdims=True), 1)
+    powers = share[:, None] * np.stack([np.ones_like(lag), lag, lag * lag], axis=1)
+    sums = (powers @ weight.reshape(*lag.shape, 4)).reshape(-1, 3, 2, 2)
+    information = sums[:, [[0, 1], [1, 2]]].transpose(0, 1, 3, 2, 4).reshape(-1, 4, 4) + _VELOCITY / UNKNOWN_SPEED**2
+    covariance = np.linalg.inv(information).astype(float)
+    pull = (powers[:, :2] @ (weight * xy[..., None, :]).sum(axis=-1)).reshape(-1, 4, 1)
+    return (covariance @ pull)[..., 0], covariance
+
+
+def squared_distance(offset: Floats, covariance: Floats) -> Floats:
+    """Mahalanobis distances, squared: offsets in units of their own standard deviation."""
+    return np.asarray((offset[:, None] @ inverse(covariance) @ offset[..., None])[:, 0, 0])

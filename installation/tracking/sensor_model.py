@@ -1,0 +1,105 @@
+"""What the tracker learns about each sensor: its pace, how often it finds people, and where it misplaces them."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from installation.model import Coverage, Floats
+from installation.tracking.appearance import Appearances
+
+SLOWEST = 0.35  # seconds between frames; one frame never counts for longer
+FIRST_RECALL, RECALL_GUESS, RECALL_MEMORY = 0.75, 3.0, 1500.0  # the last two in sightings
+
+SHOULDERS, STATURE, CHEST = 0.45, 1.7, 1.0  # metres: who stands in the line of sight to someone's chest hides them
+SEEN_THROUGH = 0.3  # of someone right behind another, the head still shows
+
+OFFSET_REACH = 2.5  # metres over which two calibrations differ in much the same way
+MOST_NODES = 24  # each way
+OFFSET_GUESS, OFFSET_MEMORY = 2.0, 400.0  # comparisons that "no offset" is worth, and that are remembered
+MISPLACED, MISPLACED_AT_BEST = 0.45, 0.15  # metres between two sensors, before and after learning
+KEPT_PAIRS = 2000
+
+
+class SensorModel:
+    def __init__(self, outline: Floats) -> None:
+        self.coverage: Coverage | None = None  # the latest
+        self.interval = SLOWEST
+        self.appearances: Appearances | None = None  # once it has sent one
+        self.recall = FIRST_RECALL  # the mean confidence with which it finds a visitor in plain view, misses included
+        self._sightings = RECALL_GUESS
+        low, high = outline.min(axis=0), outline.max(axis=0)
+        self._reach = max(OFFSET_REACH, (high - low).max() / MOST_NODES)
+        axes = (np.arange(start, stop + self._reach, self._reach) for start, stop in zip(low, high, strict=True))
+        self._nodes = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+        self._offsets = np.zeros((len(self._nodes), 3))  # at each node, the sums of x and y and their count
+
+    def note_frame(self, coverage: Coverage) -> None:
+        if self.coverage and coverage.t > self.coverage.t:
+            elapsed = min(coverage.t - self.coverage.t, SLOWEST)
+            self.interval = elapsed if self.interval == SLOWEST else (self.interval + elapsed) / 2
+        self.coverage = coverage
+
+    def learn_recall(self, found: float, chances: float) -> None:
+        self._sightings = min(self._sightings, RECALL_MEMORY) + chances
+        self.recall += (found - chances * self.recall) / self._sightings
+
+    def learn_offsets(self, xy: Floats, offsets: Floats) -> None:
+        """At these places it put people so far from where all who saw them did on average."""
+        self._offsets += self._nearness(xy).T @ np.column_stack([offsets, np.ones(len(xy))])
+        self._offsets /= np.maximum(self._offsets[:, 2:] / OFFSET_MEMORY, 1)
+
+    def offsets(self, xy: Floats) -> tuple[Floats, Floats]:
+        """How far it misplaces people at these places, and the variance of that. It fades out beyond the overlaps."""
+        sums = self._nearness(xy) @ self._offsets
+        count = sums[:, 2] + OFFSET_GUESS
+        return sums[:, :2] / count[:, None], MISPLACED_AT_BEST**2 + MISPLACED**2 * np.sqrt(OFFSET_GUESS / count)
+
+    def _nearness(self, xy: Floats) -> Floats:
+        return np.asarray(np.exp(cdist(xy, self._nodes, "sqeuclidean") / -(self._reach**2)) / math.pi)
+
+
+def visibility(coverage: Coverage, xy: Floats, others: Floats) -> Floats:
+    """From 0 to 1, how much the sensor could see of people at `xy`, with `others` standing about."""
+    visible = coverage.in_view(xy)
+    if not len(others):
+        return visible
+    apart = cdist(xy, others, "sqeuclidean")
+    if coverage.eye:  # from each chest, the line of sight runs this far over the floor before it clears all heads
+        towards = (np.array(coverage.eye[:2]) - xy) * (STATURE - CHEST) / max(coverage.eye[2] - CHEST, STATURE - CHEST)
+        length = np.vecdot(towards, towards)[:, None] + 1e-9
+        along = towards @ others.T - np.vecdot(towards, xy)[:, None]
+        share = np.minimum(np.maximum(along / length, 0), 1)
+        apart += share * (share * length - 2 * along)
+    hidden = (1 - SEEN_THROUGH) * np.exp(apart.min(axis=1) / -(2 * SHOULDERS**2))
+    return np.asarray(visible * (1 - hidden))
+
+
+@dataclass(frozen=True, eq=False)
+class Disagreement:
+    """Where two sensors saw the same walkers at the same moments, each by its own calibration."""
+
+    first: str
+    second: str
+    places: Floats  # (n, 2, 2): the moment, the sensor, and x and y
+
+    @property
+    def metres(self) -> float:
+        return float(np.median(np.linalg.norm(self.places[:, 0] - self.places[:, 1], axis=1)))
+
+
+class Overlaps:
+    """The latest disagreements of each pair of sensors. One thread adds to it, and any may read."""
+
+    def __init__(self) -> None:
+        self._places: dict[tuple[str, str], deque[Floats]] = {}
+
+    def add(self, first: str, second: str, places: Floats) -> None:
+        self._places.setdefault((first, second), deque(maxlen=KEPT_PAIRS)).extend(places)
+
+    @property
+    def disagreements(self) -> tuple[Disagreement, ...]:
+        pairs = [(names, places.copy()) for names, places in self._places.copy().items()]
+        return tuple(Disagreement(*names, np.array(places)) for names, places in pairs if places)
