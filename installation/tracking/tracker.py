@@ -1,7 +1,7 @@
 """Detections in, visitors out. The tracker knows metres and seconds, and no pixels.
 
 Each frame, `_follow` gives detections to tracks. Four times a second, `_review` looks back over what has not settled:
-it cuts every track in two at one moment and joins the halves afresh, draws the lines, and lets their older parts settle.
+it cuts every track in two at one moment, joins the halves afresh, draws the lines, and lets their older parts settle.
 """
 
 from collections import defaultdict
