@@ -28,6 +28,10 @@ _parsed = lru_cache(maxsize=64)(tomlfile.parse)  # most requests read the site a
 _saving = threading.Lock()  # or two curators could both find the file unchanged
 
 
+class Entries(dict[str, Mapping[str, Any] | None]):
+    """Changes to a list of tables, such as [[cameras]], by each one's `name`. An unknown name adds a table."""
+
+
 class ChangedMeanwhile(Problem):
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path.name} has been changed since this page loaded it, so nothing was saved.")
@@ -86,6 +90,8 @@ def _apply(table: MutableMapping[str, Any], changes: Changes) -> None:
         old = table.get(key)
         if value is None:
             table.pop(key, None)
+        elif isinstance(value, Entries):
+            _apply_by_name(table.setdefault(key, tomlkit.aot()), value)
         elif isinstance(value, Mapping) and isinstance(old, MutableMapping):
             _apply(old, value)
         elif isinstance(value, Mapping):
@@ -97,6 +103,19 @@ def _apply(table: MutableMapping[str, Any], changes: Changes) -> None:
             _recolour(old, value)
         elif old != value:
             table[key] = value
+
+
+def _apply_by_name(tables: list[Any], changes: Entries) -> None:
+    for name, keys in changes.items():
+        names = [str(value).strip() for table in tables for key, value in table.items() if key.lower() == "name"]
+        if keys is None:
+            del tables[names.index(name)]
+        elif name in names:
+            _apply(tables[names.index(name)], keys)
+        else:
+            new = tomlkit.inline_table() if isinstance(tables, Array) else tomlkit.table()
+            _apply(new, {"name": name, **keys})
+            tables.append(new)
 
 
 def _recolour(array: Array, colours: list[str]) -> None:
