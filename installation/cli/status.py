@@ -19,7 +19,7 @@ def status(
     from installation.config import load_site
     from installation.wall.status import ask, describe
 
-    health = ask(load_site(site), data, port)
+    health = ask(load_site(site), data, port, with_secret=site is not None)
     print(json.dumps(health, indent=2) if as_json else describe(health))
     if not health["well"]:
         raise Problem("The wall is unwell. " + " ".join(health["problems"]))

@@ -8,6 +8,7 @@ from installation.errors import Problem
 from installation.geometry.rig import Rig, naming_camera
 from installation.scene.palettes import palette_files, palette_folder
 from installation.sources.opening import open_source
+from installation.wall.alerts import check_addresses
 from installation.wall.tracked import Sensors
 
 
@@ -20,6 +21,7 @@ def check_site(
     says: how large the pictures are, and which exposures the camera takes.
     """
     palette_files(palette_folder(site))
+    check_addresses(site.alerts.notify)
     for camera in site.all_cameras:
         with naming_camera(camera.name, site):
             if camera.source not in unused:

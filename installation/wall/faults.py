@@ -30,6 +30,11 @@ class Fault:
     name: str = ""  # of the file without its folder, or of the camera if there are several
     detail: str = ""  # for whoever has the console's secret; it may name paths and hosts
 
+    @property
+    def topic(self) -> str:
+        """What the fault is about. A camera that is lost, then frozen, then slow has one trouble, not three."""
+        return f"{self.code.partition('_')[0]} {self.name}".strip()
+
     def words(self, private: bool) -> str:
         camera = f"Camera '{self.name}'" if self.name else "The camera"
         if not (private and self.detail):

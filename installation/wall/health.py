@@ -6,6 +6,7 @@ from typing import Any
 
 from installation import clock
 from installation.archive.recorder import Recorder
+from installation.wall.alerts import Heartbeat, Notifier, repeat
 from installation.wall.display import Display
 from installation.wall.faults import Fault
 from installation.wall.logs import RecentWarnings
@@ -35,6 +36,8 @@ class Health:
     poller: Poller
     display: Display
     warnings: RecentWarnings
+    heartbeat: Heartbeat
+    notifier: Notifier
     started: float = field(default_factory=clock.steady)
 
     def faults(self) -> list[Fault]:
@@ -56,7 +59,20 @@ class Health:
     def notices(self) -> list[Fault]:
         """What the wall can go on with."""
         cameras = [Fault("camera_notice", self._name(each), each.notice) for each in self._reports() if each.notice]
-        return [*cameras, *self.files.notices]
+        return [*cameras, *self.files.notices, *filter(None, [self.heartbeat.notice, self.notifier.notice])]
+
+    def is_surely_well(self) -> bool:
+        """Just after a start, a dead camera has not been missed yet."""
+        seen = self.pipeline.state == "live" and all(report.frames for report in self._reports())
+        return (seen or clock.steady() - self.started > STUCK_SECONDS) and not self.faults()
+
+    def start_alerts(self) -> None:
+        def beat() -> None:
+            address = self.pipeline.settings.site.alerts.heartbeat
+            self.heartbeat.tick(address, bool(address) and self.is_surely_well())
+
+        repeat("heartbeat", beat)
+        repeat("notifier", lambda: self.notifier.tick(self.pipeline.settings.site, self.faults(), self.loop.elapsed))
 
     def report(self, private: bool) -> dict[str, Any]:
         """What `/health` answers. Only a `private` report names paths and hosts."""

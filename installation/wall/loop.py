@@ -19,7 +19,7 @@ from installation.wall.tracked import Sensors
 
 log = logging.getLogger(__name__)
 
-STOP_SECONDS = 0.5
+STOP_SECONDS = 3.0  # far longer than a step takes; if it is stuck, the store has all but the last one
 IDLE_SECONDS = 0.1  # between steps in which only time passes
 BLINDING = {"lost", "frozen", "misfit"}  # the faults with which a sensor finds nobody
 

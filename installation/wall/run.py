@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from installation import clock
@@ -20,6 +21,7 @@ from installation.model import UHD
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window, has_display
 from installation.sources.opening import is_live
+from installation.wall.alerts import Heartbeat, Notifier
 from installation.wall.display import Display
 from installation.wall.health import Health
 from installation.wall.logs import logging_to
@@ -37,6 +39,7 @@ from installation.web.server import WebServer
 
 log = logging.getLogger(__name__)
 
+ALERTS_NOTE = "alerts"
 ROUTINES_WAIT = 30.0  # at the end of a run that crossed a reset; what is left is done after the next start
 SWITCH_SECONDS = 0.001  # Python's usual 5 ms would make the screen queue behind the tracker at every GL call
 
@@ -71,6 +74,7 @@ def run_wall(options: Options) -> None:
         _report(wall, options)
         if wall.style.date != first_day and wall.loop.played_out:
             wall.poller.finish_routines(ROUTINES_WAIT)
+        watchdog.parts = [Part("shutdown", lambda: wall.recorder.progress)]  # a slow disk gets all the time it needs
 
 
 def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[RunningWall, Archive]:
@@ -84,7 +88,7 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
     archive, speed = Archive(folder), 1.0 if live else options.speed
     feed: Replay | Sensors
     if names_a_file(sources[0]) and is_track_file(Path(sources[0])):
-        feed = Replay(read_tracks(Path(sources[0]), site.calendar.zone), site, speed, options.duration)
+        feed = Replay(read_tracks(Path(sources[0]), site.calendar.zone, options.hints), site, speed, options.duration)
         sensors, recorded_at = None, feed.origin
     else:
         feed = sensors = Sensors(site, options.source, speed, archive.note(LEARNT_NOTE) if live else None)
@@ -108,7 +112,8 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
     loop = PipelineLoop(feed, pipeline, files, start, speed, options)
     poller = Poller(files, sensors, pipeline, archive, recorder, lasting=not watchdog.scratch)
     parts = files, sensors, pipeline, recorder, loop, poller, Display(screen, speed)
-    return RunningWall(*parts, Health(*parts, warnings)), archive
+    notifier = Notifier(archive.note(ALERTS_NOTE) or {}, partial(recorder.note, ALERTS_NOTE))
+    return RunningWall(*parts, Health(*parts, warnings, Heartbeat(), notifier)), archive
 
 
 def _open_screen(site: Site, options: Options) -> Screen:

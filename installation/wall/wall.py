@@ -7,6 +7,7 @@ from installation import clock
 from installation.archive.recorder import Recorder
 from installation.config import Site
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
+from installation.wall.alerts import send_test
 from installation.wall.display import Display
 from installation.wall.health import Health
 from installation.wall.loop import PipelineLoop
@@ -36,6 +37,7 @@ class RunningWall:
     def start(self) -> None:
         self.poller.start()
         self.loop.start()
+        self.monitor.start_alerts()
 
     def show(self) -> None:
         self.display.show(self.pipeline.today.take_update(), resting=not self.pipeline.open)
@@ -92,6 +94,9 @@ class RunningWall:
 
     def flush(self) -> None:
         self.recorder.flush(FLUSH_SECONDS)
+
+    def send_test_alert(self) -> str:
+        return send_test(self.site)
 
     def live_picture(self) -> Image | None:
         return self.display.preview()

@@ -8,6 +8,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +19,9 @@ from installation import clock
 log = logging.getLogger(__name__)
 
 PATIENCE = 60.0  # far above the longest honest pause, which is drawing a huge day on software GL
-FAREWELL = 1.6  # from a signal to the end of the process, whatever the main thread is stuck in
+FAREWELL = 1.5  # from having saved after a signal to the end of the process, whatever the main thread is stuck in
 TICK = 0.25
+UNSAVED = 1  # exit status, as for any other problem
 RESTART = 70  # exit status: EX_SOFTWARE
 
 
@@ -69,35 +71,36 @@ class Watchdog:
                 if clock.steady() - part.progress() > PATIENCE:
                     log.error("The %s hangs, so the wall exits to be started again.", part.name)
                     faulthandler.dump_traceback()
-                    self._abandon()
+                    self._leave(RESTART, self._save())
             notify_systemd("WATCHDOG=1")
             with suppress(TimeoutError):
                 if self._signals.recv(1) != b"\0":
                     self._stop()
 
     def _stop(self) -> None:
-        deadline = clock.steady() + self._farewell
         notify_systemd("STOPPING=1")
         self.stopping.set()
-        self.save()
-        if not self._closed.wait(deadline - clock.steady()):
-            self._leave(0)
+        problem = self._save()
+        if not self._closed.wait(self._farewell):  # or else the main thread reports the problem
+            self._leave(UNSAVED if problem else 0, problem)
+
+    def _save(self) -> BaseException | None:
+        """Wait for `save`, which gives up by itself if the disk stalls. Until then nothing may end the process."""
+        with ThreadPoolExecutor(1, "saving") as other_thread:
+            saved = other_thread.submit(self.save)
+            while not wait([saved], TICK).done:
+                faulthandler.dump_traceback_later(PATIENCE, exit=True)
+                notify_systemd(f"WATCHDOG=1\nEXTEND_TIMEOUT_USEC={round(PATIENCE * 1e6)}")
+        return saved.exception()
 
     def _on_death(self, death: threading.ExceptHookArgs) -> None:
         name = threading.current_thread().name
         log.error("The %s thread has died, so the wall exits to be started again.", name, exc_info=death.exc_value)
-        self._abandon()
+        self._leave(RESTART, self._save())
 
-    def _abandon(self) -> NoReturn:
-        try:
-            # Saving may wait for the very thread that has died, so another one does it.
-            saving = threading.Thread(target=self.save, daemon=True)
-            saving.start()
-            saving.join(FAREWELL)
-        finally:
-            self._leave(RESTART)
-
-    def _leave(self, status: int) -> NoReturn:
+    def _leave(self, status: int, problem: BaseException | None) -> NoReturn:
+        if problem:
+            log.error("%s", problem)
         if self.scratch:
             shutil.rmtree(self.scratch, ignore_errors=True)
         os._exit(status)

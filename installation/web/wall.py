@@ -44,6 +44,9 @@ class Wall(Protocol):
     def flush(self) -> None:
         """Wait, for a few seconds at most, until all that has been walked is in the archive."""
 
+    def send_test_alert(self) -> str:
+        """Send a message to each address of `alerts.notify`, and say so, or raise a `Problem`."""
+
     def live_picture(self) -> Image | None:
         """The wall as it is now, RGB and at most about 1280 pixels wide, or None if it has none within a second."""
 

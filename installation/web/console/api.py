@@ -56,6 +56,7 @@ class Console:
             route("PUT /floor", floor.save, FloorEdit),
             route("POST /floor/check", floor.check, FloorDraft),
             route("POST /floor/grid", floor.grid, FloorDraft),
+            route("POST /alerts/test", lambda: self._wall.send_test_alert()),
             route("POST /relearn", self._wall.relearn),
         ]
 

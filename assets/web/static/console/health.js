@@ -1,11 +1,13 @@
 // How the wall is doing.
 
 import { whileShown } from "../repeat.js";
-import { request } from "./api.js";
+import { action, call, request } from "./api.js";
 import { find, listTexts, make } from "./dom.js";
 import { settings } from "./settings.js";
 
 const rounded = (digits, unit = "") => (value) => value.toLocaleString("en-GB", { maximumFractionDigits: digits }) + unit;
+
+const figure = (label, value) => make("div", {}, make("dt", {}, label), make("dd", {}, value));
 
 const FIGURES = {
   frame_age: ["Age of the last frame", rounded(2, " s")],
@@ -22,15 +24,36 @@ const FIGURES = {
 export function startHealth() {
   whileShown(find("#health-panel"), 1, async () => {
     const health = await request("GET", "health").then((response) => response.json()).catch(() => null);
-    find("#verdict").textContent = health ? (health.well ? "All is well" : "The wall is unwell") : "The wall does not answer";
+    find("#verdict").textContent = verdict(health);
     listTexts(find("#problems"), [...(health?.problems ?? []), ...(health?.notices ?? [])]);
     find("#figures").replaceChildren(
-      ...Object.entries(FIGURES).map(([key, [label, inWords]]) =>
-        make("div", {}, make("dt", {}, label), make("dd", {}, health?.[key] == null ? "–" : inWords(health[key]))),
-      ),
+      ...Object.entries(FIGURES).map(([key, [label, inWords]]) => figure(label, health?.[key] == null ? "–" : inWords(health[key]))),
+    );
+    const cameras = health?.cameras ?? [];
+    find("#cameras-band").hidden = cameras.length < 2;
+    find("#camera-figures").replaceChildren(
+      ...cameras.map(({ name, code, fps, dropped }) => figure(`${name}, ${dropped} dropped`, code?.replace("camera_", "") ?? `${fps} a second`)),
     );
     if (health?.faults) listFaults(health.faults);
   });
+  find("#test-alert").addEventListener("click", action(sendTest));
+}
+
+/** A receiver may take seconds to answer, and a second click meanwhile would send a second message. */
+async function sendTest() {
+  const button = find("#test-alert");
+  button.disabled = true;
+  try {
+    return await call("POST", "alerts/test");
+  } finally {
+    button.disabled = false;
+  }
+}
+
+function verdict(health) {
+  if (!health) return "The wall does not answer";
+  if (!health.well) return "The wall is unwell";
+  return health.resting ? "All is well, and the wall rests" : "All is well";
 }
 
 function listFaults(faults) {
