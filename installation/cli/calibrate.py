@@ -2,14 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from installation.cli.options import OutputOption, SiteOption, check_not_input
 from installation.errors import Problem
 
-app = typer.Typer(help="Measure the camera's lens, and the floor in its picture.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from installation.config import NamedCamera
+    from installation.geometry.rig import CameraGeometry
+
+app = typer.Typer(help="Measure a camera's lens, and the floor in its picture.", no_args_is_help=True)
 
 ENOUGH_COVERAGE = 0.6  # of the picture; below it, the model is a guess towards the edges
 
@@ -22,7 +26,7 @@ def lens(
     square: Annotated[float, typer.Option(metavar="METRES", help="The side of one square.")] = 0.025,
     site: SiteOption = None,
 ) -> None:
-    """Measure the lens on photos of a chessboard. Writes its Brown model as OpenCV YAML."""
+    """Measure the lens on photos of a chessboard. Writes the model that fits better, ordinary or fisheye."""
     from installation.config import load_site
     from installation.files import check_writable
     from installation.setup.chessboard import fit_lens
@@ -35,7 +39,7 @@ def lens(
     if output.suffix.lower() not in (".yml", ".yaml"):
         raise Problem(f"Cannot write {output}: a lens file's name ends in .yml.")
     check_writable(output)
-    in_use = load_site(site).camera.lens
+    in_use = {camera.lens.resolve() for camera in load_site(site).all_cameras if camera.lens}
 
     fit = fit_lens(folder, (int(match[1]), int(match[2])), square)
     fit.lens.save(output, fit.rms_px)
@@ -43,9 +47,10 @@ def lens(
         print(f"Left out {name}: {reason}.")
     width, height = fit.lens.size
     print(f"{fit.used} photos of {width}x{height}: focal length {fit.lens.focal[0]:.1f} px, error {fit.rms_px:.2f} px.")
+    print("It is a fisheye lens." if fit.lens.fisheye else "It is an ordinary lens.")
     if fit.coverage < ENOUGH_COVERAGE:
         print(f"The boards span only {fit.coverage:.0%} of the picture. Add photos with the board in its corners.")
-    if in_use and in_use.resolve() == output.resolve():
+    if output.resolve() in in_use:
         print(f"Wrote {output}, which the site uses. Restart the wall.")
     else:
         print(f"Wrote {output}. Name it as the lens file in the console, or as camera.lens in the site file.")
@@ -60,47 +65,73 @@ def floor(
     source: Annotated[
         str | None, typer.Option(metavar="SOURCE", help="A photo, footage or a camera. Default: the site's camera.")
     ] = None,
+    camera: Annotated[str | None, typer.Option(metavar="NAME", help="One of [[cameras]]. Default: each.")] = None,
     output: OutputOption = Path("floor-check.png"),
     save: Annotated[bool, typer.Option("--save", help="Put the given points into the site file.")] = False,
     site: SiteOption = None,
 ) -> None:
     """Fit the floor to four or more points. Prints the error, and writes a picture with a metre grid to check it on."""
-    import PIL.Image
-
     from installation import tomlfile
     from installation.config import Site
-    from installation.export.picture import check_picture_name, save_image
-    from installation.geometry.check_picture import check_picture
-    from installation.geometry.rig import Rig
-    from installation.setup.snapshot import one_picture
-    from installation.sources.opening import is_demo
+    from installation.export.picture import check_picture_name
+    from installation.geometry.rig import Rig, naming_camera
+    from installation.web.camera_edits import camera_edit
     from installation.web.editing import EditedFile, revised
 
     if save and not (site and point):
         raise Problem("--save puts the points of --point into the file of --site, so give both.")
     check_picture_name(output, (".png", ".jpg"))
-    changes = {"floor": _parse_points(point)} if point else {}
     edited = EditedFile(Site, site) if site else None
+    before = edited.content() if edited else Site()
+    names = _chosen([each.name for each in before.all_cameras], camera, only_one=bool(point or source))
+    changes = camera_edit(before, names[0], _parse_points(point)) if point else {}
     settings = edited.content(changes) if edited else tomlfile.parse(Site, revised("", changes), Path("--point"))
-    if not settings.floor.image_points:
+    rig = Rig.from_site(settings)
+    if not any(rig.camera(name).fit for name in names):
         raise Problem("There are no floor points yet. Mark them in the console, or give four like --point 120,80=0,0.")
-    camera = Rig.from_site(settings).cameras[0]
-    fit = camera.fit
-    assert fit
 
-    source = source or (None if is_demo(settings.camera.source) else settings.camera.source)
-    check_not_input(output, source, settings.camera.empty_floor)
-    if source:
-        save_image(PIL.Image.fromarray(check_picture(one_picture(source, settings), camera)[..., ::-1]), output)
-    for number, (pixel, error) in enumerate(zip(settings.floor.image_points, fit.errors_cm, strict=True), 1):
-        print(f"Point {number}, at pixel {pixel[0]:g},{pixel[1]:g}: {error:.1f} cm")
-    print(fit.summary)
-    print(f"Wrote {output}: its grid should follow the tiles." if source else "For a check picture, add --source.")
+    for each in (each for each in settings.all_cameras if each.name in names):
+        if settings.cameras:
+            print(f"Camera '{each.name}':")
+        picture = output.with_stem(f"{output.stem}-{each.name}") if len(names) > 1 else output
+        with naming_camera(each.name, settings):
+            _check(each, rig.camera(each.name), source, picture)
     if save and edited:
         edited.save(changes)
         print(f"Saved the points in {site}.")
     elif changes:
         print(f"Add --save, or put this into the site file:\n\n{revised('', changes)}")
+
+
+def _chosen(names: list[str], name: str | None, only_one: bool) -> list[str]:
+    if name is not None and name not in names:
+        raise Problem(f"There is no camera '{name}'. Choose from {', '.join(names)}.")
+    if name is None and only_one and len(names) > 1:
+        raise Problem(f"Say with --camera which one this is for: {', '.join(names)}.")
+    return [name] if name else names
+
+
+def _check(camera: "NamedCamera", geometry: "CameraGeometry", source: str | None, output: Path) -> None:
+    """Print how well one camera's points fit, and write its check picture if there is a picture to draw on."""
+    import PIL.Image
+
+    from installation.config import Site, names_the_demo
+    from installation.export.picture import save_image
+    from installation.geometry.check_picture import check_picture
+    from installation.setup.snapshot import one_picture
+
+    if not geometry.fit or not geometry.has_pictures:
+        print("It is a tracker, with no picture to check." if geometry.fit else "It has no floor points yet.")
+        return
+    source = source or (None if names_the_demo(camera.source) else camera.source)
+    check_not_input(output, source, camera.empty_floor)
+    if source:
+        picture = one_picture(source, Site(camera=camera))
+        save_image(PIL.Image.fromarray(check_picture(picture, geometry)[..., ::-1]), output)
+    for number, (pixel, error) in enumerate(zip(camera.image_points, geometry.fit.errors_cm, strict=True), 1):
+        print(f"Point {number}, at pixel {pixel[0]:g},{pixel[1]:g}: {error:.1f} cm")
+    print(geometry.fit.summary)
+    print(f"Wrote {output}: its grid should follow the tiles." if source else "For a check picture, add --source.")
 
 
 def _parse_points(texts: list[str]) -> dict[str, list[list[float]]]:

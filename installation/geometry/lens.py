@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 import yaml
+from numpy.typing import ArrayLike
 
 from installation import files, tomlfile
 from installation.errors import Problem
@@ -38,9 +39,9 @@ class Lens:
     fisheye: bool = False
 
     @staticmethod
-    def from_opencv(size: Size, matrix: Floats, distortion: Floats, fisheye: bool = False) -> "Lens":
-        (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
-        return Lens(size, (fx, fy), (cx, cy), tuple(distortion.ravel().tolist()), fisheye)
+    def from_opencv(size: Size, matrix: ArrayLike, distortion: ArrayLike, fisheye: bool = False) -> "Lens":
+        (fx, _, cx), (_, fy, cy), _ = np.asarray(matrix).tolist()
+        return Lens(size, (fx, fy), (cx, cy), tuple(np.ravel(distortion).tolist()), fisheye)
 
     @cached_property
     def matrix(self) -> Floats:

@@ -1,6 +1,7 @@
-"""The Brown model of a lens, measured on photos of a chessboard."""
+"""A lens, ordinary or fisheye, measured on photos of a chessboard."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,10 @@ LEAST_TILT_DEGREES = 15  # boards that all face one way cannot tell focal length
 BLURRED_RATIO, BLURRED_PX = 3, 0.5  # a photo whose error exceeds this many medians, and this floor, is left out
 WORST_ERROR_PER_WIDTH = 0.002
 MOST_CORNERS_TO_RELEASE = 200  # measuring the board too takes cubic time
+# Either model can follow a mild lens. The fisheye's error must be under this share of the ordinary one's to replace it,
+# unless the lens is so wide that only the fisheye model holds beyond the boards.
+CLEARLY_BETTER, AS_GOOD, WIDE_RADIANS = 0.8, 1.1, 1.0
+FISHEYE_SPANS_DEGREES = (180, 130, 90)  # across the picture; OpenCV's fit converges only from a near guess
 
 Board = tuple[int, int]  # inner corners across and down
 
@@ -35,6 +40,15 @@ class LensFit:
     coverage: float  # the share of the picture that the corners span
 
 
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """One model's fit, with the board taken as exact."""
+
+    lens: Lens
+    errors_px: Floats  # for each photo
+    rotations: Sequence[Image]
+
+
 def fit_lens(folder: Path, board: Board, square: float) -> LensFit:
     """Calibrate from the photos in `folder`, of a board whose squares are `square` metres wide."""
     size, views, left_out = _find_boards(_photos(folder), board)
@@ -42,22 +56,27 @@ def fit_lens(folder: Path, board: Board, square: float) -> LensFit:
     grid[:, :2] = np.mgrid[: board[0], : board[1]].T.reshape(-1, 2) * square
 
     _require_enough(views, left_out, board)
-    errors = _errors_of_first_fit(list(views.values()), grid, size)
-    for name, error in zip(list(views), errors, strict=True):
-        if error > max(BLURRED_RATIO * np.median(errors), BLURRED_PX):
+    first = _better_model(list(views.values()), grid, size)
+    _require_tilts(first.rotations)
+    for name, error in zip(list(views), first.errors_px, strict=True):
+        if error > max(BLURRED_RATIO * np.median(first.errors_px), BLURRED_PX):
             del views[name]
             left_out[name] = f"blurred or bent, {error:.1f} pixels off"
     _require_enough(views, left_out, board)
 
     corners = list(views.values())
-    rms, matrix, distortion = _final_fit(corners, grid, board, size)
+    if first.lens.fisheye:
+        final = _fisheye_trial(corners, grid, size) or first
+        rms, lens = float(np.sqrt(np.mean(final.errors_px**2))), final.lens
+    else:
+        rms, lens = _final_ordinary_fit(corners, grid, board, size)
     if not rms < WORST_ERROR_PER_WIDTH * size[0]:
         raise Problem(
             f"The photos fit no single lens: they are {rms:.1f} pixels off. Glue the board to something flat, "
             "lock focus and zoom, and take them again."
         )
     coverage = cv2.contourArea(cv2.convexHull(np.concatenate(corners))) / (size[0] * size[1])
-    return LensFit(Lens.from_opencv(size, matrix, distortion), rms, len(corners), left_out, coverage)
+    return LensFit(lens, rms, len(corners), left_out, coverage)
 
 
 def _photos(folder: Path) -> list[Path]:
@@ -111,36 +130,59 @@ def _require_enough(views: dict[str, Image], left_out: dict[str, str], board: Bo
         )
 
 
-def _errors_of_first_fit(corners: list[Image], grid: Image, size: Size) -> Floats:
-    """Each photo's error in pixels, with the board taken as exact."""
+def _better_model(corners: list[Image], grid: Image, size: Size) -> _Trial:
     fit = cv2.calibrateCameraExtended([grid] * len(corners), corners, size, np.eye(3), np.zeros(5))
-    normals = np.array([cv2.Rodrigues(rotation)[0][:, 2] for rotation in fit[3]])
+    ordinary = _Trial(Lens.from_opencv(size, fit[1], fit[2]), np.asarray(fit[7], float).ravel(), fit[3])
+    if not (fisheye := _fisheye_trial(corners, grid, size)):
+        return ordinary
+    share = AS_GOOD if np.hypot(*size) / 2 / fisheye.lens.focal[0] > WIDE_RADIANS else CLEARLY_BETTER
+    return fisheye if np.median(fisheye.errors_px) < share * np.median(ordinary.errors_px) else ordinary
+
+
+def _fisheye_trial(corners: list[Image], grid: Image, size: Size) -> _Trial | None:
+    board, seen = grid[None].astype(float), [each.reshape(1, -1, 2).astype(float) for each in corners]
+    flags = cv2.CALIB_USE_INTRINSIC_GUESS | cv2.CALIB_RECOMPUTE_EXTRINSIC | cv2.CALIB_FIX_SKEW
+    trials = []
+    for focal in max(size) / np.radians(FISHEYE_SPANS_DEGREES):
+        guess = np.array([[focal, 0, size[0] / 2], [0, focal, size[1] / 2], [0, 0, 1]])
+        with suppress(cv2.error):  # which is how OpenCV says that it did not converge
+            _, matrix, distortion, *poses = cv2.fisheye.calibrate(
+                [board] * len(seen), seen, size, guess, np.zeros(4), flags=flags
+            )
+            placed = [
+                cv2.fisheye.projectPoints(board, *pose, matrix, distortion)[0] for pose in zip(*poses, strict=True)
+            ]
+            errors = np.sqrt(np.mean(np.square(np.subtract(placed, seen)).sum(axis=3), axis=(1, 2)))
+            trials.append(_Trial(Lens.from_opencv(size, matrix, distortion, fisheye=True), errors, poses[0]))
+    sound = (trial for trial in trials if np.isfinite(trial.errors_px).all() and min(trial.lens.focal) > 0)
+    return min(sound, key=lambda trial: trial.errors_px.mean(), default=None)
+
+
+def _require_tilts(rotations: Sequence[Image]) -> None:
+    normals = np.array([cv2.Rodrigues(rotation)[0][:, 2] for rotation in rotations])
     if np.abs(normals @ normals.T).min() > np.cos(np.radians(LEAST_TILT_DEGREES)):
         raise Problem(
             "The board faces the same way in every photo. Tilt it by about 30 degrees, differently each time."
         )
-    return np.asarray(fit[7], float).ravel()
 
 
-def _final_fit(corners: list[Image], grid: Image, board: Board, size: Size) -> tuple[float, Floats, Floats]:
-    """The fullest model that holds over the whole picture: its error in pixels, its matrix and its distortion."""
+def _final_ordinary_fit(corners: list[Image], grid: Image, board: Board, size: Size) -> tuple[float, Lens]:
+    """The fullest model that holds over the whole picture, and its error in pixels."""
     # No printed board is exact or flat, so its corners are measured along with the lens (Strobl and Hirzinger).
     anchor = board[0] - 1 if len(grid) <= MOST_CORNERS_TO_RELEASE else -1
     for left_at_zero in (0, cv2.CALIB_FIX_K3):
         rms, matrix, distortion, *_ = cv2.calibrateCameraRO(
             [grid] * len(corners), corners, size, anchor, np.eye(3), np.zeros(5), flags=cv2.CALIB_USE_LU | left_at_zero
         )
-        fit = rms, np.asarray(matrix, float), np.asarray(distortion, float).ravel()
-        if _reaches_the_corners(fit[1], fit[2], size):
-            return fit
+        if _reaches_the_corners(lens := Lens.from_opencv(size, matrix, distortion)):
+            return rms, lens
     raise Problem("The photos say too little about the picture's edges. Add some with the board in each corner.")
 
 
-def _reaches_the_corners(matrix: Floats, distortion: Floats, size: Size) -> bool:
+def _reaches_the_corners(lens: Lens) -> bool:
     """Beyond the boards that it saw, the polynomial can turn back, and the pixels further out then have no ray."""
-    focal, centre = matrix.diagonal()[:2], matrix[:2, 2]
-    furthest = np.linalg.norm(np.maximum(centre, size - centre) / focal)
-    k1, k2, _, _, k3 = distortion
+    furthest = np.linalg.norm(np.maximum(lens.centre, np.subtract(lens.size, lens.centre)) / lens.focal)
+    k1, k2, _, _, k3 = lens.distortion
     ideal = np.linspace(0, 4 * furthest, 400)
     seen = ideal * np.polyval([k3, k2, k1, 1], ideal**2)
     rising = np.logical_and.accumulate(np.diff(seen) > 0)

@@ -126,6 +126,19 @@ def test_the_command_reports_errors_draws_and_saves(command, tmp_path):
     assert not cv2.imread(tmp_path / "hall.png").any()
 
 
+def test_the_command_calibrates_one_of_several_cameras_and_checks_each(command, tmp_path):
+    cv2.imwrite(tmp_path / "hall.png", np.zeros((480, 640), np.uint8))
+    entries = (f'[[cameras]]  # the {name} one\nname = "{name}"\nsource = "hall.png"\n' for name in ("west", "east"))
+    (tmp_path / "site.toml").write_text("\n".join(entries))
+    calibrate = "calibrate", "floor", "--site", "site.toml"
+    assert "--camera which one" in command(*calibrate, *points(), "--save", succeeds=False).stderr
+    command(*calibrate, *points(), "--camera", "east", "--save")
+    assert [len(camera.floor_points) for camera in load_site(tmp_path / "site.toml").cameras] == [0, 7]
+    assert "# the east one" in (tmp_path / "site.toml").read_text()
+    assert "Camera 'west':\nIt has no floor points yet.\nCamera 'east':" in command(*calibrate).stdout
+    assert cv2.imread(tmp_path / "floor-check-east.png").any()
+
+
 def test_the_command_checks_a_real_site(command, data, tmp_path):
     done = command("calibrate", "floor", "--site", data / "footage/pets09/site.toml", "-o", "check.jpg")
     assert "error of 4.8 cm" in done.stdout

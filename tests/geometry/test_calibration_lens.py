@@ -17,17 +17,22 @@ PIXELS = np.mgrid[:480, :640][::-1].reshape(2, -1).T.astype(float)
 
 @pytest.fixture(scope="module")
 def photos(tmp_path_factory):
-    """Ten photos of a 9x6 board through a known lens."""
-    folder, chance, pitch = tmp_path_factory.mktemp("Schachbrett für Tür"), np.random.default_rng(1), 40
+    return photograph(tmp_path_factory.mktemp("Schachbrett für Tür"), TRUE, distance=0.46, aside=0)
+
+
+def photograph(folder, lens, distance, aside):
+    """Ten photos of a 9x6 board through a known lens, which is turned away from it by up to `aside` radians."""
+    chance, pitch = np.random.default_rng(1), 40
     print_out = np.pad(np.kron(np.indices((7, 10)).sum(axis=0) % 2, np.ones((pitch, pitch))), pitch, constant_values=1)
     print_out = cv2.GaussianBlur(print_out * 200 + 20, None, 1.5).astype(np.uint8)
-    ideal = TRUE.undistort(PIXELS)[None]
+    ideal = lens.undistort(PIXELS)[None]
     for number in range(10):
         way = np.array([np.cos(number * 0.63), np.sin(number * 0.63)])
         turn = cv2.Rodrigues(np.array([*chance.uniform(-0.5, 0.5, 2), chance.uniform(-0.15, 0.15)]))[0]
-        pose = np.column_stack([turn[:, 0], turn[:, 1], [*(way * (0.085, 0.06)), 0.46]])
+        pose = np.column_stack([turn[:, 0], turn[:, 1], [*(way * (0.185, 0.13) * distance), distance]])
+        pose = cv2.Rodrigues(np.array([-way[1] * 0.7, way[0], 0]) * aside * (number % 3) / 2)[0] @ pose
         centred = np.array([[1, 0, -6 * pitch], [0, 1, -4.5 * pitch], [0, 0, pitch / 0.025]])
-        where = cv2.perspectiveTransform(ideal, np.linalg.inv(TRUE.matrix @ pose @ centred))
+        where = cv2.perspectiveTransform(ideal, np.linalg.inv(lens.matrix @ pose @ centred))
         where = where.reshape(480, 640, 2).astype(np.float32)
         cv2.imwrite(folder / f"{number}.png", cv2.remap(print_out, where, None, cv2.INTER_LINEAR, borderValue=128))
     return folder
@@ -42,6 +47,7 @@ def test_a_known_lens_is_found_among_stray_files(photos, tmp_path):
 
     fit = fit_lens(folder, (9, 6), 0.025)
     assert (fit.used, fit.left_out) == (10, {"broken.jpg": "not a picture", "icon.png": "no whole board"})
+    assert not fit.lens.fisheye
     assert fit.lens.matrix == pytest.approx(TRUE.matrix, abs=1.5)
 
     fit.lens.save(tmp_path / "lens.yml", fit.rms_px)
@@ -52,9 +58,19 @@ def test_a_known_lens_is_found_among_stray_files(photos, tmp_path):
         Rig.from_site(Site(camera={"lens": tmp_path / "lens.yml"}, floor=corners), {"camera": (1280, 960)})
 
 
+@pytest.mark.parametrize(("focal", "distance", "aside"), [(215, 0.16, 0.7), (215, 0.2, 0.2), (330, 0.25, 0.3)])
+def test_a_fisheye_is_recognised_and_measured(focal, distance, aside, tmp_path):
+    true = Lens(SIZE, (focal, focal), (322, 238), (-0.03, 0.005, -0.002, 0.0004), fisheye=True)
+    lens = fit_lens(photograph(tmp_path, true, distance, aside), (9, 6), 0.025).lens
+    at_fifty_degrees = np.array([(1.19, 0), (-0.95, 0.71)]) * focal + true.centre
+    assert lens.fisheye and lens.focal == pytest.approx(true.focal, rel=0.01)
+    assert lens.distort(at_fifty_degrees) == pytest.approx(true.distort(at_fifty_degrees), abs=1.5)
+
+
 def test_the_real_photos_give_the_reference_focal_length(command, data, tmp_path):
     command("calibrate", "lens", data / "chessboard", "--board", "9x6", "--square", "0.025", "-o", "lens.yml")
     lens, reference = read_lens(tmp_path / "lens.yml"), read_lens(data / "chessboard/left_intrinsics.yml")
+    assert not lens.fisheye
     assert lens.matrix.diagonal() == pytest.approx(reference.matrix.diagonal(), rel=0.005)
     # The boards never reach the corners, where a careless fit folds back on itself.
     corners = np.array([(0.0, 0), (640, 0), (640, 480), (0, 480)])
