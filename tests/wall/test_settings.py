@@ -86,3 +86,49 @@ def test_a_bad_setting_is_named(site, text, named):
     site.write_text(text)
     with pytest.raises(Problem, match=named):
         load_site(site)
+
+
+SQUARE = "image_points = [[0, 0], [640, 0], [640, 480], [0, 480]]\nfloor_points = "
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("[camera]\nsource = 'demo:nonsense'", "nonsense"),
+        ("[camera]\nsource = 'clip.mp5'", "clip.mp5"),
+        ("[camera]\nsource = 'basler'\nlens = 'lense.yml'", "lense.yml"),
+        ("[camera]\nsource = 'basler'\nlens = 'junk.yml'", "junk.yml"),
+        ("[camera]\nsource = 'basler'\nempty_floor = 'emty.png'", "emty.png"),
+        (f"[camera]\nsource = 'basler'\n[floor]\n{SQUARE}[[0, 0], [8, 6], [8, 0], [0, 6]]", "order"),
+        ("[alerts]\nnotify = 'nobody'", "alerts.notify"),
+    ],
+)
+def test_what_would_not_start_is_neither_adopted_nor_passed_for_saving(site, text, named):
+    files, good = SettingsFiles(site), site.read_text()
+    before = files.current.site
+    (site.parent / "junk.yml").write_text("a: [")
+    save(files, site, good + text)
+    assert (files.current.site, files.fault.code) == (before, "site_file")
+    assert named in files.fault.words(private=True)
+    assert str(site.parent) not in files.fault.words(private=False)
+    for refusing in (lambda: SettingsFiles(site), lambda: files.check(load_site(site))):
+        with pytest.raises(Problem, match=named):
+            refusing()
+    save(files, site, good + "\n")
+    assert files.fault is None
+
+
+def test_a_file_that_the_site_names_is_missed_at_once(site):
+    (clip := site.parent / "clip.mp4").touch()
+    site.write_text(site.read_text() + "[camera]\nsource = 'clip.mp4'")
+    files = SettingsFiles(site)
+    clip.unlink()
+    files.poll(), files.poll()
+    assert "would not start again" in files.fault.words(private=False)
+
+
+def test_a_source_on_the_command_line_excuses_the_sites_own_but_not_a_new_mistake(site):
+    site.write_text(site.read_text() + "[camera]\nsource = 'elsewhere.mp4'")
+    files = SettingsFiles(site, "demo")
+    save(files, site, site.read_text().replace("elsewhere.mp4", "demo:nonsense"))
+    assert "nonsense" in files.fault.detail
