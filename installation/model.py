@@ -248,6 +248,7 @@ class Scene:
     walking: frozenset[int] = frozenset()  # the tracks that later steps will continue
     rotate: int = 0  # degrees clockwise, after mirroring
     mirror: bool = False  # left and right swapped
+    whole: bool = False  # a portrait, in which nothing fades by age
 
 
 @dataclass(frozen=True)
