@@ -21,7 +21,8 @@ from installation.model import UHD, Day
 from installation.scene.compose import compose
 
 STILL, THUMBNAIL, FILM, XML = "picture.png", "picture.jpg", "film.mp4", "tracks.xml"
-PICTURE_SIZES = {STILL: UHD, "picture.svg": UHD, THUMBNAIL: (1280, 720)}
+WHOLE, TILE = "whole.png", "tile.jpg"
+PICTURE_SIZES = {STILL: UHD, "picture.svg": UHD, WHOLE: UHD, THUMBNAIL: (1280, 720), TILE: (320, 180)}
 DOWNLOADS = ("tracks.csv", XML, "tracks.txt")
 # While a day goes on, a file is good for this many seconds, so that visitors cannot keep the machine busy.
 SHELF_LIFE = {**dict.fromkeys(PICTURE_SIZES, 60), **dict.fromkeys(DOWNLOADS, 10), FILM: 900}

@@ -1,21 +1,36 @@
-"""What the public pages say: a day, and the calendar."""
+"""What each public page says. The templates put it into words."""
 
 import calendar
 import datetime as dt
+import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from installation.archive.folder import Archive, NoSuchDay
-from installation.archive.overview import Overview
+from installation.archive.overview import Overview, Sketch
 from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
-from installation.model import DayStyle, Moderation
+from installation.model import DayStyle, Moderation, WallState
+from installation.pages.links import DrawingKey
 from installation.pages.templating import Page
 
-DRAWINGS_A_PAGE = 24
+DRAWINGS_A_PAGE = 24  # on the live server, which makes their pictures on request
 FEWEST_HOURS = 8  # so that the first hour of a day does not fill the chart
-FILES = (day_files.THUMBNAIL, day_files.STILL, "picture.svg", day_files.FILM, *day_files.DOWNLOADS)
+BLINK_SECONDS = 5  # a camera that is blind for no longer than this, as at a start, has missed nobody
+PICTURES = (day_files.TILE, day_files.THUMBNAIL, day_files.WHOLE, day_files.STILL, "picture.svg")
+
+
+@dataclass(frozen=True)
+class Card:
+    """What the public is told of a drawing."""
+
+    path: str  # of its own page
+    file: str  # of its pictures, without their suffix
+    time: str  # to the minute, by which a visitor finds theirs
+    walkers: int
+    version: str  # changes with its pictures
 
 
 @dataclass(frozen=True)
@@ -23,67 +38,144 @@ class PublicPages:
     site: Site
     archive: Archive
     today: DayStyle
+    static: bool = False
 
-    def home(self, number: int) -> Page:
+    def dates(self, year: int) -> list[dt.date]:
+        """Without the days that a wrong clock may have left in the future."""
+        return [date for date in self.archive.dates(year) if date <= self.today.date]
+
+    def years(self) -> list[int]:
+        return [*(year for year in self.archive.years() if year < self.today.date.year), self.today.date.year]
+
+    def overview(self, date: dt.date) -> Overview:
+        if date > self.today.date:
+            raise NoSuchDay(f"{date} is yet to come.")
+        return self.archive.overview(date)
+
+    def gallery(self, overview: Overview) -> list[Sketch]:
+        """Newest first. A static page cannot follow a drawing as it grows, so it waits for its end."""
+        sketches = [] if overview.expired else overview.gallery(self.site.web.approval)
+        return [sketch for sketch in reversed(sketches) if sketch.finished or not self.static]
+
+    def waiting(self, overview: Overview) -> list[Sketch]:
+        """The drawings that a curator has yet to see."""
+        held = self.site.web.approval and not overview.expired
+        return [each for each in overview.drawings if held and not each.approved and not each.withdrawn]
+
+    def card(self, overview: Overview, sketch: Sketch) -> Card:
+        date, display = overview.style.date, self.site.display
+        return Card(
+            f"d/{DrawingKey(date, sketch.track_id, sketch.index)}/",
+            f"day/{date}/{day_files.drawing_name(sketch.track_id, sketch.index, '')}",
+            f"{dt.datetime.fromtimestamp(sketch.t_start, self.site.calendar.zone):%H:%M}",
+            len(sketch.parts),
+            version(sketch.parts, overview.style, display.rotate, display.mirror),
+        )
+
+    def files(self, date: dt.date, expired: bool, walked: bool = False) -> list[str]:
+        """What a day offers besides its drawings. A film takes long to make, so one that the wall's daily work has
+        not made is offered only by the live server, and only if somebody `walked`."""
+        folder = self.archive.published_folder(date)
+        names = [*PICTURES, *(day_files.DOWNLOADS if self.site.web.downloads else ())]
+        if expired:
+            return [name for name in (*names, day_files.FILM) if (folder / name).exists()]
+        if date < self.today.date and ((walked and not self.static) or (folder / day_files.FILM).exists()):
+            names.append(day_files.FILM)
+        return names
+
+    def live(self, state: WallState, number: int) -> Page:
+        """Today, around the wall's live picture."""
         try:
-            overview = self.archive.overview(self.today.date)
+            overview = self.overview(self.today.date)
         except Problem:  # the day has only just begun, or the disk is in trouble; the wall is worth seeing anyway
             overview = Overview(self.today, {}, {}, Moderation(), expired=False)
-        files = [name for name in FILES if name != day_files.FILM]
-        return Page("today", self.today, self._contents(overview, number) | {"files": files})
+        return Page("today", "", self.today, self._contents(overview, number) | {"state": state})
 
-    def day(self, date: dt.date, number: int) -> Page:
-        overview, folder = self.archive.overview(date), self.archive.published_folder(date)
-        files = [name for name in FILES if not overview.expired or (folder / name).exists()]
-        if not overview.arrivals and not overview.expired:
-            files.remove(day_files.FILM)
-        later_years = (year for year in self.archive.years() if year >= date.year)
-        neighbours = {
-            "earlier": next(self.archive.dates_before(date), None),
-            "later": next((other for year in later_years for other in self.archive.dates(year) if other > date), None),
-        }
-        return Page("day", overview.style, self._contents(overview, number) | neighbours | {"files": files})
+    def day(self, overview: Overview, number: int = 1) -> Page:
+        date = overview.style.date
+        return Page("day", f"day/{date}/", overview.style, self._contents(overview, number) | self.neighbours(date))
 
-    def calendar(self, year: int) -> Page:
-        years = sorted({*self.archive.years(), self.today.date.year})
-        if year not in years:
+    def neighbours(self, date: dt.date) -> dict[str, dt.date | None]:
+        later = (other for year in self.years() if year >= date.year for other in self.dates(year) if other > date)
+        return {"earlier": next(self.archive.dates_before(date), None), "later": next(later, None)}
+
+    def drawing(self, overview: Overview, sketch: Sketch | None) -> Page:
+        """A drawing's own page, or one that says why it is not shown."""
+        if sketch is None or sketch.withdrawn or overview.expired:
+            return self.error(404, "drawing")
+        card = self.card(overview, sketch)
+        waiting = self.site.web.approval and not sketch.approved
+        return Page("waiting" if waiting else "drawing", card.path, overview.style, {"drawing": card})
+
+    def calendar(self, year: int, untiled: Collection[dt.date] = ()) -> Page:
+        if year not in (years := self.years()):
             raise NoSuchDay(f"The wall did not run in {year}.")
-        styles = self.archive.styles(self.archive.dates(year))
+        styles = self.archive.styles(self.dates(year))
         if this_year := self.today.date.year == year:
             styles[self.today.date] = self.today
         firsts = sorted({date.replace(day=1) for date in styles}, reverse=this_year)  # so yesterday is near the top
-        months = {first: list(calendar.Calendar().itermonthdates(year, first.month)) for first in firsts}
-        return Page("calendar", self.today, {"year": year, "years": years, "months": months, "styles": styles})
+        months = {
+            first: [
+                week
+                for week in calendar.Calendar().monthdatescalendar(year, first.month)
+                if any(date in styles and date.month == first.month for date in week)
+            ]
+            for first in firsts
+        }
+        values = {"year": year, "years": years, "months": months, "styles": styles, "untiled": untiled}
+        return Page("calendar", f"calendar/{year}/", self.today, values)
+
+    def plain(self, name: str) -> Page:
+        """One of the pages that need only the site file: about, imprint and sign."""
+        return Page(name, f"{name}/", self.today)
+
+    def error(self, status: int, about: str = "") -> Page:
+        return Page("error", "", self.today, {"status": status, "about": about}, status)
 
     def _contents(self, overview: Overview, number: int) -> dict[str, Any]:
-        zone = self.site.calendar.zone
-        drawings = [
-            {
-                "file": day_files.drawing_name(sketch.track_id, sketch.index, ""),
-                "time": f"{dt.datetime.fromtimestamp(sketch.t_start, zone):%H:%M}",
-                "end": round(sketch.t_end),
-            }
-            for sketch in reversed(overview.drawings)
-            if not sketch.withdrawn
-        ]
-        last = max(-(-len(drawings) // DRAWINGS_A_PAGE), 1)
+        sketches = self.gallery(overview)
+        size = max(len(sketches), 1) if self.static else DRAWINGS_A_PAGE
+        last = max(-(-len(sketches) // size), 1)
         number = min(number, last)
+        zone, states = self.site.calendar.zone, {state for _, _, state in overview.states}
+        blind = _blind_hours(overview, zone)
         return {
             "traces": len(overview.arrivals),
-            "drawings": len(drawings),
+            "drawings": len(sketches),
             "expired": overview.expired,
-            "gallery": drawings[(number - 1) * DRAWINGS_A_PAGE : number * DRAWINGS_A_PAGE],
+            "closed": states == {"resting"},
+            "blind": blind,
+            "deserted": "live" in states and not blind and not overview.moderation.withdrawn,  # if it has no traces
+            "over": overview.style.date < self.today.date,
+            "files": self.files(overview.style.date, overview.expired, bool(overview.arrivals)),
+            "gallery": [self.card(overview, sketch) for sketch in sketches[(number - 1) * size : number * size]],
             "number": number,
             "last": last,
-            "hours": _hours(overview.by_hour(zone), self.site.calendar.reset.hour),
+            "hours": _hours(overview.by_hour(zone), blind, self.site.calendar.reset.hour),
         }
 
 
-def _hours(counts: list[int], first_hour: int) -> dict[int, int]:
-    """The counts from the first busy hour to the last."""
+def version(*sources: object) -> str:
+    """Changes when the `sources` do, and gives none of them away."""
+    return f"{zlib.crc32(repr(sources).encode()):08x}"
+
+
+def _blind_hours(overview: Overview, zone: dt.tzinfo) -> set[int]:
+    """The hours of the clock in which the wall was open, but could not see all the time."""
+    saw = any(state == "live" for _, _, state in overview.states)
+    return {
+        dt.datetime.fromtimestamp(t, zone).hour
+        for start, end, state in overview.states
+        if state == "blind" and (end - start > BLINK_SECONDS or not saw)
+        for t in (*range(int(start), int(end), 3600), max(start, end - 1))
+    }
+
+
+def _hours(counts: list[int], blind: set[int], first_hour: int) -> dict[int, int]:
+    """The counts from the first hour of which there is something to say, to the last."""
     hours = [(first_hour + step) % 24 for step in range(24)]
-    busy = [place for place, hour in enumerate(hours) if counts[hour]]
-    if not busy:
+    busy = [place for place, hour in enumerate(hours) if counts[hour] or hour in blind]
+    if not any(counts):
         return {}
     start = min(busy[0], 24 - FEWEST_HOURS)
     return {hour: counts[hour] for hour in hours[start : max(busy[-1] + 1, start + FEWEST_HOURS)]}

@@ -1,15 +1,20 @@
 """Pages from Jinja2 templates, in which every value stays text."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import jinja2
+from babel.dates import format_date
+from babel.numbers import format_decimal
 
-from installation.config import WebSettings
+from installation.config import Site, WebSettings
 from installation.files import shipped
 from installation.model import DayStyle
+from installation.pages import languages
+from installation.pages.links import Links
 from installation.scene import colour
 from installation.values import Language
 
@@ -22,28 +27,57 @@ class Page:
     """All that a page says, before it is put into a language."""
 
     template: str
+    path: str  # from the site's root, such as "calendar/2027/"
     style: DayStyle  # every page wears a day's colours
     values: Mapping[str, Any] = field(default_factory=dict)
+    status: int = 200
 
-    def html(self, web: WebSettings, path: str) -> str:
-        """Links are relative to `path`, so that the site may lie in any folder of its host."""
-        root = "../" * path.count("/") or "./"
-        template = environment("en").get_template(f"{self.template}.html")
-        return template.render(self.values, web=web, style=self.style, path=path, root=root)
+    def html(self, site: Site, language: Language, links: Links) -> str:
+        template = environment(language).get_template(f"{self.template}.html")
+        translated = {other: self._link_in(other, site.web, links) for other in languages.LANGUAGES}
+        common = {"site": site, "web": site.web, "logo": logo_name(site.web), "links": links, "translated": translated}
+        return template.render(self.values, style=self.style, path=self.path, **common)
+
+    def _link_in(self, language: Language, web: WebSettings, links: Links) -> str:
+        if links.static and language == web.language:  # or its script would follow the browser's choice again
+            return replace(links, language=None).page(self.path, lang=language)
+        return replace(links, language=language).page(self.path)
+
+
+def logo_name(web: WebSettings) -> str | None:
+    return f"logo{web.logo.suffix.lower()}" if web.logo else None
 
 
 @cache
 def environment(language: Language) -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(WEB / "templates"),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters["colours"] = _colours
+    templates.install_gettext_translations(languages.translations(language), newstyle=True)  # type: ignore[attr-defined]
+    templates.policies["ext.i18n.trimmed"] = True
+    templates.globals["language"] = language
+    locale = languages.locale(language)
+    templates.filters |= {
+        "colours": _colours,
+        "date": partial(format_date, locale=locale),
+        "number": partial(format_decimal, locale=locale),
+        "language_name": lambda other: languages.locale(other).languages[other].capitalize(),
+        "prose": partial(_paragraphs, language),
+    }
+    templates.tests["address"] = re.compile(r"https?://\S+").fullmatch
     return templates
+
+
+def _paragraphs(language: Language, texts: Mapping[Language, str], otherwise: Language) -> list[str]:
+    """A text of the site's own, in the best language in which it was written."""
+    text = next(filter(None, [texts.get(language), texts.get(otherwise), *texts.values()]), "").strip()
+    return re.split(r"\s*\n\s*\n\s*", text) if text else []
 
 
 @lru_cache(maxsize=64)

@@ -6,7 +6,7 @@ from pathlib import Path
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 from installation.archive.folder import Archive, NoSuchDay
 from installation.errors import Problem
 from installation.export.day_files import NotPublished
+from installation.pages.links import Links
 from installation.pages.templating import WEB, Page
 from installation.web.console.api import Console
 from installation.web.editing import ChangedMeanwhile
@@ -31,13 +32,17 @@ MAX_BODY_BYTES = 100_000  # a palette of 200 colours takes 3,000
 
 
 def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secret, queues: JobQueues) -> ASGIApp:
-    public = PublicRoutes(wall, archive, queues)
+    public = PublicRoutes(wall, archive, secret, queues)
+
+    def console_page(_: Request) -> Response:
+        return HTMLResponse(Page("console/page", "console", wall.style).html(wall.site, "en", Links("console")))
+
     routes = [
         Route("/live.jpg", LivePicture(wall).answer),
         Route("/health", lambda request: health(request, wall, secret)),
         *public.routes(),
         Mount("/static", StaticFiles(directory=WEB / "static")),
-        Route("/console", lambda request: public.respond(request, Page("console/page", wall.style))),
+        Route("/console", console_page),
         *Console(wall, archive, site_file, secret, queues.console).routes(),
     ]
 
@@ -46,8 +51,7 @@ def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secr
         refusal = _refusal(error, in_console)
         if in_console:
             return JSONResponse({"error": refusal.detail}, refusal.status_code, refusal.headers)
-        page = Page("error", wall.style, {"status": refusal.status_code})
-        response = public.respond(request, page, refusal.status_code)
+        response = public.respond(request, public.pages.error(refusal.status_code))
         response.headers.update(refusal.headers or {})
         return response
 

@@ -52,6 +52,8 @@ def _is_ours(host: str, web: WebSettings) -> bool:
         name, machine = host_name(host), socket.gethostname().lower()
         if name in ("localhost", machine, f"{machine}.local", web.host.lower(), *web.names):
             return True
+        if web.public_url and name == host_name(web.public_url):
+            return True
         ipaddress.ip_address(name)
         return True
     return False

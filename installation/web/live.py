@@ -30,7 +30,7 @@ class LivePicture:
                 self._taken = clock.steady()
         if self._jpeg is None:  # an old picture would not do: it may show what has since been withdrawn
             raise HTTPException(503, "The wall has no picture just now.")
-        return Response(self._jpeg, media_type="image/jpeg")
+        return Response(self._jpeg, headers={"X-Wall-State": self._wall.state}, media_type="image/jpeg")
 
     def _take(self) -> bytes | None:
         picture = self._wall.live_picture()

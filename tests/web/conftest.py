@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from installation.archive.folder import Archive
-from installation.config import load_site
+from installation.config import WebSettings, load_site
 from installation.model import Day, Drawing, Floor, Track, Verdict
 from installation.scene.days import start_of
 from installation.scene.styles import Stylist
@@ -66,6 +66,12 @@ class Place:
     @property
     def secret(self):
         return (self.folder / "secret.txt").read_text().strip()
+
+    def configure(self, **web):
+        """Give the stand-in for the wall these keys of [web]."""
+        self.wall.site = self.wall.site.model_copy(
+            update={"web": WebSettings.model_validate(self.wall.site.web.model_dump() | web)}
+        )
 
     def files(self):
         """What a request could have changed."""

@@ -1,6 +1,5 @@
 """The public page in a browser, served by the real wall."""
 
-import csv
 import io
 import re
 from xml.etree import ElementTree
@@ -50,7 +49,7 @@ def test_a_visitor_with_a_phone_watches_the_wall_and_takes_a_drawing_home(wall, 
     assert Image.open(io.BytesIO(still)).size == (3840, 2160)
 
 
-def test_the_calendar_leads_by_keyboard_to_a_past_day_with_its_counts_and_data(wall, page, tab_to):
+def test_the_calendar_leads_by_keyboard_to_a_past_day_with_its_counts_and_portrait(wall, page, tab_to):
     style = wall.archive.heading(wall.tuesday).style
     page.goto(wall.address)
     tab_to(page.get_by_role("link", name="Calendar"))
@@ -60,17 +59,12 @@ def test_the_calendar_leads_by_keyboard_to_a_past_day_with_its_counts_and_data(w
     tab_to(tuesday)
     page.keyboard.press("Enter")
 
-    expect(page.get_by_alt_text("The wall at the end of the day")).to_have_js_property("naturalWidth", 1280)
+    expect(page.get_by_alt_text("All the paths of the day in one picture")).to_have_js_property("naturalWidth", 1280)
     assert page_colour(page, "backgroundColor") == style.background
     hours = page.locator(".hours li").all_text_contents()
     assert hours[:3] == ["08:00,25", "09:00,3", "10:00,0"]
-    _, table = download(page, page.get_by_role("link", name="Tracks as a table"))
-    assert len({row["track_id"] for row in csv.DictReader(io.StringIO(table.decode()))}) == 28
-    assert (
-        ElementTree.fromstring(download(page, page.get_by_role("link", name="Tracks as XML"))[1]).find(".//track")
-        is not None
-    )
-    assert download(page, page.get_by_role("link", name="PeTrack"))[1].startswith(b"# framerate")
+    _, portrait = download(page, page.get_by_role("link", name="The whole day"))
+    assert Image.open(io.BytesIO(portrait)).size == (3840, 2160)
 
     page.get_by_role("link", name="Day after").press("Enter")
     expect(page).to_have_url(wall.address)

@@ -152,7 +152,7 @@ def test_bad_requests_are_refused_in_words_and_change_nothing(served):
     ]
     for address, body, status, why in requests:
         answer = served.console.send(*address.split(), body)
-        assert (answer.status, why in answer.json["error"]) == (status, True), (address, answer.json)
+        assert (answer.status, why in answer.json.get("error", "")) == (status, True), (address, answer.json)
     assert served.console.send("PATCH", "/api/settings", b" " * 100_001).status == 413
     assert served.console.send("POST", "/api/week", {}, {"Content-Type": "text/plain"}).status == 415
     assert served.files() == before
@@ -185,7 +185,8 @@ def test_the_title_stays_text(served):
     web = served.wall.site.web.model_copy(update={"title": '</title><script>$root "x"'})
     served.wall.site = served.wall.site.model_copy(update={"web": web})
     for path in ("/", "/calendar", "/console", "/nowhere"):
-        assert served.public.get(path).text.count("&lt;/title&gt;&lt;script&gt;$root &#34;x&#34;") == 2
+        text = served.public.get(path).text
+        assert text.count("&lt;/title&gt;&lt;script&gt;$root &#34;x&#34;") == text.count("$root") >= 2
 
 
 def test_shipped_palettes_are_copied_and_never_written(served):

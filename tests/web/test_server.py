@@ -51,7 +51,7 @@ def test_without_a_site_the_secret_is_printed_and_settings_can_be_tried_but_not_
         week = console.send("POST", "/api/week", {"date": "2027-05-13", "changes": changes}).json
         assert week["days"][6]["width"] == 90
         square = [[100, 100], [300, 100], [300, 300], [100, 300]]
-        floor = {"points": square, "distances": [5, 5, 5, 5, None, None], "area": square, "masks": [square]}
+        floor = {"points": square, "distances": [5, 5, 5, 5, None, None], "area": square, "masks": [square[:3]]}
         assert console.send("POST", "/api/floor/grid", floor).status == 200
         for refused in (
             console.send("PATCH", "/api/settings", {"version": "", "changes": changes}),
@@ -92,6 +92,7 @@ def test_a_download_is_revalidated_resumed_and_outlives_its_file(served):
     path = day_files.make(served.archive, served.site, served.tuesday, "tracks.csv")
     path.write_bytes(content := b"0123456789" * 2_000_000)  # more than the sockets hold
     address = f"/day/{served.tuesday}/tracks.csv"
+    served.configure(downloads=True)
     part = served.public.get(address, {"Range": "bytes=2-4"})
     assert (part.status, part.body, part.headers["Cache-Control"]) == (206, b"234", "no-cache")
     assert served.public.get(address, {"If-None-Match": part.headers["ETag"]}).status == 304
@@ -109,7 +110,7 @@ def test_a_long_gallery_comes_in_pages(served):
     store_day(served.archive, replace(day, style=replace(day.style, date=dt.date(2026, 12, 31)), verdicts=verdicts))
     first, second = (served.public.get(f"/day/2026-12-31?page={page}&from=poster").text for page in (1, 2))
     assert (first.count("A drawing walked"), second.count("A drawing walked")) == (24, 4)
-    assert 'href="?page=2#drawings"' in first
+    assert 'href="../day/2026-12-31/?page=2#drawings"' in first
     assert [served.public.get(f"/day/2026-12-31?page={junk}").text for junk in ("abc", "-1", "")] == [first] * 3
     assert 'href="../day/2027-05-11/" rel="next"' in first
     assert 'href="../calendar/2026/" aria-current' in served.public.get("/calendar/2026").text
@@ -119,10 +120,9 @@ def test_a_day_on_which_nobody_came_has_all_that_its_page_offers(served):
     day = served.archive.read(served.today)
     store_day(served.archive, Day(replace(day.style, date=dt.date(2027, 5, 1)), None))
     text = served.public.get("/day/2027-05-01").text
-    assert "Nobody came" in text
     offered = set(re.findall(r'/2027-05-01/(\w+\.\w+)"', text))
-    assert "film.mp4" not in offered and len(offered) == 6
-    for name in offered - {"picture.png"}:  # the same as the small one, but slow
+    assert "film.mp4" not in offered and len(offered) == 4
+    for name in offered - {"picture.png", "whole.png"}:  # the same as the small one, but slow
         assert served.public.get(f"/day/2027-05-01/{name}").status == 200, name
 
 
@@ -131,7 +131,7 @@ def test_an_expired_day_offers_nothing_that_is_gone_and_a_damaged_one_names_no_p
         writer.expire()
     text = served.public.get(f"/day/{served.tuesday}").text
     assert "no longer kept" in text
-    assert f"{served.tuesday}/" not in text
+    assert not re.search(rf"{served.tuesday}/\w", text)
     for date in (served.tuesday, served.today):
         served.archive.store_path(date).write_bytes(b"scribble" * 1000)
     damaged = served.public.get(f"/day/{served.tuesday}")

@@ -1,0 +1,269 @@
+"""The public pages as plain files, for a web server that cannot reach the wall.
+
+The site is written in sections: one for each day, one for the calendar, and one for the rest. A section keeps a list of
+its files beside them. Only files on such a list are ever replaced or removed, so the folder may hold others.
+"""
+
+import datetime as dt
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from installation.archive.folder import Archive, NoSuchDay
+from installation.archive.overview import Overview
+from installation.archive.store import Heading
+from installation.config import Site
+from installation.errors import Problem
+from installation.export import day_files
+from installation.files import replacing
+from installation.pages.languages import LANGUAGES
+from installation.pages.links import Links, index_name
+from installation.pages.public import PublicPages, version
+from installation.pages.templating import WEB, Page, logo_name
+from installation.progress import progress
+
+LIST = ".leave-a-trace.json"
+DRAFT = ".leave-a-trace.draft"
+LIVE_ONLY = ("console.css", "today.js")
+
+
+class Content(NamedTuple):
+    """A file's content, which is made only if the file has another version."""
+
+    version: str
+    make: Callable[[], bytes]
+    decisions: str = ""  # a version of what curators had taken off the wall
+
+
+@dataclass
+class Tally:
+    written: int = 0
+    removed: int = 0
+
+
+def publish(archive: Archive, site: Site, folder: Path) -> Tally:
+    """Bring `folder` up to date. A day that fails holds up no other: its Problem is raised at the end."""
+    _check_folder(folder, archive, site)
+    with archive.opened(archive.today()) as stored:
+        pages = PublicPages(site, archive, stored.heading().style, static=True)
+    folder.mkdir(exist_ok=True)
+    with FileLock(archive.folder / ".publishing.lock"):
+        return _Publisher(pages, folder).run()
+
+
+def _check_folder(folder: Path, archive: Archive, site: Site) -> None:
+    if folder.is_file() or not folder.parent.is_dir():
+        raise Problem(f"Cannot publish to {folder}. Name a folder, or a new one inside a folder that exists.")
+    for private in (archive.folder, site.archive.backup, site.web.secret_file):
+        if private and private.exists() and private.resolve().is_relative_to(folder.resolve()):
+            raise Problem(f"{folder} holds {private}, which must not be public. Publish to a folder of its own.")
+
+
+class _Publisher:
+    def __init__(self, pages: PublicPages, folder: Path) -> None:
+        self._pages, self._site, self._archive = pages, pages.site, pages.archive
+        self._folder, self._tally = folder, Tally()
+        self._settings = version(self._site.web, self._site.display, self._site.calendar, _design())
+        self._overview = lru_cache(1)(pages.overview)  # so that the front page shows just what its day's page does
+        self._problems: list[Problem] = []
+        self._untiled: set[dt.date] = set()
+
+    def run(self) -> Tally:
+        """Visitors are waiting for the latest day, so that comes first, with the pages that lead to it."""
+        *earlier, latest = dates = [date for year in self._pages.years() for date in self._pages.dates(year)]
+        front = self._section("")
+        front.check_free(["index.html"])
+        for gone in {path.parent.name for path in self._folder.glob(f"day/*/{LIST}")} - {*map(str, dates)}:
+            self._section(f"day/{gone}").update({})
+        self._day(latest)
+        front.update(dict(self._front()))
+        for date in progress(earlier[::-1], "Publishing"):
+            self._day(date)
+        self._section("calendar").update(dict(self._calendars()))
+        if self._problems:
+            raise Problem(f"Not everything could be published. {self._problems[0]}")
+        return self._tally
+
+    def _section(self, path: str) -> "_Section":
+        return _Section(self._folder, path, self._tally)
+
+    def _day(self, date: dt.date) -> None:
+        section = self._section(f"day/{date}")
+        try:
+            with self._archive.opened(date) as stored:
+                heading = stored.heading()
+            decided = self._archive.moderation(date)
+            files = self._day_files(heading, version(sorted(decided.withdrawn), decided.clears))
+            sources = {name: content.version for name, content in files.items()}
+            whole = version(heading, decided, sources, self._pages.neighbours(date), self._settings)
+            if date == self._pages.today.date or not section.is_complete(whole):
+                overview = self._overview(date)
+                section.update(dict(self._drawings(overview)) | files | self._page(self._pages.day(overview)), whole)
+        except NoSuchDay:
+            section.update({})
+        except Problem as problem:
+            self._problems.append(problem)
+        if f"day/{date}/{day_files.TILE}" not in section:
+            self._untiled.add(date)
+
+    def _day_files(self, heading: Heading, decisions: str) -> dict[str, Content]:
+        date, files = heading.style.date, {}
+        for name in self._pages.files(date, heading.expired):
+            if heading.expired or name == day_files.FILM:
+                content = _copy(self._archive.published_folder(date) / name)
+            else:
+                content = Content(version(heading, self._site.display), partial(self._made, date, name))
+            files[f"day/{date}/{name}"] = content._replace(decisions=decisions)
+        return files
+
+    def _drawings(self, overview: Overview) -> Iterator[tuple[str, Content]]:
+        """Newest first, and each one's pictures before its page."""
+        date = overview.style.date
+        for sketch in self._pages.gallery(overview):
+            card = self._pages.card(overview, sketch)
+            for path in (f"{card.file}.svg", f"{card.file}.png"):
+                yield path, Content(card.version, partial(self._made, date, PurePath(path).name))
+            yield from self._page(self._pages.drawing(overview, sketch)).items()
+        for sketch in self._pages.waiting(overview):
+            yield from self._page(self._pages.drawing(overview, sketch)).items()
+
+    def _made(self, date: dt.date, name: str) -> bytes:
+        return day_files.make(self._archive, self._site, date, name, exact=True).read_bytes()
+
+    def _front(self) -> Iterator[tuple[str, Content]]:
+        pages, web = self._pages, self._site.web
+        for path in sorted((WEB / "static").glob("*.*")):
+            if path.name not in LIVE_ONLY:
+                yield f"static/{path.name}", _known(path.read_bytes())
+        if web.logo and web.logo.is_file():
+            yield str(logo_name(web)), _copy(web.logo)
+        elif web.logo:
+            self._problems.append(Problem(f"There is no file {web.logo}. Check web.logo."))
+        plain = map(pages.plain, ["about", "sign", *(["imprint"] if web.imprint else [])])
+        home = replace(pages.day(self._overview(pages.today.date)), path="")
+        for page in (Page("arriving", "d/", pages.today), home, *plain):
+            yield from self._page(page).items()
+
+    def _calendars(self) -> Iterator[tuple[str, Content]]:
+        calendars = [self._pages.calendar(year, self._untiled) for year in self._pages.years()]
+        for page in (*calendars, replace(calendars[-1], path="calendar/")):
+            yield from self._page(page).items()
+
+    def _page(self, page: Page) -> dict[str, Content]:
+        files = {}
+        for language in LANGUAGES:
+            links = Links(page.path, static=True, language=None if language == self._site.web.language else language)
+            files[page.path + index_name(links.language)] = _known(page.html(self._site, language, links).encode())
+        return files
+
+
+def _known(data: bytes) -> Content:
+    return Content(version(data), lambda: data)
+
+
+def _copy(path: Path) -> Content:
+    status = path.stat()
+    return Content(version(status.st_size, status.st_mtime_ns), path.read_bytes)
+
+
+def _design() -> str:
+    """Changes when an upgrade brings other templates or translations."""
+    return version(*(path.read_bytes() for path in sorted(WEB.glob("t*/*.*"))))
+
+
+class _Entry(NamedTuple):
+    """A file on a section's list. One without a version is about to be written."""
+
+    version: str = ""
+    decisions: str = ""
+    size: int = 0
+
+
+class _Section:
+    """Files that are brought up to date together. Their names count from the site's folder."""
+
+    def __init__(self, folder: Path, path: str, tally: Tally) -> None:
+        self._folder, self._list, self._tally = folder, folder / path / LIST, tally
+        self._version, self._entries = "", dict[str, _Entry]()
+        with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
+            self._version, entries = json.loads(self._list.read_bytes())
+            self._entries = {name: _Entry(*entry) for name, entry in entries.items() if _stays_inside(name)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
+    def is_complete(self, version: str) -> bool:
+        return version == self._version and all(map(self._is_intact, self._entries))
+
+    def check_free(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self and os.path.lexists(self._folder / name):
+                raise Problem(
+                    f"{self._folder / name} was not written by `publish`, so it is left alone. "
+                    "Move it away, or publish to a folder of its own."
+                )
+
+    def update(self, files: Mapping[str, Content], version: str = "") -> None:
+        """First of all, remove what is not wanted, and what may show something that a curator has taken away."""
+        for name, entry in list(self._entries.items()):
+            if name not in files or entry.decisions != files[name].decisions:
+                self._remove(name)
+        if not files:
+            return self._remove_list()
+        self.check_free(files)
+        due = {name: content for name, content in files.items() if not self._is_current(name, content)}
+        if due:  # listed beforehand, so that they are known as ours even if the power fails
+            self._entries |= {name: _Entry(decisions=content.decisions) for name, content in due.items()}
+            self._save("")
+        for name, content in due.items():
+            self._write(name, data := content.make())
+            self._entries[name] = _Entry(content.version, content.decisions, len(data))
+        self._save(version)
+
+    def _is_current(self, name: str, content: Content) -> bool:
+        return name in self and self._entries[name].version == content.version and self._is_intact(name)
+
+    def _is_intact(self, name: str) -> bool:
+        with suppress(OSError):
+            return os.stat(f"{self._folder}/{name}").st_size == self._entries[name].size  # noqa: PTH116 (thrice as fast)
+        return False
+
+    def _write(self, name: str, data: bytes) -> None:
+        """The host never serves half a file, and one that comes out the same keeps its date."""
+        path, draft = self._folder / name, self._folder / DRAFT
+        if not (path.is_file() and path.read_bytes() == data):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(data)
+            draft.replace(path)
+            self._tally.written += 1
+
+    def _remove(self, name: str) -> None:
+        del self._entries[name]
+        with suppress(FileNotFoundError):
+            (self._folder / name).unlink()
+            self._tally.removed += 1
+        with suppress(OSError):  # it is not empty
+            (self._folder / name).parent.rmdir()
+
+    def _remove_list(self) -> None:
+        with suppress(OSError):
+            self._list.unlink()
+            self._list.parent.rmdir()
+
+    def _save(self, version: str) -> None:
+        text = json.dumps([version, self._entries])
+        if not (self._list.is_file() and self._list.read_bytes() == text.encode()):
+            self._list.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(self._list) as draft:
+                draft.write_text(text)
+
+
+def _stays_inside(name: str) -> bool:
+    return not PurePath(name).is_absolute() and ".." not in PurePath(name).parts
