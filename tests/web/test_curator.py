@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from installation.files import replacing
 from installation.scene.styles import Stylist
 from tests.support.walls import until
+from tests.support.web import Client
 
 MARKUP = '<img src=x onerror="alert(1)"> & "Søs"'
 
@@ -69,7 +70,7 @@ def test_the_console_opens_only_with_the_secret_and_can_be_locked(served, page):
 def test_one_key_withdraws_a_drawing_from_everywhere_and_another_brings_it_back(restored, page, enter, tab_to):
     wall, files = restored, f"/day/{restored.today}/"
     until(lambda: inked(wall.live()) == [True, True])
-    assert "\n1," in wall.public.get(f"{files}tracks.csv").text
+    assert "\n1," in Client(wall.address, wall.secret).get(f"{files}tracks.csv").text
     panel = enter(wall, "wall")
     tab_to(panel.get_by_role("button", name="Withdraw track 1 "))
     page.keyboard.press("Enter")
@@ -77,7 +78,7 @@ def test_one_key_withdraws_a_drawing_from_everywhere_and_another_brings_it_back(
     until(lambda: inked(wall.live()) == [False, True])
     assert "drawing-1-0" not in wall.public.get("/").text
     assert wall.public.get(f"{files}drawing-1-0.svg").status == 404
-    assert "\n1," not in wall.public.get(f"{files}tracks.csv").text
+    assert "\n1," not in Client(wall.address, wall.secret).get(f"{files}tracks.csv").text
     assert inked(picture_of(wall.public.get(f"{files}picture.jpg").body)) == [False, True]
 
     expect(panel.get_by_role("button", name="Undo withdrawing track 1 ")).to_be_focused()
