@@ -9,11 +9,11 @@ from pythontuio import Cursor, TuioServer
 from installation.config import OutputSettings
 from installation.model import Floor, Step, Visitor
 from installation.osc.broadcast import Broadcast
-from installation.osc.protocols import CURSORS_PER_BUNDLE, OBJECTS_PER_BUNDLE
+from installation.osc.encoding import AugmentaEncoder, Person, Snapshot, TuioEncoder
 from tests.support.walls import table
 
 FLOOR = Floor(((0, 0), (20, 0), (20, 11), (0, 11)))
-FRAMES = 200
+FRAMES = 100
 
 
 def walk(people):
@@ -65,13 +65,13 @@ def receiving(measure, *arguments, **options):
 
 
 def row(people):
-    steps = walk(people)
-    calling, tuio = receiving(ours, "tuio", steps, datagrams=math.ceil(people / CURSORS_PER_BUNDLE))
-    _, augmenta = receiving(ours, "augmenta", steps, datagrams=math.ceil((people + 1) / OBJECTS_PER_BUNDLE))
+    steps, everyone = walk(people), Snapshot(people=[Person(n, 0, 0, 0, 0, 0) for n in range(people)])
+    calling, tuio = receiving(ours, "tuio", steps, datagrams=len(TuioEncoder().frame(everyone, 1)))
+    _, augmenta = receiving(ours, "augmenta", steps, datagrams=len(AugmentaEncoder().frame(everyone, 1)))
     _, theirs = receiving(peer, steps)
     return people, *(f"{ms:.2f}" for ms in (calling, tuio, augmenta, theirs)), f"{theirs / tuio:.1f}x"
 
 
 if __name__ == "__main__":
     header = ["People", "On the tracker's thread, ms", "TUIO, ms", "Augmenta, ms", "python-tuio, ms", "TUIO is faster"]
-    table(header, map(row, (20, 100, 500)))
+    table(header, map(row, (20, 100, 200)))

@@ -13,7 +13,7 @@ import numpy as np
 from installation import clock
 from installation.config import OutputSettings
 from installation.model import Drawing, Floor, Step, Visitor
-from installation.osc.protocols import Augmenta, Crowd, Dialect, Drawings, Person, Tuio
+from installation.osc.encoding import AugmentaEncoder, DrawingsEncoder, Encoder, Person, Snapshot, TuioEncoder
 
 log = logging.getLogger(__name__)
 
@@ -31,12 +31,12 @@ class Broadcast:
     """Tells the receivers that the site names where everyone is. No method blocks or raises."""
 
     def __init__(self, settings: OutputSettings) -> None:
-        wanted: list[tuple[str, tuple[str, int] | None, Dialect]] = [
-            ("tuio", settings.tuio, Tuio()),
-            ("augmenta", settings.augmenta, Augmenta()),
-            ("drawings", settings.drawings, Drawings()),
+        wanted: list[tuple[str, tuple[str, int] | None, Encoder]] = [
+            ("tuio", settings.tuio, TuioEncoder()),
+            ("augmenta", settings.augmenta, AugmentaEncoder()),
+            ("drawings", settings.drawings, DrawingsEncoder()),
         ]
-        self._senders = [_Sender(name, address, dialect) for name, address, dialect in wanted if address]
+        self._senders = [_Sender(name, address, encoder) for name, address, encoder in wanted if address]
         self._present: dict[int, Visitor] = {}
 
     def send(self, step: Step, floor: Floor | None, recognised: Recognised = ()) -> None:
@@ -50,9 +50,9 @@ class Broadcast:
         visitors = sorted(present.values(), key=lambda visitor: (visitor.since, visitor.id))
         size, people = _in_unit_square([*visitors, *(artist for artist, _ in artists)], floor, step.t)
         drawings = [(person, drawing) for person, (_, drawing) in zip(people[len(visitors) :], artists, strict=True)]
-        crowd = Crowd(step.t, size, people[: len(visitors)], drawings)
+        snapshot = Snapshot(step.t, size, people[: len(visitors)], drawings)
         for sender in self._senders:
-            sender.post(crowd)
+            sender.post(snapshot)
 
     def close(self) -> None:
         """Tell the receivers that everyone has left."""
@@ -77,42 +77,42 @@ def _in_unit_square(visitors: Sequence[Visitor], floor: Floor, t: float) -> tupl
 
 
 class _Sender(threading.Thread):
-    def __init__(self, name: str, address: tuple[str, int], dialect: Dialect) -> None:
+    def __init__(self, name: str, address: tuple[str, int], encoder: Encoder) -> None:
         super().__init__(name=name, daemon=True)
-        self._dialect = dialect
+        self._encoder = encoder
         self._link = _Link(name, address)
-        self._waiting: deque[Crowd | None] = deque(maxlen=WAITING_FRAMES)
+        self._waiting: deque[Snapshot | None] = deque(maxlen=WAITING_FRAMES)
         self._posted = threading.Event()
         self._frames = 0
         self.start()
 
-    def post(self, crowd: Crowd | None) -> None:
+    def post(self, snapshot: Snapshot | None) -> None:
         """Queue a frame, or None for the end."""
-        self._waiting.append(crowd)
+        self._waiting.append(snapshot)
         self._posted.set()
 
     def run(self) -> None:
-        latest = Crowd()
+        latest = Snapshot()
         heard = kept_alive = clock.steady()
         while True:
             self._posted.wait(kept_alive + KEEP_ALIVE_SECONDS - clock.steady())
             self._posted.clear()
             while self._waiting:
-                if (crowd := self._waiting.popleft()) is None:
+                if (snapshot := self._waiting.popleft()) is None:
                     self._tell(replace(latest, people=(), drawings=()))
                     self._link.close()
                     return
-                latest, heard = self._tell(crowd), clock.steady()
+                latest, heard = self._tell(snapshot), clock.steady()
             if latest.people and clock.steady() > heard + SILENCE_SECONDS:
                 latest = self._tell(replace(latest, people=(), drawings=()))
             if clock.steady() >= kept_alive + KEEP_ALIVE_SECONDS:
-                self._link.send(self._dialect.keep_alive())
+                self._link.send(self._encoder.keep_alive())
                 kept_alive = clock.steady()
 
-    def _tell(self, crowd: Crowd) -> Crowd:
+    def _tell(self, snapshot: Snapshot) -> Snapshot:
         self._frames = self._frames % LARGEST_INT + 1
-        self._link.send(self._dialect.frame(crowd, self._frames))
-        return crowd
+        self._link.send(self._encoder.frame(snapshot, self._frames))
+        return snapshot
 
 
 class _Link:

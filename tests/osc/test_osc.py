@@ -13,7 +13,7 @@ from pythontuio import TuioClient
 from installation.config import OutputSettings
 from installation.model import Drawing, Floor, Step, Visitor
 from installation.osc.broadcast import Broadcast
-from installation.osc.protocols import Augmenta, Crowd, Person, Tuio
+from installation.osc.encoding import AugmentaEncoder, Person, Snapshot, TuioEncoder
 
 FLOOR = Floor(((10, 20), (30, 20), (30, 30), (10, 30)))
 PATIENCE = 60
@@ -89,16 +89,18 @@ def test_python_tuio_follows_a_hundred_people_until_they_leave(receiver, broadca
 
 def test_a_split_tuio_frame_repeats_everything_but_the_cursors():
     people = [Person(n, 0, 0.5, 0.5, 0, 0) for n in range(45)]
-    bundles = [[params for _, params in parsed([datagram])] for datagram in Tuio().frame(Crowd(people=people), 8)]
-    assert [len(bundle) - 3 for bundle in bundles] == [22, 22, 1]
+    bundles = [
+        [params for _, params in parsed([datagram])] for datagram in TuioEncoder().frame(Snapshot(people=people), 8)
+    ]
+    assert [len(bundle) - 3 for bundle in bundles] == [20, 20, 5]
     for source, alive, *_, end in bundles:
         assert (source, alive, end) == (["source", "leave-a-trace"], ["alive", *range(45)], ["fseq", 8])
 
 
 def test_tuio_acceleration_is_the_change_of_speed():
-    tuio = Tuio()
-    tuio.frame(Crowd(1.0, people=[Person(1, 0, 0, 0, 0.3, 0.4)]), 1)
-    slower = tuio.frame(Crowd(1.5, people=[Person(1, 0, 0, 0, 0.1, 0)]), 2)
+    tuio = TuioEncoder()
+    tuio.frame(Snapshot(1.0, people=[Person(1, 0, 0, 0, 0.3, 0.4)]), 1)
+    slower = tuio.frame(Snapshot(1.5, people=[Person(1, 0, 0, 0, 0.1, 0)]), 2)
     assert parsed(slower)[2][1][-1] == pytest.approx(-0.8)
 
 
@@ -133,19 +135,19 @@ def test_augmenta_tells_of_a_hundred_people_entering_moving_and_leaving(receiver
 
 @given(st.lists(st.sets(st.integers(0, 30))))
 def test_an_augmenta_client_always_knows_who_is_there(frames):
-    augmenta, there = Augmenta(), set()
+    augmenta, there = AugmentaEncoder(), set()
     for number, ids in enumerate(frames):
         people = [Person(n, 0, 0, 0, 0, 0) for n in sorted(ids)]
-        for address, params in parsed(augmenta.frame(Crowd(people=people), number))[1:]:
+        for address, params in parsed(augmenta.frame(Snapshot(people=people), number))[1:]:
             assert (params[1] in there) == (address != "/object/enter")
             (there.remove if address == "/object/leave" else there.add)(params[1])
         assert there == ids
 
 
 def test_someone_who_stops_keeps_their_heading():
-    augmenta = Augmenta()
-    augmenta.frame(Crowd(people=[Person(1, 0, 0, 0, 0, 1.0)]), 1)
-    assert parsed(augmenta.frame(Crowd(people=[Person(1, 0, 0, 0, 0.01, 0)]), 2))[1][1][8] == 270
+    augmenta = AugmentaEncoder()
+    augmenta.frame(Snapshot(people=[Person(1, 0, 0, 0, 0, 1.0)]), 1)
+    assert parsed(augmenta.frame(Snapshot(people=[Person(1, 0, 0, 0, 0.01, 0)]), 2))[1][1][8] == 270
 
 
 @pytest.mark.parametrize(
@@ -216,3 +218,10 @@ def test_nothing_runs_unless_an_output_is_set(broadcast):
     before = set(threading.enumerate())
     broadcast().send(crowd(1), FLOOR)
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize("count", [0, 22, 25, 26, 60, 250])
+def test_every_tuio_bundle_fits_one_ethernet_packet(count):
+    datagrams = TuioEncoder().frame(Snapshot(people=[Person(n, 0, 0.5, 0.5, 0, 0) for n in range(count)]), 1)
+    assert max(map(len, datagrams)) <= 1472
+    assert [params[1] for _, params in parsed(datagrams) if params[0] == "set"] == list(range(count))
