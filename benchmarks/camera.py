@@ -9,11 +9,11 @@ from pathlib import Path
 
 import cv2
 
-from installation.config import CameraSettings, Site
+from installation.config import CameraSettings
 from installation.simulator import Atrium
 from installation.sources.capture import Capture
 
-SITE = Site(camera=CameraSettings(fps=15))
+SETTINGS = CameraSettings(fps=15)
 
 
 def cost(count_frames):
@@ -27,7 +27,7 @@ def cost(count_frames):
 
 
 def ours(path):
-    with Capture(str(path), SITE, math.inf) as capture:
+    with Capture(str(path), SETTINGS, math.inf) as capture:
         return sum(1 for _ in iter(capture.take, None))
 
 

@@ -115,7 +115,7 @@ def _check(camera: "NamedCamera", geometry: "CameraGeometry", source: str | None
     """Print how well one camera's points fit, and write its check picture if there is a picture to draw on."""
     import PIL.Image
 
-    from installation.config import Site, names_the_demo
+    from installation.config import names_the_demo
     from installation.export.picture import save_image
     from installation.geometry.check_picture import check_picture
     from installation.setup.snapshot import one_picture
@@ -126,7 +126,7 @@ def _check(camera: "NamedCamera", geometry: "CameraGeometry", source: str | None
     source = source or (None if names_the_demo(camera.source) else camera.source)
     check_not_input(output, source, camera.empty_floor)
     if source:
-        picture = one_picture(source, Site(camera=camera))
+        picture = one_picture(source, camera)
         save_image(PIL.Image.fromarray(check_picture(picture, geometry)[..., ::-1]), output)
     for number, (pixel, error) in enumerate(zip(camera.image_points, geometry.fit.errors_cm, strict=True), 1):
         print(f"Point {number}, at pixel {pixel[0]:g},{pixel[1]:g}: {error:.1f} cm")

@@ -21,15 +21,14 @@ def init(
 
     It holds settings, palettes, the console's secret and a systemd unit. Nothing is overwritten.
     """
-    from installation.config import load_site
+    from installation.config import load_site, names_the_demo
     from installation.setup.site_folder import SITE_FILE, create
-    from installation.sources.opening import is_demo
 
     for name, new in create(folder, source, timezone).items():
         print("Wrote" if new else "Kept ", folder / name)
     settings = load_site(folder / SITE_FILE)
     calendar = settings.calendar
-    step = "name a camera in place of the demo" if is_demo(settings.camera.source) else "calibrate the floor"
+    step = "name a camera in place of the demo" if names_the_demo(settings.camera.source) else "calibrate the floor"
     site = shlex.quote(str(folder / SITE_FILE))
     print(
         f"\nThe wall will clear at {calendar.reset:%H:%M} in the time zone {calendar.zone}.\n"

@@ -38,6 +38,8 @@ def build() -> "typer.Typer":
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if not sys.platform.startswith("linux"):
+        sys.exit("leave a trace runs only on Linux, so use a Linux machine or a virtual one.")
     for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")  # on arrays as small as ours, their threads only spin
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -12,7 +12,8 @@ from installation.errors import Problem
 from installation.geometry.lens import Lens
 from installation.model import Floats, Image, Size
 from installation.progress import progress
-from installation.sources.folder import SUFFIXES, read_picture
+from installation.sources.base import PICTURE_SUFFIXES
+from installation.sources.folder import read_picture
 
 FEWEST_PHOTOS = 5
 MOST_PHOTOS = 60  # more are thinned out: they add time, and no accuracy
@@ -82,7 +83,7 @@ def fit_lens(folder: Path, board: Board, square: float) -> LensFit:
 def _photos(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise Problem(f"{folder} is not a folder. Give the folder that holds the chessboard photos.")
-    photos = sorted(p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith("."))
+    photos = sorted(p for p in folder.iterdir() if p.suffix.lower() in PICTURE_SUFFIXES and not p.name.startswith("."))
     if not photos:
         raise Problem(f"{folder} holds no photos. Save them there as PNG, JPEG, BMP or TIFF.")
     return [photos[index] for index in np.linspace(0, len(photos) - 1, min(len(photos), MOST_PHOTOS)).astype(int)]

@@ -14,7 +14,7 @@ import numpy as np
 
 from installation import clock, tomlfile
 from installation.archive.folder import RESERVE_BYTES, Archive
-from installation.config import Site, names_a_file
+from installation.config import Site, names_a_file, names_the_demo
 from installation.detection.watch import NO_SCALE
 from installation.errors import Problem
 from installation.formats.track_files import is_track_file, read_tracks
@@ -29,7 +29,7 @@ from installation.scene.days import date_of
 from installation.scene.palettes import Palette, palette_files, palette_folder
 from installation.sensing.tracker import Tracker
 from installation.setup.snapshot import one_picture
-from installation.sources.opening import is_demo, is_live
+from installation.sources.opening import is_live
 from installation.wall import status
 
 ROOMY_BYTES = 20 * 10**9  # below this, pictures and films will soon start to yield to tracks
@@ -106,7 +106,7 @@ class Doctor:
             yield "note", "The screen blanks when nobody types. Run `xset s off -dpms` whenever the session starts."
 
     def _camera(self) -> Findings:
-        if is_demo(self._source):
+        if names_the_demo(self._source):
             yield "note", "The source is the simulated demo. Name a camera in camera.source, or try one with --source."
         elif is_live(self._source) and self._wall_is_running and self._source == self._site.camera.source:
             health = status.ask(self._site, self._archive.folder, None)
@@ -116,7 +116,7 @@ class Doctor:
         elif names_a_file(self._source) and is_track_file(Path(self._source)):
             yield "ok", f"There is none: the source replays {len(read_tracks(Path(self._source)))} tracks."
         else:
-            self._picture = one_picture(self._source, self._site)
+            self._picture = one_picture(self._source, self._site.camera)
             height, width = self._picture.shape[:2]
             yield "ok", f"It sends {'colour' if self._picture.ndim == 3 else 'grey'} pictures of {width}x{height}."
 
@@ -127,7 +127,7 @@ class Doctor:
             check_in_picture(camera.sized(size).image_points, size)
         if camera.fit:
             yield "ok", camera.fit.summary
-        elif is_demo(self._source):
+        elif names_the_demo(self._source):
             yield "ok", "The demo brings its own."
         else:
             yield "note", "There is none, so the scale comes from people's size. Mark four floor points in the console."

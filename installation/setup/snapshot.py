@@ -3,23 +3,24 @@
 import math
 from pathlib import Path
 
-from installation.config import Site, names_a_file
+from installation.config import CameraSettings, names_a_file
 from installation.errors import Problem
 from installation.model import Image
+from installation.sources.base import PICTURE_SUFFIXES
 from installation.sources.capture import Capture
-from installation.sources.folder import SUFFIXES, read_picture
+from installation.sources.folder import read_picture
 from installation.values import typed_path
 
-PATIENCE = 20.0  # for a camera to open, and again for its first picture
+PATIENCE = 35.0  # for a camera to open, and again for its first picture, which may wait for a key frame
 
 
-def one_picture(source: str, site: Site) -> Image:
+def one_picture(source: str, settings: CameraSettings) -> Image:
     """A photo, or the first picture of any other source."""
-    if names_a_file(source) and Path(source).suffix.lower() in SUFFIXES:
+    if names_a_file(source) and Path(source).suffix.lower() in PICTURE_SUFFIXES:
         if (photo := read_picture(typed_path(source))) is None:
             raise Problem(f"Cannot read the picture {source}. Check the path, or save it again as PNG or JPEG.")
         return photo
-    with Capture(source, site, math.inf) as capture:
+    with Capture(source, settings, math.inf) as capture:
         frame = capture.take(PATIENCE) if capture.wait_until_open(PATIENCE) else None
         if frame is None:
             raise Problem(capture.fault or "The camera sends no picture. Check its power and its cable.")

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
+from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.model import Frame
 
 log = logging.getLogger(__name__)
 
+PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 USUAL_FPS = 15.0  # for a source that states no rate, at a site that sets none
 MAX_PIXELS = 50_000_000  # above 8K video and a phone's largest photo; the work needs 2 million
 
@@ -27,6 +29,9 @@ class Source(ABC):
 
     @abstractmethod
     def __iter__(self) -> Iterator[Frame]: ...
+
+    def check(self, settings: CameraSettings) -> None:  # noqa: B027 (most sources take any settings)
+        """Raise a `Problem` if this open device would refuse the settings. Any thread may ask."""
 
     def close(self) -> None:  # noqa: B027 (not every source holds something)
         """Let go of the device or file."""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -23,18 +23,28 @@ MOSAICS = {
     "BayerGB": cv2.COLOR_BayerGBRG2BGR,
     "BayerBG": cv2.COLOR_BayerBGGR2BGR,
 }
+NODES = {  # for each setting, its node's name and those on older models
+    "exposure_ms": ("ExposureTime", "ExposureTimeAbs"),
+    "gain": ("Gain", "GainAbs", "GainRaw"),
+    "fps": ("AcquisitionFrameRate", "AcquisitionFrameRateAbs"),
+    "packet_size": ("GevSCPSPacketSize",),
+    "packet_delay": ("GevSCPD",),
+}
+NODE_UNITS = {"exposure_ms": 1000}
 WAIT_MS = 100  # for one picture, before looking whether the camera is still there and still wanted
 
 
 class Basler(Camera):
     advice = (
         "Check its cable and power, and that no other program has it open; after a crash it stays locked for a few "
-        "seconds. If pictures are lost on the way, lower camera.packet_size or raise camera.packet_delay."
+        "seconds. If pictures are lost on the way, raise net.core.rmem_max, raise camera.packet_size as far as the "
+        "network's MTU allows and no further, or raise camera.packet_delay."
     )
 
     def __init__(self, serial: str, settings: CameraSettings) -> None:
         self.name = "The Basler camera"
         self.device = pylon.InstantCamera()
+        self._last_error = ""  # what pylon said of the latest broken picture
         self._converter = pylon.ImageFormatConverter()
         self._converter.OutputPixelFormat = pylon.PixelType_BGR8packed
         try:
@@ -49,6 +59,13 @@ class Basler(Camera):
         except Problem:
             self.close()
             raise
+
+    def check(self, settings: CameraSettings) -> None:
+        with suppress(genicam.GenericException):  # a camera that has just been lost cannot say
+            _pixel_format(self.device, settings)
+            for key in NODES:
+                if (value := getattr(settings, key)) is not None:
+                    _node_that_takes(self.device, key, value)
 
     def close(self) -> None:
         self.device.DestroyDevice()  # also stops and closes it, and never throws
@@ -71,7 +88,14 @@ class Basler(Camera):
                     return None
                 whole = result.GrabSucceeded()  # a broken buffer still carries pixels
                 self.missed += result.GetNumberOfSkippedImages() + (not whole)
+                if not whole:
+                    self._last_error = _in_words(result.GetErrorDescription())
                 return self._converted(result) if whole else None
+
+    def _silence(self, seconds: float, broken: bool) -> Problem | None:
+        if (fault := super()._silence(seconds, broken)) and broken and self._last_error:
+            return self._fault(f"sends only broken pictures: {self._last_error}")
+        return fault
 
     def _converted(self, result: Any) -> Image:
         """Grey or BGR, with more than 8 bits moved to the top of 16."""
@@ -110,7 +134,7 @@ def _chosen(serial: str, found: list[str]) -> str:
 
 
 def configure(device: Any, settings: CameraSettings) -> None:
-    """Load the .pfs file, and then the site's own settings over it. Each has a new name and one on older models."""
+    """Load the .pfs file, and then the site's own settings over it."""
     if settings.pfs:
         try:
             pylon.FeaturePersistence.Load(str(settings.pfs), device.GetNodeMap(), True)
@@ -119,26 +143,33 @@ def configure(device: Any, settings: CameraSettings) -> None:
                 f"Cannot load camera.pfs, {settings.pfs}: {_in_words(error)}. "
                 "Save it from this camera with pylon Viewer, while it is not grabbing."
             ) from None
-    if settings.pixel_format:
-        offered = {name.lower(): name for name in device.PixelFormat.Symbolics}
-        if settings.pixel_format.lower() not in offered:
-            choice = ", ".join(offered.values())
-            raise Problem(f"This camera has no camera.pixel_format '{settings.pixel_format}'. Choose from {choice}.")
-        device.PixelFormat.Value = offered[settings.pixel_format.lower()]
+    if pixel_format := _pixel_format(device, settings):
+        device.PixelFormat.Value = pixel_format
     if settings.exposure_ms is not None:
         device.ExposureAuto.TrySetValue("Off")
-        _set(_node(device, "ExposureTime", "ExposureTimeAbs"), "exposure_ms", settings.exposure_ms, unit=1000)
+        _set(device, "exposure_ms", settings.exposure_ms)
     if settings.gain is not None:
         device.GainAuto.TrySetValue("Off")
-        _set(_node(device, "Gain", "GainAbs", "GainRaw"), "gain", settings.gain)
+        _set(device, "gain", settings.gain)
     if settings.fps or not settings.pfs:  # left alone, a camera sends far more pictures than are needed
         device.AcquisitionFrameRateEnable.TrySetValue(True)
-        _set(_node(device, "AcquisitionFrameRate", "AcquisitionFrameRateAbs"), "fps", settings.fps or USUAL_FPS)
+        _set(device, "fps", settings.fps or USUAL_FPS)
     if settings.packet_size is not None:
         device.StreamGrabber.AutoPacketSize.TrySetValue(False)
-        _set(_node(device, "GevSCPSPacketSize"), "packet_size", settings.packet_size)
+        _set(device, "packet_size", settings.packet_size)
     if settings.packet_delay is not None:
-        _set(_node(device, "GevSCPD"), "packet_delay", settings.packet_delay)
+        _set(device, "packet_delay", settings.packet_delay)
+
+
+def _pixel_format(device: Any, settings: CameraSettings) -> str | None:
+    """As the camera spells it."""
+    if not settings.pixel_format:
+        return None
+    offered = {name.lower(): name for name in device.PixelFormat.Symbolics}
+    if settings.pixel_format.lower() not in offered:
+        choice = ", ".join(offered.values())
+        raise Problem(f"This camera has no camera.pixel_format '{settings.pixel_format}'. Choose from {choice}.")
+    return offered[settings.pixel_format.lower()]
 
 
 def _node(device: Any, *names: str) -> Any:
@@ -146,17 +177,29 @@ def _node(device: Any, *names: str) -> Any:
     return next((node for name in names if (node := getattr(device, name)).IsReadable()), None)
 
 
-def _set(node: Any, key: str, value: float, unit: float = 1) -> None:
-    if node is None or not node.IsWritable():
-        raise Problem(f"This camera does not let camera.{key} be set. Remove it from the site file.")
+def _node_that_takes(device: Any, key: str, value: float) -> Any:
+    node, unit = _node(device, *NODES[key]), NODE_UNITS.get(key, 1)
+    if node is None:
+        raise _fixed(key)
     if not node.Min <= value * unit <= node.Max:
         raise Problem(f"camera.{key} is {value:g}, but this camera takes {node.Min / unit:g} to {node.Max / unit:g}.")
+    return node
+
+
+def _set(device: Any, key: str, value: float) -> None:
+    node, wanted = _node_that_takes(device, key, value), value * NODE_UNITS.get(key, 1)
+    if not node.IsWritable():
+        raise _fixed(key)
     if isinstance(node, pylon.IntegerParameter):
-        node.SetValue(round(value * unit), pylon.IntegerValueCorrection_Nearest)
+        node.SetValue(round(wanted), pylon.IntegerValueCorrection_Nearest)
     else:
-        node.Value = float(value * unit)
+        node.Value = float(wanted)
 
 
-def _in_words(error: Exception) -> str:
+def _fixed(key: str) -> Problem:
+    return Problem(f"This camera does not let camera.{key} be set. Remove it from the site file.")
+
+
+def _in_words(error: object) -> str:
     """The driver's message, without the place in its source that it adds."""
     return " ".join(re.split(r" : \w+Exception thrown", str(error))[0].split()).rstrip(".")

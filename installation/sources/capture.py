@@ -6,16 +6,19 @@ from collections import deque
 from typing import Self
 
 from installation import clock
-from installation.config import Site
+from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.model import Frame
 from installation.sources.base import Source
+from installation.sources.login import LoginRefused
 from installation.sources.opening import is_live, open_source
 
 log = logging.getLogger(__name__)
 
 RETRY = 1.0  # between attempts to open a camera
-BEAT = 0.5  # a thread that waits still shows progress this often
+LOGIN_RETRIES = (60.0, 1800.0)  # once soon, for a camera that was still starting; then so seldom that none locks
+LOOP_PAUSE = 2.0  # before footage starts again; long enough that no track goes on across it
+PROGRESS_SECONDS = 0.5  # a thread that waits still shows progress this often
 READ_AHEAD = 4  # recorded frames; enough to even out a decoder's bursts
 CLOSE_WAIT = 0.5  # a driver that takes longer to let go is left behind
 MAX_LAG = 0.25  # a recording that is held up for longer goes on from there, without a rush to catch up
@@ -29,12 +32,22 @@ class Capture:
     time since capture began, shows the gap.
     """
 
-    def __init__(self, source: str | Source, site: Site, speed: float = 1.0) -> None:
+    def __init__(
+        self,
+        source: str | Source,
+        settings: CameraSettings,
+        speed: float = 1.0,
+        arrived: threading.Event | None = None,
+        loop: bool = False,
+    ) -> None:
+        """`arrived` is set with each frame and at the end. With `loop`, footage that is given as a spec never ends."""
+        self.origin = clock.steady()  # of a camera's `Frame.t`
         self.dropped = 0
         self.fault: str | None = None  # why no frames come, in words for a technician
         self.progress = clock.steady()  # stands still only while a driver hangs
         self.source: Source | None = None  # once it is open
-        self._site, self._speed = site, speed
+        self._settings, self._speed, self._loop = settings, speed, loop
+        self._arrived = arrived or threading.Event()
         self._frames: deque[Frame] = deque()
         self._changed = threading.Condition()
         self._tried = self._taking = self._ended = self._closing = False
@@ -87,50 +100,63 @@ class Capture:
     def _run(self, source: str | Source) -> None:
         try:
             if isinstance(source, str) and is_live(source):
-                self._watch(source)
+                self._keep_open(source)
             else:
-                with open_source(source, self._site) if isinstance(source, str) else source as opened:
-                    self._note_attempt(opened)
-                    self._play(opened)
+                t = self._play(source, 0.0)
+                while self._loop and isinstance(source, str) and not self._closing:
+                    t = self._play(source, t + LOOP_PAUSE)
         except Exception as failure:
             self.fault, self._failure = str(failure), failure
         finally:
             with self._changed:
                 self._ended = True
                 self._changed.notify_all()
+            self._arrived.set()
 
-    def _play(self, source: Source) -> None:
-        like_a_camera = source.simulated and self._speed == 1
-        origin = clock.steady()
-        for frame in source:
-            due = origin + frame.t / self._speed
-            self._rest(until=due)
-            if not like_a_camera:
-                with self._changed:
-                    while not self._changed.wait_for(lambda: len(self._frames) < READ_AHEAD or self._closing, BEAT):
-                        self.progress = clock.steady()
-                origin += max(0, clock.steady() - due - MAX_LAG)
-            if self._closing:
-                return
-            self._hand_over(Frame(frame.image, frame.t, clock.steady()), replacing=like_a_camera)
+    def _play(self, source: str | Source, start: float) -> float:
+        """Hand over a recording with its times from `start`, and return the last."""
+        t = start
+        with open_source(source, self._settings) if isinstance(source, str) else source as recording:
+            self._note_attempt(recording)
+            like_a_camera = recording.simulated and self._speed == 1
+            origin = clock.steady() + (LOOP_PAUSE / self._speed if start else 0)
+            for frame in recording:
+                t, due = start + frame.t, origin + frame.t / self._speed
+                self._rest(until=due)
+                if not like_a_camera:
+                    self._wait_for_room()
+                    origin += max(0, clock.steady() - due - MAX_LAG)
+                if self._closing:
+                    break
+                self._hand_over(Frame(frame.image, t, clock.steady()), replacing=like_a_camera)
+        return t
 
-    def _watch(self, spec: str) -> None:
-        origin = clock.steady()
+    def _wait_for_room(self) -> None:
+        with self._changed:
+            while not self._changed.wait_for(lambda: len(self._frames) < READ_AHEAD or self._closing, PROGRESS_SECONDS):
+                self.progress = clock.steady()
+
+    def _keep_open(self, spec: str) -> None:
+        refusals = 0
         while not self._closing:
+            pause = RETRY
             try:
-                with open_source(spec, self._site) as camera:
+                with open_source(spec, self._settings) as camera:
+                    refusals = 0
                     self._note_attempt(camera)
-                    self._relay(camera, origin)
+                    self._relay(camera)
             except Problem as problem:
                 self._note_fault(problem)
-            self._rest(until=clock.steady() + RETRY)
+                if isinstance(problem, LoginRefused):
+                    pause, refusals = LOGIN_RETRIES[refusals > 0], refusals + 1
+            self._rest(until=clock.steady() + pause)
 
-    def _relay(self, camera: Source, origin: float) -> None:
+    def _relay(self, camera: Source) -> None:
         offset, missed = None, 0
         try:
             for frame in camera:
                 if offset is None:
-                    offset = frame.received - origin - frame.t
+                    offset = frame.received - self.origin - frame.t
                 if self.fault:
                     log.info("The camera is sending pictures again.")
                     self.fault = self._logged = None
@@ -148,6 +174,7 @@ class Capture:
             self._frames.append(frame)
             self.progress = clock.steady()
             self._changed.notify_all()
+        self._arrived.set()
 
     def _note_attempt(self, outcome: Source | Problem) -> None:
         with self._changed:
@@ -170,5 +197,5 @@ class Capture:
     def _rest(self, until: float) -> None:
         with self._changed:
             while not self._closing and (left := until - clock.steady()) > 0:
-                self._changed.wait(min(left, BEAT))
+                self._changed.wait(min(left, PROGRESS_SECONDS))
                 self.progress = clock.steady()

@@ -17,14 +17,13 @@ import PIL.Image
 
 from installation.errors import Problem
 from installation.model import Frame, Image
-from installation.sources.base import Source, assumed_fps, check_size
+from installation.sources.base import PICTURE_SUFFIXES, Source, assumed_fps, check_size
 
 log = logging.getLogger(__name__)
 
 # Pillow would warn of a size that is refused here anyway.
 warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 
-SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 NUMBER = re.compile(r"(?<!\d)\d{10}\.\d+|\d+")  # in a Unix time, .25 comes before .5
 DECODERS = 2  # unpacking a PNG takes several times as long as tracking it
 SAMPLES = 5  # pictures from all through the folder, which settle its size and depth
@@ -79,7 +78,7 @@ def frame_files(folder: Path) -> list[Path]:
     """The folder's one run of pictures whose names differ only in their numbers, in the order of those numbers."""
     runs: defaultdict[str, dict[str, Path]] = defaultdict(dict)
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and path.is_file():
+        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".") and path.is_file():
             runs[NUMBER.sub("#", path.stem.casefold())].setdefault(path.stem, path)
     if not runs:
         raise Problem(

@@ -28,6 +28,12 @@ class Camera(Source):
     def _fault(self, what: str) -> Problem:
         return Problem(f"{self.name} {what}. {self.advice}")
 
+    def _silence(self, seconds: float, broken: bool) -> Problem | None:
+        """The fault, if so long without a whole picture is one. `broken` ones may have come meanwhile."""
+        return (
+            self._fault("sends only broken pictures" if broken else "sends no pictures") if seconds > SILENCE else None
+        )
+
     def __iter__(self) -> Iterator[Frame]:
         first, t = None, -SHORTEST_STEP
         heard, missed = clock.steady(), self.missed
@@ -41,5 +47,5 @@ class Camera(Source):
                 t = max(taken - first, t + SHORTEST_STEP)
                 yield Frame(image, t, now)
                 heard, missed = clock.steady(), self.missed
-            elif now - heard > SILENCE:
-                raise self._fault("sends only broken pictures" if self.missed > missed else "sends no pictures")
+            elif fault := self._silence(now - heard, self.missed > missed):
+                raise fault

@@ -1,7 +1,7 @@
 """A network camera's stream, such as RTSP or Motion JPEG over HTTP."""
 
+import math
 import re
-import time
 from typing import Any
 
 import av
@@ -9,7 +9,7 @@ import av
 from installation import clock
 from installation.errors import Problem
 from installation.model import Image
-from installation.sources import live
+from installation.sources import live, login
 from installation.sources.base import USUAL_FPS, check_size
 from installation.sources.video import is_playable, is_stamped, upright_image
 
@@ -22,6 +22,7 @@ JITTER = 0.5  # how late a picture may be, and still count as live
 WAITED = 0.003  # a packet that took longer than this to read was not lying in a buffer
 CATCH_UP = 1.0  # the longest time spent on skipping what piled up during a stall
 BACKLOG = 20.0  # a buffer that has not run empty for this long is growing
+LONGEST_KEY_INTERVAL = 30.0  # nothing can be shown before a key frame, and "smart" codecs send few
 DRIFT = 0.02  # the share of its lateness that each picture makes up, because the two clocks differ
 
 
@@ -32,12 +33,14 @@ def without_secrets(url: str) -> str:
 
 
 class Stream(live.Camera):
-    advice = "Check the address, user name and password, and the camera's cable."
+    advice = "Check the address, and the camera's cable and power."
 
     def __init__(self, url: str, fps: float | None) -> None:
         self.name = f"The stream {without_secrets(url)}"
         try:
             self._container = av.open(url, options=OPTIONS, timeout=live.SILENCE, metadata_errors="replace")
+        except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError) as error:
+            raise login.refusal(self.name, url, str(error.strerror).removeprefix("Server returned ")[:3]) from None
         except av.FFmpegError as error:
             raise self._failure("cannot be opened", error) from None
         try:
@@ -53,6 +56,8 @@ class Stream(live.Camera):
         self._timing = Timing(clock.steady())
         self._first: av.VideoFrame | None = None
         self._stamp: float | None = None
+        self._has_key_frame = False
+        self._video_heard = -math.inf
 
     def close(self) -> None:
         self._container.close()
@@ -65,8 +70,10 @@ class Stream(live.Camera):
             raise Problem(f"{self.name} comes faster than it can be decoded. Lower its size or rate in the camera.")
         if packet.stream.index != self._video.index:
             return None
+        self._video_heard, self._has_key_frame = clock.steady(), self._has_key_frame or packet.is_keyframe
         if self._container.duration and packet.duration and packet.time_base:
-            time.sleep(min(float(packet.duration * packet.time_base), JITTER))  # a recording would come all at once
+            # A recording would come all at once.
+            clock.sleep_until(clock.steady() + min(float(packet.duration * packet.time_base), JITTER))
         try:
             pictures = self._video.decode(packet)
         except av.FFmpegError:
@@ -80,6 +87,13 @@ class Stream(live.Camera):
         self._first = self._first or pictures[-1]
         self._stamp = pictures[-1].time if is_stamped(self._container) else None
         return upright_image(pictures[-1], like=self._first)
+
+    def _silence(self, seconds: float, broken: bool) -> Problem | None:
+        if self._has_key_frame or clock.steady() - self._video_heard > live.SILENCE:
+            return super()._silence(seconds, broken)
+        if seconds < LONGEST_KEY_INTERVAL:
+            return None
+        return Problem(f"{self.name} sends no key frame. In the camera, set the key-frame interval to 4 s or less.")
 
     def _taken(self, arrived: float) -> float:
         return self._timing.taken(self._stamp, arrived)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import av
 import cv2
+import numpy as np
 from av.container import InputContainer
 from av.format import Flags
 
@@ -20,7 +21,7 @@ T = TypeVar("T")
 
 MAX_FPS = 1000  # timestamps closer together than this were made up by the recorder
 PAUSE = 0.5  # a longer step than a variable frame rate makes
-QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
+FLIPS = {(True, False): 1, (False, True): 0, (True, True): -1}  # OpenCV's codes, by whether x and y run backwards
 
 
 class Video(Source):
@@ -135,5 +136,11 @@ def upright_image(picture: av.VideoFrame, like: av.VideoFrame) -> Image:
     image = picture.to_ndarray(
         width=like.width, height=like.height, format=layout, interpolation="FAST_BILINEAR", threads=1
     )
-    turn = QUARTER_TURNS.get(round(like.rotation / 90) % 4)
-    return image if turn is None else cv2.rotate(image, turn)
+    if (matrix := like.side_data.get("DISPLAYMATRIX")) is None:
+        return image
+    # A pixel at x, y is shown at ax + cy, bx + dy: turned, mirrored or both.
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        image, a, d = cv2.transpose(image), c, b
+    flip = FLIPS.get((a < 0, d < 0))
+    return image if flip is None else cv2.flip(image, flip)

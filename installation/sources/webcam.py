@@ -37,7 +37,10 @@ class Webcam(Camera):
     def _grab(self) -> Image | None:
         if not self._device.grab():
             raise self._fault("has stopped sending pictures")
-        whole, image = self._device.retrieve()
+        try:
+            whole, image = self._device.retrieve()
+        except cv2.error:  # as OpenCV answers an empty buffer, which USB cameras send now and then
+            whole = False
         self.missed += not whole
         return image if whole else None
 

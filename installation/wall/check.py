@@ -34,4 +34,4 @@ def check_site(
 
 def _check_source(camera: NamedCamera, site: Site) -> None:
     if names_the_demo(camera.source) or (names_a_file(camera.source) and not Path(camera.source).exists()):
-        open_source(camera.source, site).close()
+        open_source(camera.source, camera).close()

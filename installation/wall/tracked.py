@@ -38,7 +38,7 @@ class Sensors:
         self._spec = spec = source or site.camera.source
         self.live, self.speed = is_live(spec), speed
         self.finished = self.closed = False
-        self._recording = None if self.live else open_source(spec, site)
+        self._recording = None if self.live else open_source(spec, site.camera)
         self.demo = self._recording if isinstance(self._recording, Atrium) else None
         self._site = self.demo.calibrated(site) if self.demo else site
         self._demo_floor = site_floor(self._site, self.demo.size) if self.demo else None
@@ -49,7 +49,7 @@ class Sensors:
         self._lead = 0.0  # of this feed's time over the capture's, which starts earlier, and anew with new settings
         self._t, self._heard = 0.0, clock.steady()
         # A recording starts to play when the wall is ready for it; a camera takes time to open.
-        self._capture = Capture(spec, site) if self.live else None
+        self._capture = Capture(spec, site.camera) if self.live else None
 
     def check(self) -> None:
         """Raise the camera's `Problem` if the first attempt to open it fails."""
@@ -58,7 +58,7 @@ class Sensors:
 
     def start(self) -> None:
         if self._recording:
-            self._capture = Capture(self._recording, self._site, self.speed)
+            self._capture = Capture(self._recording, self._site.camera, self.speed)
         else:
             self._lead, self._heard = self._heard - clock.steady(), clock.steady()
 
@@ -133,7 +133,7 @@ class Sensors:
             self._capture.close()
             self._dropped_before += self._capture.dropped
             self._lead = self._t + clock.steady() - self._heard
-            self._capture = Capture(self._spec, site)
+            self._capture = Capture(self._spec, site.camera)
         return last
 
 

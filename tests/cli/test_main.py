@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from installation.cli.main import main
+
 # Ctrl-C arrives just as a library is imported, which passes it on or, as compiled ones do, reports a failed import.
 INTERRUPTED_IMPORT = """
 import signal, sys
@@ -45,3 +47,9 @@ def test_a_run_does_not_report_into_its_own_source(command, tracks):
 def test_a_moment_that_the_tracks_do_not_have_is_explained(command, tracks):
     assert "no time of day" in command("render", tracks, "-o", "a.svg", "--at", "14:30", succeeds=False).stderr
     assert "first track, at second 600" in command("render", tracks, "-o", "a.svg", "--at", "0:05:00").stderr
+
+
+def test_another_system_than_linux_gets_one_sentence(monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    with pytest.raises(SystemExit, match=r"^[^.]*only on Linux[^.]*\.$"):
+        main(["run"])

@@ -47,7 +47,7 @@ def to_pixels(site, xy):
 
 
 def test_the_demo_is_an_endless_two_megapixel_camera():
-    with open_source("demo", Site()) as demo:
+    with open_source("demo", Site().camera) as demo:
         first, second = islice(demo, 2)
     assert (demo.live, demo.frame_count, second.t) == (False, None, 1 / 15)
     assert (first.image.shape, first.image.dtype) == ((1080, 1920, 3), np.uint8)
@@ -56,7 +56,7 @@ def test_the_demo_is_an_endless_two_megapixel_camera():
 
 def test_an_unknown_scenario_lists_the_known():
     with pytest.raises(Problem, match=r"no scenario 'fog'.*white_coats"):
-        open_source("demo:fog", Site())
+        open_source("demo:fog", Site().camera)
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)

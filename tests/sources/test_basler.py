@@ -10,7 +10,7 @@ import pytest
 from pypylon import genicam, pylon
 
 from installation import clock
-from installation.config import CameraSettings, Site
+from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources import basler
 from installation.sources.capture import Capture
@@ -23,10 +23,6 @@ SETTINGS = {"pixel_format": "mono12", "exposure_ms": 4, "gain": 6, "fps": 20, "p
 def two_emulated_cameras_and_no_search(monkeypatch):
     monkeypatch.setenv("PYLON_CAMEMU", "2")
     monkeypatch.setattr(pylon.TlFactory, "EnumerateDevices", lambda *_: pytest.fail("searched the network"))
-
-
-def site(**settings):
-    return Site(camera=CameraSettings(**settings))
 
 
 def settings_of(device):
@@ -42,7 +38,7 @@ def assert_configured(device):
 def seen(folder, image, pixel_format):
     """What the camera makes of `image`."""
     cv2.imwrite(str(folder / "scene.png"), image)
-    with open_source("basler:emulator", site(pixel_format=pixel_format)) as camera:
+    with open_source("basler:emulator", CameraSettings(pixel_format=pixel_format)) as camera:
         device = camera.device
         device.StopGrabbing()
         device.Height.Value, device.Width.Value = image.shape[:2]
@@ -76,12 +72,12 @@ def test_bayer_keeps_twelve_bits(tmp_path, layout):
 def test_packed_pixels_which_the_emulator_lacks_keep_twelve_bits(layout):
     picture, white = pylon.PylonImage(), memoryview(bytearray(b"\xff" * 96))
     picture.AttachMemoryView(white, getattr(pylon, f"PixelType_{layout}"), 8, 8, 0)
-    with open_source("basler:emulator", site()) as camera:
+    with open_source("basler:emulator", CameraSettings()) as camera:
         assert np.array_equal(camera._converted(picture), np.full((8, 8), 4095 << 4))
 
 
 def test_settings_reach_the_camera():
-    with open_source("basler:emulator", site(**SETTINGS)) as camera:
+    with open_source("basler:emulator", CameraSettings(**SETTINGS)) as camera:
         assert_configured(camera.device)
         assert camera.live
         assert camera.fps == pytest.approx(20)
@@ -94,7 +90,7 @@ def test_a_camera_with_only_the_old_node_names_is_configured():
                 camera.device, "Absent" if name in ("ExposureTime", "Gain", "AcquisitionFrameRate") else name
             )
 
-    with open_source("basler:emulator", site()) as camera:
+    with open_source("basler:emulator", CameraSettings()) as camera:
         basler.configure(Classic(), CameraSettings(exposure_ms=4, gain=300, fps=20))
         old = camera.device.ExposureTimeAbs, camera.device.GainRaw, camera.device.AcquisitionFrameRateAbs
         assert [node.Value for node in old] == pytest.approx([4000, 300, 20])
@@ -102,10 +98,10 @@ def test_a_camera_with_only_the_old_node_names_is_configured():
 
 def test_a_pfs_file_is_loaded_and_the_site_file_wins(tmp_path):
     pfs = tmp_path / "Süd Halle.pfs"
-    with open_source("basler:emulator", site(**SETTINGS)) as camera:
+    with open_source("basler:emulator", CameraSettings(**SETTINGS)) as camera:
         camera.device.StopGrabbing()
         pylon.FeaturePersistence.Save(str(pfs), camera.device.GetNodeMap())
-    with open_source("basler:emulator", site(pfs=pfs, exposure_ms=7)) as camera:
+    with open_source("basler:emulator", CameraSettings(pfs=pfs, exposure_ms=7)) as camera:
         loaded = settings_of(camera.device)
     assert (loaded["pixel_format"], round(loaded["gain"]), loaded["exposure_ms"]) == ("Mono12", 6, 7000)
 
@@ -122,23 +118,23 @@ def test_a_pfs_file_is_loaded_and_the_site_file_wins(tmp_path):
 )
 def test_a_setting_that_the_camera_refuses_is_named(settings, message):
     with pytest.raises(Problem, match=message):
-        open_source("basler:emulator", site(**settings))
+        open_source("basler:emulator", CameraSettings(**settings))
 
 
 def test_a_camera_is_chosen_by_its_serial_number():
-    with open_source("basler:0815-0001", site()) as camera:
+    with open_source("basler:0815-0001", CameraSettings()) as camera:
         assert camera.device.GetDeviceInfo().GetSerialNumber() == "0815-0001"
     with pytest.raises(Problem, match=r"0815-0007 is not found.*basler:0815-0000 or basler:0815-0001"):
-        open_source("basler:0815-0007", site())
+        open_source("basler:0815-0007", CameraSettings())
 
 
 def test_without_a_serial_number_only_a_lone_camera_is_taken(monkeypatch):
     emulator = basler.emulator()
     monkeypatch.setattr(pylon, "TlFactory", SimpleNamespace(GetInstance=lambda: emulator))
     with pytest.raises(Problem, match="several Basler cameras"):
-        open_source("basler", site())
+        open_source("basler", CameraSettings())
     monkeypatch.setenv("PYLON_CAMEMU", "1")
-    with open_source("basler", site()) as camera:
+    with open_source("basler", CameraSettings()) as camera:
         assert camera.name == "Basler camera 0815-0000"
 
 
@@ -155,7 +151,7 @@ def test_a_pypylon_that_is_missing_or_does_not_start_is_explained(monkeypatch, p
     monkeypatch.delitem(sys.modules, basler.__name__)
     monkeypatch.setitem(sys.modules, "pypylon", package)
     with pytest.raises(Problem, match=words):
-        open_source("basler:emulator", site())
+        open_source("basler:emulator", CameraSettings())
 
 
 def unplug(device):
@@ -180,7 +176,7 @@ def fail(device):
     [(unplug, "is unplugged"), (stall, "sends no pictures"), (break_buffers, "only broken pictures"), (fail, "camera")],
 )
 def test_a_lost_camera_is_reported_and_comes_back_with_its_settings(eventually, impatient, caplog, inject, words):
-    with Capture("basler:emulator", site(**SETTINGS)) as capture:
+    with Capture("basler:emulator", CameraSettings(**SETTINGS)) as capture:
         before = eventually(lambda: capture.take(0.1))
         lost = capture.source
         inject(lost.device)
@@ -199,7 +195,7 @@ def test_a_lost_camera_is_reported_and_comes_back_with_its_settings(eventually, 
 
 
 def test_a_few_broken_buffers_are_only_counted():
-    with open_source("basler:emulator", site(fps=50)) as camera:
+    with open_source("basler:emulator", CameraSettings(fps=50)) as camera:
         frames = iter(camera)
         next(frames)
         break_buffers(camera.device, count=3)
@@ -212,7 +208,7 @@ def test_a_camera_that_is_absent_at_boot_is_reported_once_and_picked_up(eventual
     attempts = []
     choose = basler._chosen
     monkeypatch.setattr(basler, "_chosen", lambda *arguments: attempts.append(1) or choose(*arguments))
-    with Capture("basler:0815-0002", site()) as capture:
+    with Capture("basler:0815-0002", CameraSettings()) as capture:
         with pytest.raises(Problem, match="0815-0002 is not found"):
             capture.wait_until_open()
         eventually(lambda: len(attempts) > 3)
@@ -229,7 +225,7 @@ def test_a_camera_still_locked_from_a_crash_is_opened_when_the_lock_lapses(event
 
     with monkeypatch.context() as lock:
         lock.setattr(pylon.InstantCamera, "Open", locked)
-        capture = Capture("basler:emulator", site(**SETTINGS))
+        capture = Capture("basler:emulator", CameraSettings(**SETTINGS))
         assert "controlled by another application. Check" in eventually(lambda: capture.fault)
     with capture:
         eventually(lambda: capture.take(0.1))
@@ -240,7 +236,7 @@ def test_a_driver_that_hangs_after_unplugging_stops_progress_but_not_close(event
     hanging, released = threading.Event(), threading.Event()
     destroy = pylon.InstantCamera.DestroyDevice
     monkeypatch.setattr(pylon.InstantCamera, "DestroyDevice", lambda d: (hanging.set(), released.wait(), destroy(d)))
-    capture = Capture("basler:emulator", site())
+    capture = Capture("basler:emulator", CameraSettings())
     try:
         eventually(lambda: capture.take(0.1))
         unplug(capture.source.device)
@@ -255,7 +251,25 @@ def test_a_driver_that_hangs_after_unplugging_stops_progress_but_not_close(event
 
 def test_closing_lets_go_of_a_silent_camera(eventually, impatient):
     impatient(1000)
-    with Capture("basler:emulator", site()) as capture:
+    with Capture("basler:emulator", CameraSettings()) as capture:
         capture.wait_until_open()
         stall(capture.source.device)
     eventually(lambda: not capture.source.device.IsPylonDeviceAttached())
+
+
+def test_an_open_camera_checks_settings_without_taking_them_on():
+    with open_source("basler:emulator", CameraSettings(**SETTINGS)) as camera:
+        camera.check(CameraSettings(exposure_ms=9, pixel_format="mono8"))
+        for key, value in {"exposure_ms": 1e9, "gain": 1e6, "pixel_format": "sepia"}.items():
+            with pytest.raises(Problem, match=f"camera.{key}"):
+                camera.check(CameraSettings(**{key: value}))
+        assert_configured(camera.device)
+
+
+def test_broken_pictures_are_reported_in_pylons_own_words(impatient):
+    with open_source("basler:emulator", CameraSettings(fps=100)) as camera:
+        camera.device.ForceFailedBufferCount.Value = camera.device.ForceFailedBufferCount.Max
+        camera.device.ForceFailedBuffer.Execute()
+        with pytest.raises(Problem, match=r"broken pictures: \w+ \w+.*rmem_max, raise camera.packet_size"):
+            impatient(1)
+            list(camera)

@@ -6,7 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from installation.config import CameraSettings, Site
+from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources.opening import open_source
 
@@ -16,7 +16,7 @@ def save(path, value, shape=(31, 45, 3), dtype=np.uint8):
 
 
 def read(folder, fps=10):
-    with open_source(str(folder), Site(camera=CameraSettings(fps=fps))) as source:
+    with open_source(str(folder), CameraSettings(fps=fps)) as source:
         return list(source)
 
 
@@ -123,4 +123,4 @@ def test_an_oversized_picture_is_refused_from_its_header(tmp_path, side):
     struct.pack_into(">I", content, 29, zlib.crc32(content[12:29]))
     path.write_bytes(content)
     with pytest.raises(Problem, match="limit of 50 megapixels"):
-        open_source(str(tmp_path), Site())
+        open_source(str(tmp_path), CameraSettings())

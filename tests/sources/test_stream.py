@@ -17,7 +17,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from installation.config import Site
+from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources.capture import Capture
 from installation.sources.opening import open_source
@@ -84,6 +84,11 @@ class RtspCamera(StreamRequestHandler):
         with suppress(OSError):
             while request := self.rfile.readline().decode().split():
                 asked = http.client.parse_headers(self.rfile)
+                if self.server.challenge and request[0] == "DESCRIBE":
+                    self.server.logins += "Authorization" in asked
+                    head = f"CSeq: {asked['CSeq']}\r\nWWW-Authenticate: {self.server.challenge}"
+                    self.wfile.write(f"RTSP/1.0 401 Unauthorized\r\n{head}\r\n\r\n".encode())
+                    continue
                 body = self.TRACKS if request[0] == "DESCRIBE" else ""
                 transport = f"Transport: {asked['Transport']}\r\n" if request[0] == "SETUP" else ""
                 head = f"CSeq: {asked['CSeq']}\r\nSession: 1\r\n{transport}Content-Length: {len(body)}"
@@ -105,6 +110,8 @@ class RtspCamera(StreamRequestHandler):
             send(2, 0, 160 * beat, bytes(160))
             if self.server.mood == "well":
                 (packet,) = encoder.encode(av.VideoFrame.from_ndarray(PICTURE, "bgr24"))
+                if packet.is_keyframe and not self.server.key_frames:
+                    continue
                 for unit in re.split(b"\0?\0\0\1", bytes(packet))[1:]:
                     send(0, 96, 1800 * beat, unit)
 
@@ -115,6 +122,7 @@ def server(request, monkeypatch):
     scheme = getattr(request, "param", "http")
     with ThreadingHTTPServer(("127.0.0.1", 0), RtspCamera if scheme == "rtsp" else NetworkCamera) as server:
         server.mood, server.stopped = "well", threading.Event()
+        server.challenge, server.logins, server.key_frames = None, 0, True
         server.url = f"{scheme}://admin:hunter2@127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -124,7 +132,7 @@ def server(request, monkeypatch):
 
 @pytest.mark.parametrize("server", ["rtsp"], indirect=True)
 def test_sound_does_not_hide_that_the_pictures_have_stopped(server, impatient):
-    with open_source(server.url, Site()) as stream:
+    with open_source(server.url, CameraSettings()) as stream:
         server.mood = "stalls"
         impatient(0.3)
         with pytest.raises(Problem, match=r"sends (only broken|no) pictures"):
@@ -132,7 +140,7 @@ def test_sound_does_not_hide_that_the_pictures_have_stopped(server, impatient):
 
 
 def test_a_recording_at_a_url_is_played_at_its_own_pace(server):
-    with open_source(server.url + "/clip.avi", Site()) as stream:
+    with open_source(server.url + "/clip.avi", CameraSettings()) as stream:
         first, *_, last = islice(stream, 11)
     assert last.received - first.received >= 10 / 50
 
@@ -141,7 +149,7 @@ def test_a_recording_at_a_url_is_played_at_its_own_pace(server):
     ("server", "path"), [("http", "/mjpeg"), ("http", "/h264"), ("rtsp", "/live")], indirect=["server"]
 )
 def test_a_stream_gives_its_pictures_at_rising_times(server, path):
-    with open_source(server.url + path, Site()) as stream:
+    with open_source(server.url + path, CameraSettings()) as stream:
         frames = list(islice(stream, 25))
     assert stream.live
     assert all(np.allclose(frame.image, PICTURE, atol=6) for frame in frames)
@@ -160,7 +168,7 @@ def test_a_stream_gives_its_pictures_at_rising_times(server, path):
 def test_a_failing_stream_says_how(server, impatient, eventually, mood, words):
     def opened():
         with suppress(Problem):  # a very busy machine may miss a short time-out
-            return open_source(server.url, Site())
+            return open_source(server.url, CameraSettings())
 
     impatient(0.8 if mood == "stalls" else 60)
     with eventually(opened) as stream:
@@ -171,7 +179,7 @@ def test_a_failing_stream_says_how(server, impatient, eventually, mood, words):
 
 
 def test_a_lost_stream_comes_back_and_its_password_stays_secret(server, impatient, eventually, caplog, capfd):
-    with Capture(server.url + "/live?token=hunter2", Site()) as capture:
+    with Capture(server.url + "/live?token=hunter2", CameraSettings()) as capture:
         before = eventually(lambda: capture.take(0.1))
         server.mood = "hangs up"
         fault = eventually(lambda: capture.fault)
@@ -185,7 +193,7 @@ def test_a_lost_stream_comes_back_and_its_password_stays_secret(server, impatien
 
 def test_a_wrong_password_is_explained_but_not_repeated(server):
     with pytest.raises(Problem, match=r"401.*password") as refusal:
-        open_source(server.url.replace("hunter2", "hunter3"), Site())
+        open_source(server.url.replace("hunter2", "hunter3"), CameraSettings())
     assert "hunter3" not in "".join(traceback.format_exception(refusal.type, refusal.value, None))
 
 
@@ -224,3 +232,29 @@ def test_wrong_stamps_cannot_take_a_picture_far_from_its_arrival(packets):
     for stamp, wait in packets:
         arrived += wait
         assert arrived - JITTER <= timing.taken(stamp, arrived) <= arrived
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+@pytest.mark.parametrize(("algorithm", "advice"), [("MD5", "password"), ("SHA-256", "digest to MD5")])
+def test_a_refused_login_is_explained_and_not_tried_until_the_camera_locks(
+    server, impatient, eventually, algorithm, advice
+):
+    server.challenge = f'Digest realm="camera", nonce="1", algorithm={algorithm}'
+    with Capture(server.url, CameraSettings()) as capture:
+        fault = eventually(lambda: capture.fault)
+        assert capture.take(0.5) is None  # ten of the usual pauses
+    assert advice in fault and ("password" in fault) == (advice == "password")
+    assert server.logins <= 1
+
+
+@pytest.mark.parametrize("server", ["rtsp"], indirect=True)
+def test_a_late_key_frame_is_waited_for_and_a_missing_one_is_named(server, impatient, monkeypatch):
+    server.key_frames = False
+    with open_source(server.url, CameraSettings()) as stream, monkeypatch.context() as patch:
+        patch.setattr("installation.sources.stream.LONGEST_KEY_INTERVAL", 0.3)
+        with pytest.raises(Problem, match="key-frame interval"):
+            list(stream)
+    with open_source(server.url, CameraSettings()) as stream:
+        impatient(1)
+        threading.Timer(1.5, setattr, (server, "key_frames", True)).start()
+        assert np.allclose(next(iter(stream)).image, PICTURE, atol=6)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from installation.config import CameraSettings, Site
+from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources import base
 from installation.sources.opening import open_source
@@ -44,7 +44,7 @@ def film(path, images, codec="libx264", layout="yuv420p", given="bgr24", millise
 
 
 def read(path, **settings):
-    with open_source(str(path), Site(camera=CameraSettings(**settings))) as source:
+    with open_source(str(path), CameraSettings(**settings)) as source:
         return list(source)
 
 
@@ -58,7 +58,7 @@ def test_every_frame_comes_in_order_at_the_files_rate(tmp_path, name):
 
 
 def test_a_source_knows_its_rate_and_length(tmp_path):
-    with open_source(str(film(tmp_path / "clip.mkv", numbered(20))), Site()) as source:
+    with open_source(str(film(tmp_path / "clip.mkv", numbered(20))), CameraSettings()) as source:
         assert (source.live, source.fps, source.frame_count) == (False, 10, 20)
 
 
@@ -70,16 +70,18 @@ def test_a_variable_frame_rate_is_followed_unless_the_site_sets_a_rate(tmp_path)
 
 
 @pytest.mark.parametrize(
-    ("matrix", "clockwise"), [((0, 1, -1, 0), 1), ((-1, 0, 0, -1), 2), ((0, -1, 1, 0), 3)], ids=str
+    ("matrix", "clockwise"), [((1, 0, 0, 1), 0), ((0, 1, -1, 0), 1), ((-1, 0, 0, -1), 2), ((0, -1, 1, 0), 3)], ids=str
 )
-def test_phone_video_is_turned_upright(tmp_path, matrix, clockwise):
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_phone_video_is_turned_and_mirrored_as_a_player_shows_it(tmp_path, matrix, clockwise, mirrored):
     path = film(tmp_path / "phone.mp4", numbered(3))
     plain = read(path)[0].image
     content = bytearray(path.read_bytes())
     a, b, c, d = (65536 * each for each in matrix)
+    a, c = (-a, -c) if mirrored else (a, c)
     struct.pack_into(">5i", content, content.index(b"tkhd") + 44, a, b, 0, c, d)
     path.write_bytes(content)
-    assert np.array_equal(read(path)[0].image, np.rot90(plain, -clockwise))
+    assert np.array_equal(read(path)[0].image, np.rot90(plain, -clockwise)[:, :: -1 if mirrored else 1])
 
 
 @pytest.mark.parametrize(("codec", "layout"), [("mjpeg", "yuvj420p"), ("ffv1", "yuv420p"), ("ffv1", "yuv420p10le")])
@@ -138,7 +140,7 @@ def test_a_name_that_starts_with_a_tilde_is_no_home_folder(tmp_path, monkeypatch
 def test_an_oversized_video_is_refused_on_opening(tmp_path, monkeypatch):
     monkeypatch.setattr(base, "MAX_PIXELS", 64 * 48 - 1)
     with pytest.raises(Problem, match="over the limit"):
-        open_source(str(film(tmp_path / "clip.mp4", numbered(1))), Site())
+        open_source(str(film(tmp_path / "clip.mp4", numbered(1))), CameraSettings())
 
 
 def times(stamps):
@@ -171,7 +173,7 @@ def test_times_start_at_zero_and_rise_whatever_the_stamps(stamps):
 
 
 def test_real_footage_with_shuffled_stamps_is_evenly_timed(data):
-    with open_source(str(data / "footage/pale_floor/clip.avi"), Site()) as source:
+    with open_source(str(data / "footage/pale_floor/clip.avi"), CameraSettings()) as source:
         t = [frame.t for frame, _ in zip(source, range(30), strict=False)]
     assert t == pytest.approx(np.arange(30) / 24)
 

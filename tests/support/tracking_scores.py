@@ -107,7 +107,7 @@ def real(data: Path, name: str, form: str = FORMS[0]) -> Iterator[Clip]:
 
 
 def _frames(site: Site) -> Iterator[Frame]:
-    with open_source(site.camera.source, site) as source:
+    with open_source(site.camera.source, site.camera) as source:
         yield from source
 
 

@@ -74,7 +74,7 @@ def test_masked_places_start_no_tracks():
 )
 def test_real_crowds_move_at_a_walking_pace(data, clip, site_file):
     site = load_site(site_file and data / "footage" / site_file)
-    with open_source(str(data / "footage" / clip), site) as source:
+    with open_source(str(data / "footage" / clip), site.camera) as source:
         tracks = feature_tracks(islice(source, 200), site)
     assert len(tracks) > 30
     assert 0.6 < np.median(np.linalg.norm(velocities(tracks), axis=1)) < 1.8

@@ -26,7 +26,7 @@ def pace(track):
 
 
 def test_a_crowd_without_calibration_walks_at_a_human_pace(data):
-    with open_source(str(data / "footage/white_hall/clip.mp4"), Site()) as frames:
+    with open_source(str(data / "footage/white_hall/clip.mp4"), Site().camera) as frames:
         tracks = Tracker(Site()).track(frames)
     long = [track for track in tracks if np.ptp(track.t) > 5]
     assert len(long) >= 25 and len(tracks) < 90
