@@ -15,7 +15,7 @@ def doctor(
 ) -> None:
     """Check this machine, and say how to mend it.
 
-    Tries OpenGL, display, camera, calibration, palettes, disk and time zone.
+    Tries OpenGL, display, each camera with its network and calibration, palettes, settings, disk and time zone.
     """
     from installation.config import load_site
     from installation.setup.doctor import Doctor

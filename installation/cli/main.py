@@ -12,7 +12,10 @@ if TYPE_CHECKING:
     import typer
 
 # Each module holds a function of its own name, or a group of subcommands called `app`.
-COMMANDS = "run track analyse learn render timelapse export palette calibrate withdraw clear init doctor status"
+COMMANDS = """
+    run track analyse learn render timelapse export publish
+    palette calibrate withdraw clear init doctor status
+"""
 INTERRUPTED = 130  # the exit status by which shells know Ctrl-C
 
 

@@ -122,7 +122,8 @@ class DrawingsEncoder:
 def _message(address: str, tags: str, numbers: Iterable[float], *words: str) -> OscMessage:
     """The words, then the numbers."""
     builder = OscMessageBuilder(address)
-    for value, tag in zip([*words, *numbers], "s" * len(words) + tags, strict=True):
+    values: list[str | float] = [*words, *numbers]
+    for value, tag in zip(values, "s" * len(words) + tags, strict=True):
         builder.add_arg(value, tag)
     return builder.build()
 

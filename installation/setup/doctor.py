@@ -5,8 +5,9 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -14,23 +15,26 @@ import numpy as np
 
 from installation import clock, tomlfile
 from installation.archive.folder import RESERVE_BYTES, Archive
-from installation.config import Site, names_a_file, names_the_demo
-from installation.detection.watch import NO_SCALE
+from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
+from installation.detection import light
+from installation.detection.picture import as_bytes, as_colour, as_grey
 from installation.errors import Problem
 from installation.formats.track_files import is_track_file, read_tracks
 from installation.geometry.calibration import check_in_picture
 from installation.geometry.rig import CameraGeometry
-from installation.model import Floor, Frame, Image, Scene, Track
+from installation.model import Floor, Image, Scene, Track
+from installation.osc.receiver import SILENCE_SECONDS, Receiver
 from installation.render.painter import Painter
 from installation.render.screen import Headless
 from installation.render.window import Window, has_display, monitor_sizes
 from installation.scene import styles
 from installation.scene.days import date_of
 from installation.scene.palettes import Palette, palette_files, palette_folder
-from installation.sensing.tracker import Tracker
+from installation.setup.network import gige_findings
 from installation.setup.snapshot import one_picture
 from installation.sources.opening import is_live
 from installation.wall import status
+from installation.wall.check import check_site
 
 ROOMY_BYTES = 20 * 10**9  # below this, pictures and films will soon start to yield to tracks
 TRIAL_SIZE = (320, 180)
@@ -49,29 +53,40 @@ class Finding:
 
 class Doctor:
     def __init__(self, site: Site, source: str | None = None, data: Path | None = None) -> None:
-        self._site = site
-        self._source = source or site.camera.source
         self._archive = Archive(data or site.archive.folder)
         self._wall_is_running = _is_locked(self._archive)
-        self._picture: Image | None = None
+        self._held = [camera.source for camera in site.all_cameras] if self._wall_is_running else []
+        if source:
+            trial = site.all_cameras[0].model_copy(update={"source": source})
+            site = site.with_cameras([trial], site.floor.area)
+        self._site = site
+        self._pictures: dict[str, Image] = {}
 
     def examine(self) -> Iterator[Finding]:
-        checks = {
-            "OpenGL": self._gl,
-            "Display": self._display,
-            "Camera": self._camera,
-            "Calibration": self._calibration,
-            "Palettes": self._palettes,
-            "Disk": self._disk,
-            "Time zone": self._time,
-        }
-        for subject, check in checks.items():
+        for subject, prefix, check in self._checks():
             try:
-                yield from (Finding(subject, level, text) for level, text in check())
+                yield from (Finding(subject, level, prefix + text) for level, text in check())
             except Problem as problem:
-                yield Finding(subject, "FAIL", str(problem))
+                yield Finding(subject, "FAIL", f"{prefix}{problem}")
             except OSError as error:
                 yield Finding(subject, "FAIL", f"{error.filename}: {error.strerror}. Check the path and its owner.")
+
+    def _checks(self) -> Iterator[tuple[str, str, Callable[[], Findings]]]:
+        """Each with its subject, and the camera's name if there are several."""
+        yield "OpenGL", "", self._gl
+        yield "Display", "", self._display
+        for camera in self._site.all_cameras:
+            prefix = f"{camera.name}: " if len(self._site.all_cameras) > 1 else ""
+            for subject, check in (
+                ("Camera", self._camera),
+                ("Network", self._network),
+                ("Calibration", self._calibration),
+            ):
+                yield subject, prefix, partial(check, camera)
+        yield "Palettes", "", self._palettes
+        yield "Settings", "", self._settings
+        yield "Disk", "", self._disk
+        yield "Time zone", "", self._time
 
     def _gl(self) -> Findings:
         line = Track(1, np.arange(11.0), np.linspace((0, 0), (10, 5), 11))
@@ -105,37 +120,54 @@ class Doctor:
         if _blanks():
             yield "note", "The screen blanks when nobody types. Run `xset s off -dpms` whenever the session starts."
 
-    def _camera(self) -> Findings:
-        if names_the_demo(self._source):
+    def _settings(self) -> Findings:
+        check_site(self._site)
+        yield "ok", "The wall would start with them."
+
+    def _camera(self, camera: NamedCamera) -> Findings:
+        source = camera.source
+        if names_the_demo(source):
             yield "note", "The source is the simulated demo. Name a camera in camera.source, or try one with --source."
-        elif is_live(self._source) and self._wall_is_running and self._source == self._site.camera.source:
-            health = status.ask(self._site, self._archive.folder, None)
-            rate = health["camera_fps"]
+        elif is_live(source) and source in self._held:
+            health = status.ask(self._site, self._archive.folder, None, with_secret=True)
+            rates = {each["name"]: each["fps"] for each in health["cameras"]}
+            rate = rates.get(camera.name, 0)
             told = f"The running wall holds it, and gets {rate:g} pictures a second."
             yield "ok" if rate and not health["problems"] else "FAIL", " ".join([told, *health["problems"]])
-        elif names_a_file(self._source) and is_track_file(Path(self._source)):
-            yield "ok", f"There is none: the source replays {len(read_tracks(Path(self._source)))} tracks."
+        elif names_a_tracker(source):
+            with Receiver(source) as receiver:
+                receiver.wait_until_open()
+                if (heard := receiver.take(SILENCE_SECONDS)) is None:
+                    raise Problem(receiver.fault or f"No tracker is heard at {source}.")
+            yield "ok", f"A tracker is heard at {source}. People that it sees: {len(heard.ids)}."
+        elif names_a_file(source) and is_track_file(Path(source)):
+            yield "ok", f"There is none: the source replays {len(read_tracks(Path(source)))} tracks."
         else:
-            self._picture = one_picture(self._source, self._site.camera)
-            height, width = self._picture.shape[:2]
-            yield "ok", f"It sends {'colour' if self._picture.ndim == 3 else 'grey'} pictures of {width}x{height}."
+            picture = self._pictures[camera.name] = one_picture(source, camera)
+            height, width = picture.shape[:2]
+            yield "ok", f"It sends {'colour' if picture.ndim == 3 else 'grey'} pictures of {width}x{height}."
+            if complaint := light.complaint(
+                as_grey(as_bytes(as_colour(picture))), np.full((height, width), 255, np.uint8)
+            ):
+                yield "note", complaint
 
-    def _calibration(self) -> Findings:
-        size = None if self._picture is None else (self._picture.shape[1], self._picture.shape[0])
-        camera = CameraGeometry.from_settings(self._site.all_cameras[0], self._site.floor.area)
-        if size:
-            check_in_picture(camera.sized(size).image_points, size)
-        if camera.fit:
-            yield "ok", camera.fit.summary
-        elif names_the_demo(self._source):
+    def _network(self, camera: NamedCamera) -> Findings:
+        if camera.source.lower().startswith("basler"):
+            yield from gige_findings(camera.packet_size)
+
+    def _calibration(self, camera: NamedCamera) -> Findings:
+        geometry = CameraGeometry.from_settings(camera, self._site.floor.area)
+        if (picture := self._pictures.get(camera.name)) is not None:
+            size = picture.shape[1], picture.shape[0]
+            check_in_picture(geometry.sized(size).image_points, size)
+        if geometry.fit:
+            yield "ok", geometry.fit.summary
+        elif names_the_demo(camera.source):
             yield "ok", "The demo brings its own."
+        elif len(self._site.all_cameras) > 1:
+            yield "FAIL", "There is none, so this camera draws nothing. Mark four floor points in the console."
         else:
             yield "note", "There is none, so the scale comes from people's size. Mark four floor points in the console."
-        if self._picture is not None:
-            tracker = Tracker(self._site)
-            tracker.update(Frame(self._picture, 0.0))
-            if tracker.notice and tracker.notice != NO_SCALE:
-                yield "note", tracker.notice
 
     def _palettes(self) -> Findings:
         folder = palette_folder(self._site)

@@ -133,7 +133,7 @@ def upright_image(picture: av.VideoFrame, like: av.VideoFrame) -> Image:
     grey = len(components) <= 2 and not like.format.has_palette
     deep = components[0].bits > 10  # phones' 10 bits are for display; 8 convert much faster and track the same
     layout = ("gray16le" if deep else "gray") if grey else ("bgr48le" if deep else "bgr24")
-    image = picture.to_ndarray(
+    image: Image = picture.to_ndarray(
         width=like.width, height=like.height, format=layout, interpolation="FAST_BILINEAR", threads=1
     )
     if (matrix := like.side_data.get("DISPLAYMATRIX")) is None:

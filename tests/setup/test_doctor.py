@@ -46,14 +46,14 @@ def test_one_failure_does_not_hide_the_next(command, display, tmp_path):
     (tmp_path / "site.toml").write_text('[camera]\nsource = "gone.avi"\n[display]\nmonitor = 3\n')
     without_gl = {"DISPLAY": display, "__EGL_VENDOR_LIBRARY_FILENAMES": "none.json"}
     done = command("doctor", "--site", "site.toml", env=without_gl, succeeds=False)
-    assert "FAIL above: OpenGL, Display, Camera." in done.stderr
+    assert "FAIL above: OpenGL, Display, Camera, Settings." in done.stderr
     assert "libgl1-mesa-dri" in done.stdout
 
 
 def test_no_camera_is_touched_unless_named_nor_while_the_wall_holds_it(findings, tmp_path, monkeypatch):
     monkeypatch.setattr(doctor, "one_picture", lambda *_: pytest.fail("the camera was opened"))
     assert "simulated demo" in findings()["Camera"]
-    monkeypatch.setattr(doctor.status, "ask", lambda *_: {"camera_fps": 0.0, "problems": ["It is unplugged."]})
+    monkeypatch.setattr(doctor.status, "ask", lambda *_, **__: {"cameras": [], "problems": ["It is unplugged."]})
     with Archive(tmp_path / "archive").lock():
         said = findings(camera={"source": "basler:emulator"}, floor=FLOOR)
     assert said["Camera"] == "FAIL: The running wall holds it, and gets 0 pictures a second. It is unplugged.\n"
@@ -62,7 +62,9 @@ def test_no_camera_is_touched_unless_named_nor_while_the_wall_holds_it(findings,
 
 @pytest.mark.parametrize(("problems", "level"), [([], "ok"), (["The camera was knocked."], "FAIL")])
 def test_pictures_alone_do_not_make_a_running_walls_camera_well(findings, tmp_path, monkeypatch, problems, level):
-    monkeypatch.setattr(doctor.status, "ask", lambda *_: {"camera_fps": 15.0, "problems": problems})
+    monkeypatch.setattr(
+        doctor.status, "ask", lambda *_, **__: {"cameras": [{"name": "camera", "fps": 15}], "problems": problems}
+    )
     with Archive(tmp_path / "archive").lock():
         assert findings(camera={"source": "basler:emulator"})["Camera"].startswith(level)
 
@@ -100,3 +102,29 @@ def test_an_unnamed_zone_and_a_clock_behind_the_archive_are_noted(findings, tmp_
     (tmp_path / "archive/2999/2999-01-01").mkdir(parents=True)
     said = findings()["Time zone"]
     assert "calendar.timezone" in said and "2999-01-01, which is in the future" in said
+
+
+def test_each_of_several_cameras_is_tried_and_named(findings):
+    cameras = [{"name": "west", "source": "frames", "fps": 15, **FLOOR}, {"name": "east", "source": "gone.avi"}]
+    said = findings(cameras=cameras)
+    assert said["Camera"].startswith("ok: west: It sends grey") and "FAIL: east: There is no file" in said["Camera"]
+    assert said["Calibration"].startswith("ok: west") and "FAIL: east: There is none" in said["Calibration"]
+
+
+@pytest.mark.parametrize(
+    ("buffer", "mtu", "levels"),
+    [(212_992, 1500, ["note", "FAIL"]), (2**25, 4000, ["ok", "note"]), (2**25, 9000, ["ok", "ok"])],
+)
+def test_a_gige_camera_needs_large_buffers_and_packets_that_fit_the_link(
+    findings, tmp_path, monkeypatch, buffer, mtu, levels
+):
+    for name, value in {
+        "proc/sys/net/core/rmem_max": buffer,
+        "sys/class/net/eth0/mtu": mtu,
+        "sys/class/net/lo/mtu": 65536,
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(f"{value}\n")
+    monkeypatch.setattr("installation.setup.network.SYSTEM", tmp_path)
+    said = findings(camera={"source": "basler:emulator", "packet_size": 3000})["Network"]
+    assert [line.partition(":")[0] for line in said.splitlines()] == levels
