@@ -1,6 +1,4 @@
 // The picture where there may be a highlight.
-out vec4 colour;
-
 void main() {
-    colour = dithered(lit(inked(textureLod(ink_density, uv, 0.0).rg), textureLod(light_density, uv, 0.0).r));
+    show(lit(textureLod(ink_density, uv, 0.0).rg, textureLod(highlights, uv, 0.0).rg));
 }

@@ -1,11 +1,11 @@
-// How much of a pixel a round nib covers on its way along a segment from a to b.
+// Where a pixel lies from a round nib on its way along a segment from a to b.
 //
 //        .-----------------------.      place.x  pixels before a
 //       (    a-------------b      )     place.y  pixels past b
 //        '-----------------------'      place.z  pixels to the side
-flat in float v_reach;  // the distance at which cover ends: half the width, and half a pixel
+noperspective in vec3 v_place;
 
-float cover(vec3 place) {
-    float beyond = max(max(place.x, place.y), 0.0);
-    return clamp(v_reach - length(vec2(beyond, place.z)), 0.0, 1.0);
+float from_segment() {
+    float beyond = max(max(v_place.x, v_place.y), 0.0);
+    return length(vec2(beyond, v_place.z));
 }

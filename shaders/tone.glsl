@@ -1,17 +1,21 @@
-// From the density of the three layers to a colour. Colours mix in sRGB: linear light washes out dark ink on pale days.
-uniform sampler2D ink_density;    // memory and fresh
-uniform sampler2D light_density;  // highlight
-noperspective in vec2 uv;         // software GL samples at this faster than it fetches a texel
-flat in vec4 v_gain_and_cap;      // see tone.vert
-flat in vec3 v_ink;
-flat in vec3 v_ink_to_background;
-flat in vec3 v_highlight;
+// From stored ink and highlights to a colour.
+uniform sampler2D ink_density;  // memory and fresh
+uniform sampler2D highlights;   // line and casing
+noperspective in vec2 uv;       // software GL samples at this faster than it fetches a texel
+flat in vec4 v_worth_and_cap;   // see tone.vert
+flat in vec4 v_background_and_dither;
+flat in vec3 v_ink[4];
+flat in vec3 v_highlight[4];
+flat in vec3 v_glow;
+out vec4 colour;
 
 const float LEVEL = 1.0 / 255.0;  // taken off every layer, so that a fade ends, at the exact background
+const float CASING = 0.75;        // how much of the ink beside a highlight is hidden
+const float COVERING = 3.0;       // a highlight hides the ink below until it is this many times fainter, or they would muddy
 
 // Rises for ever but never reaches the cap, so that the busiest route keeps its grain.
 float memory_opacity(float amount) {
-    return v_gain_and_cap.w * amount / (1.0 + amount);
+    return v_worth_and_cap.w * amount / (1.0 + amount);
 }
 
 // Almost straight for one stroke, which keeps its edges smooth, and levels off at 1 where strokes cross.
@@ -20,17 +24,30 @@ float fresh_opacity(float amount) {
     return held * (1.0 - held * held * (4.0 / 27.0));
 }
 
-vec3 inked(vec2 stored) {
-    vec2 amount = max(stored * v_gain_and_cap.xy - LEVEL, 0.0);
-    return v_ink + v_ink_to_background * ((1.0 - memory_opacity(amount.x)) * (1.0 - fresh_opacity(amount.y)));
+// What a colour of this opacity adds to the background.
+vec3 faded(vec3 terms[4], float opacity) {
+    return opacity * (terms[0] + opacity * (terms[1] + opacity * (terms[2] + opacity * terms[3])));
 }
 
-vec3 lit(vec3 colour, float stored) {
-    return mix(colour, v_highlight, clamp(stored * v_gain_and_cap.z - LEVEL, 0.0, 1.0));
+// Fresh strokes that pile up beyond full ink begin to glow, so that each still shows. `shown` is the share not hidden.
+vec3 inked(vec2 stored, float shown) {
+    vec2 amount = max(stored * v_worth_and_cap.xy - LEVEL, 0.0);
+    float opacity = 1.0 - (1.0 - memory_opacity(amount.x)) * (1.0 - fresh_opacity(amount.y));
+    float piled = max(amount.y - 1.05, 0.0);
+    return faded(v_ink, shown * opacity) + v_glow * (shown * piled / (piled + 2.5));
 }
 
-// By just under half a level either way: it breaks up bands, and leaves the background exact.
-vec4 dithered(vec3 colour) {
-    float noise = fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5;
-    return vec4(colour + 0.9 * LEVEL * noise, 1.0);
+// The casing belongs to the strongest drawing here. A weaker line below it is all but hidden.
+vec3 lit(vec2 stored_ink, vec2 stored) {
+    float top = clamp(stored.y * v_worth_and_cap.z - LEVEL, 0.0, 1.0);
+    float own = stored.x / max(stored.y, 1e-30);
+    float line = (own * own) * (own * own);
+    float hidden = max(CASING * top, line * min(COVERING * top, 1.0));
+    return inked(stored_ink, 1.0 - hidden) + faded(v_highlight, line * top);
+}
+
+// Dithered by just under half a level either way: it breaks up bands, and leaves the background exact.
+void show(vec3 added) {
+    float noise = fract(dot(gl_FragCoord.xy, vec2(49.0, 37.0) / 64.0) + v_background_and_dither.w) - 0.5;
+    colour = vec4(v_background_and_dither.rgb + added + 0.9 * LEVEL * noise, 1.0);
 }

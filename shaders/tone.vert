@@ -1,24 +1,25 @@
-// An area to tone, given in pixels from the top left.
-// The tone's settings travel as flat inputs, which software GL reads a third faster than uniforms.
-uniform vec2 canvas;
-uniform vec3 gain;  // fading and exposure, for the memory, fresh and highlight layers
+// An area to tone. The settings travel as flat inputs, which software GL reads a third faster than uniforms.
+uniform vec3 worth;  // of a stored 1 after fading and exposure: in the memory, in fresh ink and in a highlight
 uniform float memory_cap;
+uniform vec2 corner;  // of this canvas in a larger one, from the bottom left
 uniform vec3 background;
-uniform vec3 ink;
-uniform vec3 highlight;
+uniform vec3 ink[4];  // the terms of a polynomial in opacity; see render/tones.py
+uniform vec3 highlight[4];
+uniform vec3 glow;
 
-in vec2 position;
 noperspective out vec2 uv;
-flat out vec4 v_gain_and_cap;
-flat out vec3 v_ink;
-flat out vec3 v_ink_to_background;
-flat out vec3 v_highlight;
+flat out vec4 v_worth_and_cap;
+flat out vec4 v_background_and_dither;
+flat out vec3 v_ink[4];
+flat out vec3 v_highlight[4];
+flat out vec3 v_glow;
 
 void main() {
-    v_gain_and_cap = vec4(gain, memory_cap);
+    v_worth_and_cap = vec4(worth, memory_cap);
+    v_background_and_dither = vec4(background, fract(dot(mod(corner, 64.0), vec2(49.0, 37.0) / 64.0)));
     v_ink = ink;
-    v_ink_to_background = background - ink;
     v_highlight = highlight;
-    uv = vec2(position.x, canvas.y - position.y) / canvas;
-    gl_Position = vec4(2.0 * uv - 1.0, 0.0, 1.0);
+    v_glow = glow;
+    uv = in_texture();
+    gl_Position = on_canvas();
 }

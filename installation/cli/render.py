@@ -31,6 +31,7 @@ AtOption = Annotated[
     str | None,
     typer.Option(metavar="T", help="Seconds on the tracks' own time axis, or a time such as 14:30. [default: the end]"),
 ]
+WholeOption = Annotated[bool, typer.Option("--whole", help="A portrait of all the tracks, with no fading by age.")]
 
 
 @reads_track_files
@@ -39,6 +40,7 @@ def render(
     output: OutputOption,
     date: DateOption = None,
     at: AtOption = None,
+    whole: WholeOption = False,
     size: SizeOption = "3840x2160",
     site: SiteOption = None,
     data: DataOption = None,
@@ -47,11 +49,15 @@ def render(
     """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
     from installation.export.day_files import closing_time
     from installation.export.picture import check_picture_name, save_picture
-    from installation.scene.compose import compose
+    from installation.scene.compose import compose, portrait
 
     check_picture_name(output)
+    if whole and at:
+        raise Problem("--whole draws all the tracks, and --at one moment. Give only one of them.")
     canvas = parse_size(size)
     day, settings = day_to_draw(tracks, output, date, site, data, hints)
+    if whole:
+        return save_picture(portrait([day], settings.display), math.inf, canvas, output)
     end = math.inf if Path(tracks).is_file() else closing_time(day)  # a stored day looks like its published picture
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)

@@ -17,8 +17,8 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.files import replacing
 from installation.formats.track_files import write_tracks
-from installation.model import UHD, Day
-from installation.scene.compose import compose
+from installation.model import UHD, Day, figures
+from installation.scene.compose import close_up, compose
 
 STILL, THUMBNAIL, FILM, XML = "picture.png", "picture.jpg", "film.mp4", "tracks.xml"
 WHOLE, TILE = "whole.png", "tile.jpg"
@@ -122,12 +122,12 @@ def _write(day: Day, site: Site, path: Path) -> None:
         film.write_film(day, site.display, path)
     elif sketch := DRAWING.fullmatch(path.name):
         track_id, index = int(sketch[1]), int(sketch[2])
-        drawings = day.verdicts[track_id].drawings[index : index + 1]
-        own = [track for track in day.published if track.id == track_id]
-        if not (drawings and own):
+        own = figures(day.part_with(track_id).verdicts)
+        drawings = day.part_with(track_id).verdicts[track_id].drawings[index : index + 1]
+        figure = next((each for each in own if each.parts.get(track_id) in drawings), None)
+        if not figure or day.moderation.withdrawn.intersection(figure.parts):
             raise NotPublished(f"{day.style.date} has no such drawing.")
-        scene = compose(Day(day.style, day.floor, own, day.verdicts), site.display)  # a wipe leaves the gallery alone
-        picture.save_drawing(scene, track_id, (drawings[0].t_start, drawings[0].t_end), path)
+        picture.save_picture(close_up(day, figure, site.display), math.inf, picture.DRAWING_SIZE, path)
     else:
         at = closing_time(day)
         picture.save_picture(compose(day, site.display, at), at, PICTURE_SIZES[path.name], path)

@@ -12,13 +12,13 @@ from av.video.reformatter import ColorRange, Colorspace
 
 from installation.config import DisplaySettings
 from installation.files import check_suffix, check_writable, replacing
-from installation.model import Day, DayStyle, Floats, Image, Size, Step
+from installation.model import Day, Floats, Image, Size
 from installation.progress import progress
-from installation.render.canvas import rgb_of
-from installation.render.look import FRESH_HALF_LIFE
+from installation.render.exposure import FRESH_HALF_LIFE
 from installation.render.painter import Painter
 from installation.render.screen import Headless
 from installation.scene.compose import compose
+from installation.scene.playback import Playback
 
 FULL_HD: Size = (1920, 1080)
 SECONDS = 30.0
@@ -27,7 +27,6 @@ HELD_FRAMES = FPS  # the film rests on the finished picture
 FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
 LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
-LUMA = np.array([0.2126, 0.7152, 0.0722])  # of red, green and blue, in BT.709
 # Nothing moves or cuts in this film, so searching gains little, and a fixed quantiser needs no look at frames to come.
 X264 = {"preset": "superfast", "qp": "26", "x264-params": "b-adapt=0:scenecut=0:weightp=0:subme=0"}
 
@@ -41,7 +40,7 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
     """The film lasts `seconds`, or less if that would be slower than life. Odd sides lose a pixel."""
     check_film_name(path)
     size = size[0] // 2 * 2, size[1] // 2 * 2
-    day, times = replace(day, style=_in_ycbcr(day.style)), _frame_times(day, seconds)
+    times = _frame_times(day, seconds)
     with (
         Headless(size) as screen,
         replacing(path) as draft,
@@ -53,26 +52,13 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
         codec.color_primaries = codec.color_trc = BT709
         frame_seconds = float(np.median(np.diff(times)))
-        painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * frame_seconds / FRESH_HALF_LIFE))
+        painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * frame_seconds / FRESH_HALF_LIFE), ycbcr=True)
         for picture in progress(_replay(day, display, painter, times), "Filming", len(times)):
             planes = _planes(picture)
             film.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
         for _ in range(HELD_FRAMES):
             film.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
         film.mux(stream.encode())
-
-
-def _in_ycbcr(style: DayStyle) -> DayStyle:
-    """The painter only mixes a day's three colours. Converting them beforehand saves converting every pixel."""
-
-    def converted(colour: str) -> str:
-        red, _, blue = rgb = np.array(rgb_of(colour))
-        luma = rgb @ LUMA
-        chroma = (np.array([blue, red]) - luma) / (1 - LUMA[[2, 0]])
-        return "#" + bytes(round(level) for level in (16 + 219 * luma, *(128 + 112 * chroma))).hex()
-
-    background, ink, highlight = map(converted, (style.background, style.ink, style.highlight))
-    return replace(style, background=background, ink=ink, highlight=highlight)
 
 
 def _planes(picture: Image) -> Image:
@@ -85,25 +71,22 @@ def _planes(picture: Image) -> Image:
 
 def _frame_times(day: Day, seconds: float) -> Floats:
     """Evenly from the first point to the last, except that the night passes quickly."""
-    moments = np.unique([track.t[index] for track in day.published for index in (0, -1)] or [0.0])
+    tracks = [track for part in day.parts for track in part.published]
+    moments = np.unique([track.t[index] for track in tracks for index in (0, -1)] or [0.0])
     lived = np.append(0, np.minimum(np.diff(moments), LONGEST_LULL).cumsum())
     moving = max(min(round(seconds * FPS) - HELD_FRAMES, math.ceil(lived[-1] * FPS)), 2)
     return np.interp(np.linspace(0, lived[-1], moving), lived, moments)
 
 
 def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:
-    unwiped = compose(replace(day, moderation=replace(day.moderation, clears=())), display)
-    tracks = unwiped.tracks
-    starts, ends = (np.array([track.t[index] for track in tracks]) for index in (0, -1))
-    before = -math.inf
-    for t in times.tolist():
-        if before == -math.inf or any(before < wipe <= t for wipe in day.moderation.clears):
-            walking = frozenset(tracks[index].id for index in np.flatnonzero(ends > t).tolist())
-            painter.show(replace(compose(day, display, t, walking), highlights=unwiped.highlights), t)
-        else:
-            present = [tracks[index] for index in np.flatnonzero((starts <= t) & (ends > before)).tolist()]
-            pieces = (track.after(before, t) for track in present)
-            ended = tuple(track.id for track in present if track.t[-1] <= t)
-            painter.advance(Step(t, settled=tuple(piece for piece in pieces if piece), ended=ended))
+    """After a wipe, or a change of look or floor, the wall starts again, as it did on the day."""
+    unwiped = replace(day, moderation=replace(day.moderation, clears=()))
+    chapters = np.searchsorted(sorted([*day.moderation.clears, *day.turns]), times, side="right")
+    for first, *later in (own.tolist() for own in np.split(times, np.flatnonzero(np.diff(chapters)) + 1)):
+        to_come = compose(replace(unwiped.at(first), looks=()), display)
+        playback = Playback(to_come.tracks, after=first)
+        painter.show(replace(compose(day, display, first), highlights=to_come.highlights), first)
         yield painter.pixels()
-        before = t
+        for t in later:
+            painter.advance(playback.advance(t, with_visitors=False))
+            yield painter.pixels()

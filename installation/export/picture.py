@@ -1,18 +1,17 @@
 """Still pictures of a scene, made by the wall's own renderer. Each call has its own GL context."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from installation.errors import Problem
 from installation.export.svg import svg_of
 from installation.files import check_suffix, check_writable, replacing
-from installation.model import Floor, Scene, Size, Span
+from installation.model import Scene, Size
 from installation.render.painter import Painter, end_of
 from installation.render.screen import Headless
 
@@ -20,9 +19,9 @@ from installation.render.screen import Headless
 PNG = (cv2.IMWRITE_PNG_COMPRESSION, 2, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE)
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
-DRAWING_SIZE = (1200, 1200)
-DRAWING_MARGIN = 0.12  # of the drawing's longer side
-DRAWING_WIDTHS = ((4, 48), (24, 72))  # the day's line width, and the width of its drawings when seen close up
+Box = tuple[int, int, int, int]  # left, top, right, bottom in pixels
+
+DRAWING_SIZE = (1200, 1200)  # for the scene of `close_up`
 
 SHEET_GAP = 16
 CAPTION_HEIGHT = 34
@@ -55,21 +54,15 @@ def save_image(image: Image.Image, path: Path) -> None:
         draft.write_bytes(cv2.imencode(suffix, bgr, PNG if suffix == ".png" else JPEG)[1].data)
 
 
-def save_drawing(scene: Scene, track_id: int, span: Span, path: Path) -> None:
-    """One visitor's drawing by itself, filling a square. Rotation is left out: it only suits how a screen hangs."""
-    track = next((track for track in scene.tracks if track.id == track_id), None)
-    drawn = track and track.between(*span)
-    if not drawn:
-        raise Problem(f"Track {track_id} has no drawing at that time.")
-    seen = replace(drawn, xy=drawn.xy @ np.array(scene.floor.axes).T)
-    outline = np.array(Floor.around([seen]).outline)
-    centre = outline.mean(axis=0)
-    outline += np.sign(outline - centre) * DRAWING_MARGIN * np.ptp(outline, axis=0).max()
-    floor = Floor(tuple((x, y) for x, y in outline.tolist()))
-    # However long it took to walk, no part of it has faded.
-    style = replace(scene.style, width=float(np.interp(scene.style.width, *DRAWING_WIDTHS)), fade=1e6)
-    close_up = Scene(style, floor, [seen], {track_id: (span,)}, mirror=scene.mirror)
-    save_picture(close_up, math.inf, DRAWING_SIZE, path)
+def render_tiles(scene: Scene, t: float, size: Size, boxes: Sequence[Box]) -> Iterator[NDArray[np.uint8]]:
+    """Pieces of a picture of any size, each as rows of RGB. They meet without a seam."""
+    largest = max(right - left for left, _, right, _ in boxes), max(bottom - top for _, top, _, bottom in boxes)
+    with Headless(largest) as screen:
+        painter = Painter(screen, size=size)
+        painter.show(scene, end_of(scene, t))
+        for left, top, right, bottom in boxes:
+            painter.pan(left, top)
+            yield painter.pixels()[: bottom - top, : right - left, :3]
 
 
 def render_sheet(

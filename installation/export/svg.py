@@ -3,7 +3,8 @@
 import numpy as np
 
 from installation.model import Floats, Scene, Size
-from installation.render.look import FRESH, HIGHLIGHT, MEMORY, Look, Traffic
+from installation.render import highlights
+from installation.render.exposure import FRESH, MEMORY, Traffic, exposure_of
 from installation.render.paths import NO_PATH, START, T, stretches
 from installation.render.smoothing import smooth
 from installation.render.view import View, curve_tolerance
@@ -20,18 +21,19 @@ def svg_of(scene: Scene, t: float, size: Size) -> str:
     paths = smooth(scene.tracks, curve_tolerance(scene))
     traffic = Traffic()
     traffic.add(np.concatenate([NO_PATH, *paths]))
-    look = Look(style, view, traffic)
-    strengths = look.strengths(t)
-    left = np.exp2(look.clocks(np.array([path[-1, T] for path in paths])) - look.clocks(np.array([t])))
-    memory = MEMORY_SHARE * look.memory_cap * strengths[MEMORY] * np.maximum(left[:, MEMORY], FAINTEST_INK)
+    exposure = exposure_of(scene, view, traffic)
+    strengths = exposure.strengths(t)
+    left = np.exp2(exposure.clocks(np.array([path[-1, T] for path in paths])) - exposure.clocks(np.array([t])))
+    memory = MEMORY_SHARE * exposure.memory_cap * strengths[MEMORY] * np.maximum(left[:, MEMORY], FAINTEST_INK)
     inks = 1 - (1 - np.minimum(strengths[FRESH] * left[:, FRESH], 1)) / (1 + memory)
-    highlights = np.clip(strengths[HIGHLIGHT] * left[:, HIGHLIGHT], FAINTEST_HIGHLIGHT, 1)
 
-    ink, lit = [], []
-    for track, path, ink_opacity, lit_opacity in zip(scene.tracks, paths, inks, highlights, strict=True):
-        ink.append(_path(path, view, ink_opacity))
-        if len(drawn := stretches(path, scene.highlights.get(track.id, ()))):
-            lit.append(_path(drawn, view, lit_opacity))
+    ink = [_path(path, view, opacity) for path, opacity in zip(paths, inks, strict=True)]
+
+    spans = (scene.highlights.get(track.id, ()) for track in scene.tracks)
+    drawings = [rows for path, own in zip(paths, spans, strict=True) if len(rows := stretches(path, own))]
+    ages = (t - np.array([rows[-1, T] for rows in drawings])) / highlights.half_life_in(scene)
+    lights = highlights.STRENGTH * np.exp2(-ages - highlights.standing_back(drawings, scene))
+    lit = [_path(drawings[i], view, np.clip(lights[i], FAINTEST_HIGHLIGHT, 1)) for i in lights.argsort(kind="stable")]
     width, height = size
     return "\n".join(
         [
@@ -39,8 +41,8 @@ def svg_of(scene: Scene, t: float, size: Size) -> str:
             f' width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
             f"<title>leave a trace, {style.date}</title>",
             f'<rect id="background" width="{width}" height="{height}" fill="{style.background}"/>',
-            *_layer("ink", style.ink, look.ink_width_px, ink),
-            *_layer("highlight", style.highlight, look.highlight_width_px, lit),
+            *_layer("ink", style.ink, exposure.width_px, ink),
+            *_layer("highlight", style.highlight, highlights.width_in(scene, exposure.width) * view.zoom, lit),
             "</svg>\n",
         ]
     )

@@ -1,7 +1,7 @@
 """OpenGL objects that are counted and released together, and a shader program that draws quads."""
 
 import ctypes
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import moderngl
@@ -25,6 +25,7 @@ class Resources:
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
         self._objects: list[Any] = []
+        self._shaders: dict[tuple[str, ...], Shader] = {}
         # moderngl's own `finish` holds Python's lock while it waits, which would stall the camera and the tracker.
         address_of = context.mglo._context.load_opengl_function
         self.finish, self.flush = (ctypes.CFUNCTYPE(None)(address_of(name)) for name in ("glFinish", "glFlush"))
@@ -39,6 +40,21 @@ class Resources:
         self._objects.append(new)
         return new
 
+    def shader(self, vertex: str, fragment: Sequence[str], layout: Mapping[str, str] = AREA) -> "Shader":
+        """Compiled once, however many ask for it."""
+        if (key := (vertex, *fragment)) not in self._shaders:
+            self._shaders[key] = Shader(self, vertex, fragment, layout)
+        return self._shaders[key]
+
+    def blend(self, source: int, destination: int, equation: int = moderngl.FUNC_ADD) -> None:
+        """The target's alpha stays as it is."""
+        self.context.enable_only(moderngl.BLEND)
+        self.context.blend_func = source, destination, moderngl.ZERO, moderngl.ONE  # type: ignore[assignment]
+        self.context.blend_equation = equation, equation
+
+    def overwrite(self) -> None:
+        self.context.enable_only(moderngl.NOTHING)
+
     def release(self, *objects: Any) -> None:
         self._parking.use()  # moderngl goes back to the framebuffer last used, even a released one
         for old in objects:
@@ -50,11 +66,11 @@ class Resources:
 
 
 class Surface:
-    """A texture that can be drawn on. It holds RGBA, or that many `floats` and a depth buffer."""
+    """A texture that can be drawn on. It holds RGBA, or that many `floats`."""
 
-    def __init__(self, resources: Resources, floats: int = 0) -> None:
+    def __init__(self, resources: Resources, floats: int = 0, depth: bool = False) -> None:
         self._resources = resources
-        self._floats = floats
+        self._floats, self._depth = floats, depth
         self._allocate((1, 1))
 
     def sized(self, size: Size) -> moderngl.Framebuffer:
@@ -67,11 +83,15 @@ class Surface:
             self._allocate(size)
         return self.framebuffer
 
+    def sample(self, unit: int, smooth: bool = False) -> None:
+        self.texture.filter = (moderngl.LINEAR if smooth else moderngl.NEAREST,) * 2
+        self.texture.use(unit)
+
     def _allocate(self, size: Size) -> None:
         context = self._resources.context
         self.texture = context.texture(size, self._floats or 4, dtype="f4" if self._floats else "f1")
         self.texture.repeat_x = self.texture.repeat_y = False
-        depth = context.depth_renderbuffer(size) if self._floats else None
+        depth = context.depth_renderbuffer(size) if self._depth else None
         self.framebuffer = context.framebuffer(self.texture, depth)
         self._parts = [self._resources.keep(part) for part in (self.framebuffer, self.texture, depth) if part]
 
@@ -79,11 +99,9 @@ class Surface:
 class Shader:
     """A program from `shaders/`. Its vertices begin with a position in pixels."""
 
-    def __init__(
-        self, resources: Resources, vertex: str, fragment: list[str], layout: Mapping[str, str] = AREA
-    ) -> None:
+    def __init__(self, resources: Resources, vertex: str, fragment: Sequence[str], layout: Mapping[str, str]) -> None:
         context = resources.context
-        self._program = resources.keep(context.program(_source([vertex]), _source(fragment)))
+        self._program = resources.keep(context.program(_source(["pixels.glsl", vertex]), _source(fragment)))
         self._buffer = resources.keep(context.buffer(reserve=4, dynamic=True))
         self._uniforms: dict[str, Any] = {}
         content = [(self._buffer, " ".join(layout.values()), *layout)]
@@ -114,5 +132,5 @@ def whole(size: Size) -> Vertices:
     return rectangles(np.array([[0, 0, *size]]))
 
 
-def _source(names: list[str]) -> str:
+def _source(names: Sequence[str]) -> str:
     return "\n".join(["#version 330 core", *((shipped("shaders") / name).read_text("utf-8") for name in names)])

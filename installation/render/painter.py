@@ -1,59 +1,71 @@
 """The wall's picture, kept up to date as people walk."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from installation.model import DayStyle, Floats, Scene, Span, Step
-from installation.progress import progress
+from installation.model import DayStyle, Floats, Scene, Size, Span, Step, Track
 from installation.render.canvas import Canvas
-from installation.render.edits import NO_STROKE
-from installation.render.look import Look, Traffic
-from installation.render.paths import NO_PATH, T, split, stretches
+from installation.render.codes import Code, Codes
+from installation.render.exposure import Traffic, exposure_of
+from installation.render.highlights import Highlights
+from installation.render.ink import STEP_WORK, Ink
+from installation.render.paths import NO_PATH, batches
 from installation.render.pens import Pens
 from installation.render.screen import Screen
-from installation.render.smoothing import roughened, smooth
+from installation.render.smoothing import RATE, ROOM_TICKS, smooth
+from installation.render.tones import tones
 from installation.render.view import View, curve_tolerance
 
 PREVIEW_WIDTH = 1280
-TRACKS_PER_PASS = 2000
+SMOOTHING_WORK = 1000  # for a second of walking, in the unit of ink.py
+FRAME_WORK = 1.5 * STEP_WORK  # how much of a redraw one frame does
 
 
 class Painter:
     """Call `show` first. Between two calls of `show`, time only runs forwards.
 
-    The other changes only take note; the work is done when the picture is next asked for.
+    The other changes only take note; the work is done when the picture is next asked for. Some of them need all the
+    ink drawn again, which for a full day takes a second. So there are two inks: while `paint` fills the spare one a
+    slice at a time, the other stays on the screen and goes on following the walkers.
     """
 
-    def __init__(self, screen: Screen, slow_fresh: float = 1.0) -> None:
-        """`slow_fresh` makes fresh ink last that many times longer, for a time-lapse."""
+    def __init__(self, screen: Screen, slow_fresh: float = 1.0, ycbcr: bool = False, size: Size | None = None) -> None:
+        """`slow_fresh` and `ycbcr` are for a film. With `size`, the screen is a piece of a canvas that large."""
         screen.activate()
-        self._screen = screen
-        self._canvas = Canvas(screen)
-        self._slow_fresh = slow_fresh
+        self._screen, self._slow_fresh, self._ycbcr, self._size = screen, slow_fresh, ycbcr, size
+        self._corner = (0, 0)
+        self._ink, self._spare = Ink(screen.resources), Ink(screen.resources)
+        self._highlights, self._codes = Highlights(screen.resources), Codes(screen.resources)
+        self._canvas = Canvas(screen, self._highlights, self._codes)
+        self._redraw: Iterator[float] | None = None
+        self._walking: set[int] = set()
         self._resting = False
+        self._t = -math.inf
 
     def show(self, scene: Scene, t: float) -> None:
         """Start again from this scene."""
+        if self._has_picture:
+            self._ink.dry(self._walking - scene.walking)
         self._scene = replace(scene, tracks=(), highlights={})
         self._t = max([t, *(float(track.t[-1]) for track in scene.tracks)])
-        self._view = View(scene, self._screen.size)
         self._spans = dict(scene.highlights)
         self._respanned: set[int] = set()
         self._traffic = Traffic()
-        tolerance = curve_tolerance(scene)
-        finished = [track for track in scene.tracks if track.id not in scene.walking]
-        self._paths = dict(zip((track.id for track in finished), smooth(finished, tolerance), strict=True))
-        self._traffic.add(np.concatenate([NO_PATH, *self._paths.values()]))
-        self._pens = Pens(self._traffic, tolerance)
+        self._tolerance = curve_tolerance(scene, self._size or (1, 1))
+        self._unsmoothed = {track.id: track for track in scene.tracks if track.id not in scene.walking}
+        self._paths: dict[int, Floats] = {}
+        self._walking = set()
+        self._pens = Pens(self._traffic, self._tolerance)
         self._pens.take(Step(t, settled=tuple(track for track in scene.tracks if track.id in scene.walking)))
-        self._walking: set[int] = set()
-        self._outdated = True
+        offered = self._codes.drawn_until
+        kept = {track.id for track in scene.tracks if track.id in offered and track.t[0] < offered[track.id]}
+        self._codes.drop(offered.keys() - kept)
+        self._redraw = self._draw_all()
 
     def advance(self, step: Step) -> None:
         self._pens.take(step)
@@ -65,112 +77,137 @@ class Painter:
             self._spans[track_id] = tuple(spans)
             self._respanned.add(track_id)
 
+    def offer(self, link: str, parts: Mapping[int, Span], t: float) -> None:
+        """From `t`, show a code that leads to `link`, beside the drawing that these stretches of tracks make."""
+        self._codes.offer(Code(link, parts, t))
+
     def withdraw(self, track_ids: Iterable[int]) -> None:
-        """Take these tracks off the wall. Later steps must leave them out. Unlike `show`, this smooths nothing."""
+        """Take these tracks off the wall. Later steps must leave them out. Their highlights and codes go at once."""
         for track_id in track_ids:
             path = self._paths.pop(track_id, NO_PATH)
             if not self._pens.drop(track_id):
                 self._traffic.add(path, sign=-1)
             self._walking.discard(track_id)
-            self._outdated |= len(path) > 0
+            self.highlight(track_id, ())
+            self._codes.drop({track_id})
+            if self._unsmoothed.pop(track_id, None) or len(path):
+                self._redraw = self._draw_all()
 
     def restyle(self, style: DayStyle) -> None:
         old, self._scene = self._scene.style, replace(self._scene, style=style)
-        self._outdated |= (style.width, style.fade) != (old.width, old.fade)
-        if style != old and not self._outdated:
-            self._canvas.look.style = style
-            self._screen.damaged = True
+        if (style.width, style.fade, style.highlight_fade) != (old.width, old.fade, old.highlight_fade):
+            self._redraw = self._draw_all()
+        elif style != old and not self._redraw:
+            self._screen.activate()
+            self._use_ink()
+
+    def pan(self, left: int, top: int) -> None:
+        """Put the screen's top left corner at this pixel of the larger canvas."""
+        self._corner, self._redraw = (left, top), self._draw_all()
+
+    @property
+    def redrawing(self) -> bool:
+        """Whether the screen still shows the ink from before a change."""
+        return self._redraw is not None
 
     def paint(self, t: float) -> bool:
         """Paint the wall as it is at `t`. False means that nothing has changed, so there is nothing to present."""
-        self._ink(t)
+        self._update(t, FRAME_WORK)
         self._screen.damaged |= self._resting
         self._resting = False
         return self._canvas.tone()
 
     def rest(self, t: float) -> bool:
         """Like `paint`, but the screen is black. The drawing goes on unseen."""
-        self._ink(t)
         changed = self._screen.damaged or not self._resting
-        self._canvas.blacken(changed)
-        self._resting = True
+        self._update(t, FRAME_WORK)
+        if changed:
+            self._canvas.blacken()
+        self._resting, self._screen.damaged = True, False
         return changed
 
-    def pixels(self, width: int | None = None) -> NDArray[np.uint8]:
-        """The picture as rows of RGBA, at most `width` wide."""
-        self._ink(self._t)
-        return self._canvas.pixels(width)
+    def pixels(self) -> NDArray[np.uint8]:
+        """The picture as rows of RGBA, with every change in it."""
+        self._update(self._t, math.inf)
+        return self._canvas.pixels()
 
     def picture(self) -> Image.Image:
         return _image(self.pixels())
 
     def preview(self) -> Image.Image:
-        """The picture scaled down by GL, at a fraction of the cost."""
-        return _image(self.pixels(PREVIEW_WIDTH))
+        """What the screen shows, scaled down by GL at a fraction of the cost."""
+        self._update(self._t, 0)
+        return _image(self._canvas.pixels(PREVIEW_WIDTH))
 
     @property
     def pointer(self) -> tuple[float, float] | None:
         """Where on the floor the mouse is being dragged."""
-        return self._view.to_floor(self._screen.drag) if self._screen.drag else None
+        return self._ink.view.to_floor(self._screen.drag) if self._screen.drag else None
 
-    def _ink(self, t: float) -> None:
+    @property
+    def _has_picture(self) -> bool:
+        return self._ink.surface.texture.size == self._screen.size
+
+    def _update(self, t: float, work: float) -> None:
+        """Bring ink and highlights up to `t`, and do about this much of a redraw."""
         self._screen.activate()
         self._t = max(self._t, t)
         moved, ended = self._pens.move(self._t)
         self._paths.update(moved)
         self._walking = (self._walking | moved.keys()).difference(ended)
-        if self._outdated or self._view.size != self._screen.size:
-            self._ink_everything()
-        else:
-            self._canvas.look.catch_up(self._t)
-            self._canvas.age(self._t)
-            self._redraw(moved, self._inked, highlight=False)
-            self._relight((moved.keys() & self._spans.keys()) | self._respanned)
+        if not self._has_picture:
+            self._redraw, work, self._screen.damaged = self._draw_all(), math.inf, True
+        while self._redraw and work > 0:
+            work -= next(self._redraw, 0)
+            moved = moved if self._redraw else {}
+        if not self._redraw:  # until then the ink on the screen keeps the traffic that it was drawn with
+            self._ink.exposure.catch_up(self._t)
+        self._ink.age(self._t)
+        self._canvas.touch(*self._ink.draw(moved))
+        self._ink.dry(ended)
+        for track_id in (moved.keys() & self._spans.keys()) | self._respanned:
+            self._highlights.light(track_id, self._paths.get(track_id, NO_PATH), self._spans[track_id])
         self._respanned.clear()
-        for track_id in ended:
-            self._inked.pop(track_id, None)
+        self._canvas.outdate(self._highlights.draw(self._t))
+        tipped = self._pens.present(self._t) if self._scene.style.tips else []
+        ends = [path[-1, :2] for track_id in tipped if len(path := self._paths.get(track_id, NO_PATH))]
+        self._canvas.place_tips(np.reshape(ends, (-1, 2)))
+        if not self._unsmoothed:
+            self._codes.update(self._t, self._scene, self._screen.size, self._paths)
 
-    def _ink_everything(self) -> None:
-        self._outdated = False
-        self._view = View(self._scene, self._screen.size)
-        look = Look(self._scene.style, self._view, self._traffic, self._slow_fresh)
-        self._canvas.clear(look, self._screen.size, self._t)
-        # The strokes on the canvas that may yet change.
-        self._inked: dict[int, Floats] = {}
-        self._lit: dict[int, Floats] = {}
-        done = [i for i, path in self._paths.items() if len(path) and i not in self._walking]
-        ends = np.array([self._paths[i][-1, T] for i in done])
-        faint = dict.fromkeys(compress(done, self._canvas.faint(ends)))
-        if faint:
-            with self._canvas.coarsely() as tolerance_px:
-                self._draw_anew(list(faint), tolerance_px / self._view.scale)
-        self._draw_anew([i for i in self._paths if i not in faint])
-        self._relight(self._spans.keys() - compress(done, self._canvas.unlit(ends)))
+    def _draw_all(self) -> Iterator[float]:
+        """Fill the spare ink step by step, telling how much work each was, and then put it on the screen."""
+        tracks = list(self._unsmoothed.values())
+        for batch in batches(tracks, map(_smoothing_work, tracks), STEP_WORK):
+            paths = smooth(batch, self._tolerance)
+            self._traffic.add(np.concatenate(paths))
+            for track, path in zip(batch, paths, strict=True):
+                self._paths[self._unsmoothed.pop(track.id).id] = path
+            yield sum(map(_smoothing_work, batch))
+        ink, view = self._spare, View(self._scene, self._size or self._screen.size, self._corner)
+        exposure = exposure_of(self._scene, view, self._traffic, self._slow_fresh)
+        yield from ink.begin(view, self._screen.size, exposure, self._t)
+        laid = self._paths.keys() - self._walking
+        yield from ink.lay_first([path for track_id, path in self._paths.items() if track_id in laid and len(path)])
+        exposure.catch_up(self._t)
+        ink.age(self._t)
+        later = {track_id: path for track_id, path in self._paths.items() if track_id not in laid}
+        work = ink.draw(later)[1]
+        ink.dry(later.keys() - self._walking)
+        self._highlights.begin(self._scene, view, ink.tiles, exposure.width)
+        self._highlights.light_all(self._paths, self._spans, self._t)
+        self._highlights.draw(self._t)
+        self._ink, self._spare, self._redraw = ink, self._ink, None
+        self._use_ink()
+        yield work
 
-    def _draw_anew(self, ids: list[int], roughness: float = 0) -> None:
-        passes = range(0, len(ids), TRACKS_PER_PASS)
-        for first in progress(passes, "Drawing") if len(passes) > 2 else passes:
-            laid: dict[int, Floats] = {}
-            paths = {i: self._paths[i] for i in ids[first : first + TRACKS_PER_PASS]}
-            if roughness:
-                paths = dict(zip(paths, roughened(list(paths.values()), roughness), strict=True))
-            self._redraw(paths, laid, highlight=False)
-            self._inked.update({i: laid[i].copy() for i in self._walking & laid.keys()})
+    def _use_ink(self) -> None:
+        style = self._scene.style
+        self._canvas.use(self._ink, tones(style.background, style.ink, style.highlight, self._ycbcr))
 
-    def _relight(self, ids: set[int]) -> None:
-        lit = {i: stretches(self._paths[i], self._spans[i]) for i in sorted(ids) if i in self._paths}
-        self._redraw(lit, self._lit, highlight=True)
-        self._lit.update({i: self._lit[i].copy() for i in lit})  # a view would keep its whole batch alive
 
-    def _redraw(self, paths: Mapping[int, Floats], strokes: dict[int, Floats], highlight: bool) -> None:
-        """Replace these tracks' `strokes`, here and on the canvas, with strokes along `paths`."""
-        if not paths:
-            return
-        rows = np.concatenate(list(paths.values()))
-        rows = np.column_stack([self._view.to_canvas(rows[:, :2]), rows[:, 2:], self._canvas.look.clocks(rows[:, T])])
-        new = dict(zip(paths, split(rows, map(len, paths.values())), strict=True))
-        self._canvas.edit([(strokes.get(i, NO_STROKE), stroke) for i, stroke in new.items()], highlight)
-        strokes.update(new)
+def _smoothing_work(track: Track) -> float:
+    return SMOOTHING_WORK * (float(track.t[-1] - track.t[0]) + 2 * ROOM_TICKS / RATE)
 
 
 def _image(pixels: NDArray[np.uint8]) -> Image.Image:

@@ -16,15 +16,8 @@ from installation.model import Floats, Span
 X, Y, T, START = range(4)
 NO_PATH: Floats = np.empty((0, 4))
 
-Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Item = TypeVar("Item")
-
-
-def ragged(counts: Indices) -> tuple[Indices, Indices]:
-    """For groups of these sizes laid end to end: each member's group, and its place within the group."""
-    group = np.arange(len(counts)).repeat(counts)
-    return group, np.arange(len(group)) - (counts.cumsum() - counts)[group]
 
 
 def split(rows: Floats, counts: Iterable[int]) -> list[Floats]:

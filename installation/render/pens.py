@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from installation.model import Floats, Step, Track, Visitor
-from installation.render.look import Traffic
+from installation.render.exposure import Traffic
 from installation.render.paths import NO_PATH, START, T
-from installation.render.smoothing import REACH, smooth
+from installation.render.smoothing import LONGEST_BRIDGE, REACH, smooth
 
 LONGEST_GLIDE = 0.25  # seconds that a pen moves on by itself when the next camera frame is late
 SLIP_SECONDS = 0.07  # a pen that a camera frame finds astray slides over to the visitor, and does not hop
@@ -32,6 +32,7 @@ class Pen:
     ended: bool = False
     stirred: bool = True
     rests_until: float = -math.inf
+    heard_of: float = -math.inf  # the latest sighting or point
     # The nib is the last point of the wet part, which glides on between sightings.
     seen: float = -math.inf
     foot: complex = 0j
@@ -119,9 +120,12 @@ class Pens:
             if pen.sighting:
                 pen.sighting, pen.stirred = None, True
         for visitor in step.visitors:
-            self._stir(visitor.id).sighting = step.t, visitor
+            pen = self._stir(visitor.id)
+            pen.sighting, pen.heard_of = (step.t, visitor), step.t
         for piece in step.settled:
-            self._stir(piece.id).pieces.append(piece)
+            pen = self._stir(piece.id)
+            pen.pieces.append(piece)
+            pen.heard_of = max(pen.heard_of, float(piece.t[-1]))
         for track_id in step.ended:
             if track_id in self._pens:
                 self._stir(track_id).ended = True
@@ -131,6 +135,10 @@ class Pens:
         if pen := self._pens.pop(track_id, None):
             self._traffic.add(pen.dry, sign=-1)
         return pen is not None
+
+    def present(self, t: float) -> list[int]:
+        """Who is on the floor at `t`. Someone who is lost for longer than a line bridges is not."""
+        return [track_id for track_id, pen in self._pens.items() if t - pen.heard_of <= LONGEST_BRIDGE]
 
     def move(self, t: float) -> tuple[dict[int, Floats], list[int]]:
         """The paths that have changed by `t`, and the ids of those that have ended and are now forgotten."""

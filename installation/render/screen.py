@@ -1,6 +1,6 @@
 """Something to paint on: an OpenGL context with a canvas."""
 
-from typing import Self
+from typing import Any, Self
 
 import moderngl
 
@@ -9,6 +9,7 @@ from installation.model import Size
 from installation.render.gl import Resources, Surface, Vertices
 
 SOFTWARE_RENDERERS = ("llvmpipe", "softpipe")
+MOST_DEVICES = 10
 INSTALL_GL = "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libgl1-mesa-dri"
 
 
@@ -69,8 +70,16 @@ class Headless(Screen):
     """A canvas that needs no display."""
 
     def __init__(self, size: Size) -> None:
+        super().__init__(_egl_context(), size)
+
+
+def _egl_context() -> moderngl.Context:
+    """On the first device that opens. A user who may not open the graphics card gets the software renderer after it."""
+    errors = []
+    for device in range(MOST_DEVICES):
+        settings: dict[str, Any] = {"backend": "egl", "device_index": device}
         try:
-            context = moderngl.create_context(require=330, standalone=True, backend="egl")  # type: ignore[arg-type]
+            return moderngl.create_context(require=330, standalone=True, **settings)
         except Exception as error:  # glcontext raises plain Exceptions
-            raise Problem(f"OpenGL 3.3 is not available through EGL ({error}). {INSTALL_GL}") from None
-        super().__init__(context, size)
+            errors.append(error)
+    raise Problem(f"OpenGL 3.3 is not available through EGL ({errors[0]}). {INSTALL_GL}")

@@ -8,13 +8,14 @@ from installation.model import UHD, Floats, Scene, Size
 
 MARGIN = 0.02  # of the canvas's shorter side: room for a thick line along the floor's edge
 CURVE_TOLERANCE_PX = 0.3  # at 4K: how far a polyline may stray from its curve
+MOST_FINE_TRACKS = 40_000  # in a portrait of more, no single line shows, and fine ones would fill the memory
 
 
 class View:
-    """The floor centred and fitted, never stretched. Pixels count from the canvas's top left corner."""
+    """The floor centred and fitted, never stretched. Pixels count from `corner`, a point of the canvas."""
 
-    def __init__(self, scene: Scene, size: Size) -> None:
-        self.size = size
+    def __init__(self, scene: Scene, size: Size, corner: tuple[int, int] = (0, 0)) -> None:
+        self.size, self.corner = size, corner
         self.zoom = math.sqrt(size[0] * size[1] / (UHD[0] * UHD[1]))  # pixels here for each pixel at 4K
         clockwise = np.linalg.matrix_power(np.array([[0, -1], [1, 0]]), scene.rotate // 90)
         axes = clockwise @ np.diag([-1 if scene.mirror else 1, 1]) @ np.array(scene.floor.axes)
@@ -23,7 +24,7 @@ class View:
         self.scale = float(min((np.array(size) - 2 * MARGIN * min(size)) / (high - low)))  # pixels a metre
         self.floor_area_px = max(float(np.prod((high - low) * self.scale)), 1.0)
         self._matrix = self.scale * axes.T
-        self._offset = np.array(size) / 2 - self.scale * (low + high) / 2
+        self._offset = np.array(size) / 2 - self.scale * (low + high) / 2 - corner
 
     def to_canvas(self, xy: Floats) -> Floats:
         return xy[:, :1] * self._matrix[0] + xy[:, 1:] * self._matrix[1] + self._offset
@@ -33,6 +34,7 @@ class View:
         return float(x), float(y)
 
 
-def curve_tolerance(scene: Scene) -> float:
-    """In metres, and the same for every canvas, so that paths outlive a resize."""
-    return CURVE_TOLERANCE_PX / View(scene, UHD).scale
+def curve_tolerance(scene: Scene, size: Size = UHD) -> float:
+    """In metres. It is the same for every canvas up to 4K, so that paths outlive a resize."""
+    rough = max(len(scene.tracks) / MOST_FINE_TRACKS, 1) if scene.whole else 1
+    return rough * CURVE_TOLERANCE_PX / max(View(scene, UHD).scale, View(scene, size).scale)

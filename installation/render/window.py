@@ -4,22 +4,25 @@ import logging
 import math
 import os
 import sys
-from ctypes import addressof
+from ctypes import CFUNCTYPE, addressof, c_int, c_ulong, c_void_p
 from types import SimpleNamespace
 from typing import Any
 
 import glfw
 import moderngl
+import numpy as np
 
 from installation.errors import Problem
 from installation.model import Size
-from installation.render.gl import Shader, Vertices, whole
-from installation.render.patches import Patches, can_patch
+from installation.render.gl import Vertices, whole
 from installation.render.screen import INSTALL_GL, Screen
 
 log = logging.getLogger(__name__)
 
 WINDOWED_SHARE = 0.75  # of the monitor's width, for a window that is given no size
+BANDS = 6  # of patches, each one box; more would copy less, but each waits for the server's answer
+
+_COPY = CFUNCTYPE(None, c_void_p, c_ulong, *[c_int] * 4)
 
 glfw.ERROR_REPORTING = "ignore"  # its failures are told once, as a Problem
 
@@ -31,6 +34,31 @@ def has_display() -> bool:
 
 def monitor_sizes() -> list[Size]:
     return [_size_of(monitor) for monitor in glfw.get_monitors()]
+
+
+class Patches:
+    """Shows only the changed parts of a window, through Mesa's copy from the back buffer under X11.
+
+    Software GL hands the X server the whole picture at each swap, which at 4K costs more than drawing the frame.
+    """
+
+    def __init__(self, window: Any) -> None:
+        address: Any = glfw.get_proc_address("glXCopySubBufferMESA")
+        self._copy = _COPY(address)
+        self._drawable = glfw.get_x11_display(), glfw.get_glx_window(window)  # type: ignore[no-untyped-call]
+        self._changed: list[Vertices] = []
+
+    def note(self, quads: Vertices) -> None:
+        self._changed.append(quads)
+
+    def show(self, size: Size) -> None:
+        quads, self._changed = np.concatenate([np.empty((0, 4, 2)), *self._changed]).clip(0, size), []
+        bands = quads[:, 0, 1] * BANDS // size[1]
+        for band in set(bands.tolist()):
+            corners = quads[bands == band].reshape(-1, 2)
+            (left, top), (right, bottom) = corners.min(axis=0).astype(int), np.ceil(corners.max(axis=0)).astype(int)
+            if left < right and top < bottom:
+                self._copy(*self._drawable, left, size[1] - bottom, right - left, bottom - top)
 
 
 class Window(Screen):
@@ -51,9 +79,10 @@ class Window(Screen):
         self.handle = _open(size, fullscreen, _monitor(monitor))
         glfw.swap_interval(1)
         super().__init__(_current_context(), glfw.get_framebuffer_size(self.handle))
-        self._patches = Patches(self.handle) if self.is_software and can_patch() and not as_on_gpu else None
+        in_patches = self.is_software and glfw.extension_supported("GLX_MESA_copy_sub_buffer") and not as_on_gpu
+        self._patches = Patches(self.handle) if in_patches else None
         self._glass = self.resources.context.screen
-        self._copy = Shader(self.resources, "area.vert", ["copy.frag"])
+        self._copy = self.resources.shader("area.vert", ["stretch.frag"])
         glfw.set_window_refresh_callback(self.handle, self._on_exposed)
         glfw.set_framebuffer_size_callback(self.handle, self._on_resized)  # asking would wait for the server
         glfw.set_input_mode(self.handle, glfw.STICKY_KEYS, True)
@@ -88,8 +117,8 @@ class Window(Screen):
             if not self.damaged:
                 self._patches.show(self.size)
         else:
-            self.resources.context.enable_only(moderngl.NOTHING)
-            self._surface.texture.use()
+            self.resources.overwrite()
+            self._surface.sample(0)
             self._copy.draw(self._glass, whole(self.size))
             glfw.swap_buffers(self.handle)
         super().present()
@@ -103,7 +132,7 @@ class Window(Screen):
         wanted = None if self._fills is None else _monitor(self._fills)
         current = glfw.get_window_monitor(self.handle)
         if wanted and not (current and addressof(current.contents) == addressof(wanted.contents)):
-            glfw.set_window_monitor(self.handle, wanted, 0, 0, *_filling(wanted), glfw.DONT_CARE)
+            glfw.set_window_monitor(self.handle, wanted, 0, 0, *_filling(wanted), _refresh_rate(wanted))
 
     def _deactivate(self) -> None:
         glfw.make_context_current(None)  # type: ignore[arg-type]
@@ -128,6 +157,12 @@ def _monitor(number: int) -> Any:
 def _size_of(monitor: Any) -> Size:
     mode = monitor and glfw.get_video_mode(monitor)
     return (mode.size.width, mode.size.height) if mode else (1920, 1080)
+
+
+def _refresh_rate(monitor: Any) -> int:
+    """The monitor's present rate. Told none, glfw switches to the highest, which a long cable may not carry."""
+    mode = monitor and glfw.get_video_mode(monitor)
+    return (mode and mode.refresh_rate) or glfw.DONT_CARE
 
 
 def _filling(monitor: Any) -> Size:
@@ -169,6 +204,7 @@ def _create(size: Size, monitor: Any) -> Any:
         glfw.DEPTH_BITS: 0,
         glfw.STENCIL_BITS: 0,
         glfw.AUTO_ICONIFY: False,
+        glfw.REFRESH_RATE: _refresh_rate(monitor),
     }
     glfw.default_window_hints()
     for hint, value in hints.items():

@@ -7,6 +7,10 @@ from coloraide import Color
 
 LEGIBLE = 3.0  # WCAG's least contrast for graphics
 MID_LUMINANCE = 0.179  # as far from black as from white in contrast
+MUDDY_HUE, MUDDY_RANGE = 100, 25  # in Oklch: yellow, which when dark is olive
+DETOUR = 40  # degrees beyond half the circle of hues that a fade goes round to avoid it
+HUE_PULL = 2.5  # how much sooner the hue turns than the lightness does
+BETWEEN_HUES = 0.25  # the hues on the way are not the palette's own, so they are this much less vivid
 BLACK, WHITE = "#000000", "#ffffff"
 
 
@@ -32,6 +36,25 @@ def difference(one: str, other: str) -> float:
 
 def mix(one: str, other: str, share: float) -> str:
     return _hex(Color(one).mix(other, share, space="oklab"))
+
+
+def faded(ink: str, background: str, opacity: float) -> list[float]:
+    """Translucent ink, as red, green and blue from 0 to 1.
+
+    A straight mix of opposite hues is grey half way, so this goes round by the hues between them.
+    It takes the ink's hue early, so that a faint line is still known as that ink, and it keeps away from dark yellow.
+    """
+    ground, full = (Color(each).convert("oklch").normalize(nans=False) for each in (background, ink))
+    turn, on_dark = (full["hue"] - ground["hue"]) % 360, is_dark(background)
+    if turn > 180 + on_dark * DETOUR * (1 if (MUDDY_HUE - ground["hue"]) % 360 > turn else -1):
+        turn -= 360
+    pull = opacity * full["chroma"] * (1 if on_dark and abs(full["hue"] - MUDDY_HUE) < MUDDY_RANGE else HUE_PULL)
+    turned = pull / (pull + (1 - opacity) * ground["chroma"] + 1e-9)
+    chroma = ground["chroma"] + opacity * (full["chroma"] - ground["chroma"])
+    chroma *= 1 - BETWEEN_HUES * 4 * turned * (1 - turned) * abs(turn) / 180
+    straight = Color(background).mix(ink, opacity, space="srgb").convert("oklch")
+    clean = Color("oklch", [straight["lightness"], max(chroma, straight["chroma"]), ground["hue"] + turned * turn])
+    return clean.convert("srgb").fit().coords()
 
 
 def complement(colour: str, dark: bool) -> str:

@@ -1,19 +1,97 @@
-"""What of a day is on the wall at one moment."""
+"""What goes into a picture: a moment of a day, a portrait of whole days, or one drawing by itself."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
 
 from installation.config import DisplaySettings
-from installation.model import Day, Scene
+from installation.errors import Problem
+from installation.model import UHD, Day, Figure, Floats, Floor, Scene, Span, Track
+
+MOST_PORTRAIT_POINTS = 2_000_000  # some weeks; later walks keep a point a second, so that a year fits the memory
+
+CLOSE_UP_MARGIN = 0.12  # of the drawing's longer side
+CLOSE_UP_WIDTHS = ((4, 48), (24, 72))  # the day's line width, and the width of its drawings when seen close up
+LASTING = 1e6  # a fade so slow that no part of a drawing has faded, however long it took to walk
 
 
 def compose(day: Day, display: DisplaySettings, at: float = math.inf, walking: frozenset[int] = frozenset()) -> Scene:
-    """The ink laid down since the last wipe and up to `at`, without withdrawn tracks."""
+    """The wall at `at`: the ink since the last wipe, without withdrawn tracks. The `walking` tracks are yet to end."""
+    day = day.at(at)
     wiped = max((t for t in day.moderation.clears if t <= at), default=-math.inf)
-    pieces = (track.after(wiped, at) for track in day.published)
-    tracks = [piece for piece in pieces if piece]
+    tracks, cut_short = [], set()
+    for track in day.published:
+        if (last := track.t[-1]) <= wiped:
+            continue
+        if piece := track if wiped < track.t[0] and last <= at else track.after(wiped, at):
+            tracks.append(piece)
+            if last > at:
+                cut_short.add(track.id)
     highlights = {
         track.id: spans
         for track in tracks
         if track.id in day.verdicts and (spans := day.verdicts[track.id].highlighted(display.highlight))
     }
-    return Scene(day.style, day.floor, tracks, highlights, walking, display.rotate, display.mirror)
+    return Scene(day.style, day.floor, tracks, highlights, walking | cut_short, display.rotate, display.mirror)
+
+
+def portrait(days: Iterable[Day], display: DisplaySettings) -> Scene:
+    """Every walk of these days, in the last one's colours. What was withdrawn or wiped stays out."""
+    by_floor: defaultdict[Floor, list[Track]] = defaultdict(list)
+    highlights: dict[int, tuple[Span, ...]] = {}
+    scene, count, points = None, 0, 0
+    for day in days:
+        for part in day.parts:
+            scene = compose(part, display)
+            for track in scene.tracks:
+                count += 1  # each day has its own ids
+                if track.id in scene.highlights:
+                    highlights[count] = scene.highlights[track.id]
+                points += len(track.t)
+                fine = points < MOST_PORTRAIT_POINTS or count in highlights
+                by_floor[scene.floor].append(replace(track if fine else _sparse(track), id=count))
+    if scene is None:
+        raise Problem("There is no day to portray.")
+    tracks = by_floor.pop(scene.floor, [])
+    for floor, own in by_floor.items():
+        matrix, offset = _onto(floor, scene.floor)
+        tracks += (replace(track, xy=track.xy @ matrix + offset) for track in own)
+    return replace(scene, tracks=tracks, highlights=highlights, whole=True)
+
+
+def close_up(day: Day, figure: Figure, display: DisplaySettings) -> Scene:
+    """One drawing by itself, the same way up as on the wall. A wipe leaves it alone."""
+    day = day.part_with(figure.track_id)
+    strokes = figure.strokes({track.id: track for track in day.published})
+    if len(strokes) < len(figure.parts):
+        raise Problem(f"Track {figure.track_id} has no drawing at that time.")
+    seen = [Track(own.id, own.t - own.t[0], own.xy @ np.array(day.floor.axes).T) for own in strokes]
+    outline = np.array(Floor.around(seen).outline)
+    outline += np.sign(outline - outline.mean(axis=0)) * CLOSE_UP_MARGIN * np.ptp(outline, axis=0).max()
+    style = day.at(figure.t_end).style
+    style = replace(style, width=float(np.interp(style.width, *CLOSE_UP_WIDTHS)), fade=LASTING, highlight_fade=None)
+    floor, highlights = Floor(tuple(map(tuple, outline.tolist()))), {own.id: ((-math.inf, math.inf),) for own in seen}
+    return Scene(style, floor, seen, highlights, rotate=display.rotate, mirror=display.mirror)
+
+
+def _sparse(track: Track) -> Track:
+    seconds = np.floor(track.t)
+    keep = np.append(True, seconds[1:] != seconds[:-1])
+    keep[-1] = True
+    return Track(track.id, track.t[keep], track.xy[keep])
+
+
+def _onto(old: Floor, new: Floor) -> tuple[Floats, Floats]:
+    """The matrix and offset that put a point of one floor where the wall showed it, in another floor's metres."""
+    (old_centre, old_span), (new_centre, new_span) = map(_framing, (old, new))
+    scale, back = new_span / old_span, np.array(new.axes)
+    return scale * np.array(old.axes).T @ back, (new_centre - scale * old_centre) @ back
+
+
+def _framing(floor: Floor) -> tuple[Floats, float]:
+    """The floor's middle as the camera sees it, and its metres for each pixel of the wall."""
+    outline = np.array(floor.outline) @ np.array(floor.axes).T
+    return (outline.min(axis=0) + outline.max(axis=0)) / 2, float((np.ptp(outline, axis=0) / UHD).max())

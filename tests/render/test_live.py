@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from installation.model import Step, Track, Visitor, as_complex
-from installation.render import density
-from installation.render.look import Traffic
+from installation.render import ink
+from installation.render.exposure import Traffic
 from installation.render.pens import Pens
 from tests.render.walks import (
     BACKGROUND,
@@ -32,8 +32,14 @@ def play(painter, tracks, start, end, every, before=-np.inf):
     for step in steps_of(tracks, np.arange(start, end, every).tolist(), before):
         painter.advance(step)
         painter.paint(step.t + every / 2)
-    painter.paint(end + every)
+    paint_until_redrawn(painter, end + every)
     return end + every
+
+
+def paint_until_redrawn(painter, t):
+    painter.paint(t)
+    while painter.redrawing:
+        painter.paint(t)
 
 
 def assert_like_a_restart(painter, screen, scene, t):
@@ -79,7 +85,7 @@ def test_a_crowd_sets_the_same_exposure_live_as_in_a_restart(painter, screen):
 
 
 def test_a_day_of_25_hours_at_speed_stays_exact_and_leaks_nothing(painter, screen, monkeypatch):
-    monkeypatch.setattr(density, "RANKS", 40 * density.RANKS_PER_STROKE)
+    monkeypatch.setattr(ink, "RANKS", 40 * ink.RANKS_PER_STROKE)
     tracks = [*passers_by(60, 90_000), *(walk(circle((8, 4), 2, laps=2), n, MORNING + 3000 * n) for n in range(1, 31))]
     painter.show(scene_of(), MORNING)
     objects = screen.gl_objects
@@ -106,7 +112,7 @@ def test_the_screen_reaches_the_exact_background_and_then_rests(painter, screen)
 
 def test_an_empty_floor_rarely_needs_presenting(painter):
     painter.show(scene_of(*passers_by(100, 600)), MORNING + 1800)
-    assert painter.paint(MORNING + 1800)
+    paint_until_redrawn(painter, MORNING + 1800)
     assert not any(painter.paint(MORNING + 1800 + frame / 60) for frame in range(120))
 
 
@@ -194,7 +200,7 @@ def test_a_withdrawal_leaves_the_wall_as_if_they_had_never_come(painter, screen)
     painter.show(scene_of(*restored, *others, highlights={1: ((0, 9e9),), 31: ((0, 9e9),)}), MORNING + 45)
     play(painter, [ended, walking], MORNING + 45, now, 1)
     painter.withdraw(range(1, 33))
-    painter.paint(now + 40)
+    paint_until_redrawn(painter, now + 40)
     assert_like_a_restart(painter, screen, scene_of(*others), now + 40)
 
 

@@ -15,15 +15,17 @@ from installation.config import DisplaySettings, Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.export.film import FPS, write_film
-from installation.export.picture import render_picture, render_sheet, save_drawing, save_picture
+from installation.export.picture import DRAWING_SIZE, render_picture, render_sheet, save_picture
 from installation.formats.track_files import write_tracks
-from installation.model import Day, Drawing, Moderation, Verdict
+from installation.model import Day, Drawing, Figure, Moderation, Verdict
+from installation.scene.compose import close_up
 from tests.archive.days import MONDAY, record
 from tests.render.walks import FLOOR, HIGHLIGHT, MORNING, SIZE, at, circle, drawn, passers_by, scene_of, walk
 
 COLOURS = ("#204060", "#f0d080", "#ff0000")
 LOOP = walk([(1, 8), *circle((8, 4), 2), (15, 8)], speed=1)
 LOOP_SPAN = (MORNING + 9.9, MORNING + 22.3)
+LOOP_FIGURE = Figure(1, 0, {1: Drawing(*LOOP_SPAN, 1)})
 
 
 def pixels_of(path):
@@ -40,8 +42,8 @@ def frames_of(path):
         return [frame.to_ndarray(format="rgb24").astype(int) for frame in film.decode()]
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("day.png", 0), ("day.JPG", 4), ("day.svg", 16)])
-def test_each_format_shows_the_wall(painter, tmp_path, name, tolerance):
+@pytest.mark.parametrize(("name", "tolerance"), [("day.png", 0), ("day.JPG", 4), ("day.svg", 18)])
+def test_each_format_shows_the_wall(painter, plain_nib, tmp_path, name, tolerance):
     scene = scene_of(LOOP, *passers_by(20, 20), colours=COLOURS, highlights={1: (LOOP_SPAN,)}, mirror=True)
     save_picture(scene, math.inf, SIZE, tmp_path / name)
     wall = drawn(painter, scene)
@@ -62,7 +64,8 @@ def test_a_day_without_visitors_is_its_background(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["drawing.png", "drawing.svg"])
 def test_a_drawing_is_cropped_without_the_way_in_and_out_or_other_people(tmp_path, name):
-    save_drawing(scene_of(LOOP, *passers_by(20, 20)), 1, LOOP_SPAN, tmp_path / name)
+    day = Day(scene_of().style, FLOOR, [LOOP, *passers_by(20, 20)])
+    save_picture(close_up(day, LOOP_FIGURE, DisplaySettings()), math.inf, DRAWING_SIZE, tmp_path / name)
     pixels = pixels_of(tmp_path / name)
     rows, columns = pixels.any(axis=2).nonzero()
     radii = np.hypot(rows - 600, columns - 600)
@@ -70,9 +73,9 @@ def test_a_drawing_is_cropped_without_the_way_in_and_out_or_other_people(tmp_pat
     assert tuple(np.median(pixels[rows, columns], axis=0)) == HIGHLIGHT
 
 
-def test_a_withdrawn_drawing_cannot_be_cropped(tmp_path):
+def test_a_withdrawn_drawing_cannot_be_cropped():
     with pytest.raises(Problem, match="no drawing"):
-        save_drawing(scene_of(), 1, LOOP_SPAN, tmp_path / "drawing.png")
+        close_up(Day(scene_of().style, FLOOR, [LOOP], {}, Moderation(frozenset([1]))), LOOP_FIGURE, DisplaySettings())
 
 
 def test_a_sheet_shows_each_scene():

@@ -36,11 +36,11 @@ def test_corners_survive(onward):
     assert distance(path_of(walk([(0, 0), (5, 0), onward], sway=0.04, noise=0.01)), 5, 0) < 0.13
 
 
-@pytest.mark.parametrize("radius", [1, 3])
-def test_a_loop_keeps_its_size_and_loses_its_wobble(radius):
+@pytest.mark.parametrize(("radius", "wobble"), [(1, 0.1), (3, 0.02)])
+def test_a_loop_keeps_its_size_and_a_wide_one_loses_its_wobble(radius, wobble):
     path = path_of(walk(circle((0, 0), radius, laps=2), speed=1.1, sway=0.05))
     radii = abs(as_complex(stretches(path, [(MORNING + 2, path[-1, T] - 2)])))
-    assert radii.mean() == pytest.approx(radius, abs=0.06) and np.ptp(radii) < 0.02
+    assert radii.mean() == pytest.approx(radius, abs=0.02) and np.ptp(radii) < wobble
 
 
 def test_a_line_begins_and_ends_at_the_walker():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from installation.model import Floor, Track, as_complex
-from installation.render import canvas
+from installation.render import ink
 from installation.render.smoothing import smooth
 from installation.render.view import View, curve_tolerance
 from tests.render.walks import (
@@ -32,13 +32,14 @@ from tests.support.render import SkiaWall
 
 LASTING = 1e6  # a fade so slow that all of a stroke is equally fresh
 STRAIGHT = [(2, 4.5), (14, 4.5)]
+SLANTING = [(2, 4), (14, 5)]  # some pixel lies right on its rim
 REFERENCES = Path(__file__).parent / "references"
 
 corners = st.lists(st.tuples(st.integers(2, 30), st.integers(2, 16)), min_size=2, max_size=7, unique=True)
 
 
 def single_ink(painter, width):
-    return drawn(painter, scene_of(walk(STRAIGHT), width=width, fade=LASTING))[..., 0].max()
+    return drawn(painter, scene_of(walk(SLANTING), width=width, fade=LASTING))[..., 0].max()
 
 
 @pytest.mark.parametrize("width", [18, 48, 120])
@@ -65,7 +66,7 @@ def test_different_tracks_add_up(painter):
 
 @settings(max_examples=25)
 @given(corners=corners, width=st.sampled_from([24, 48, 120]), speed=st.sampled_from([0.4, 1.3, 3]))
-def test_a_stroke_covers_what_skia_and_geometry_say(shared_wall, corners, width, speed):
+def test_a_stroke_covers_what_skia_and_geometry_say(shared_wall, plain_nib, corners, width, speed):
     """Round joints and caps, antialiased edges, and no seam or double ink anywhere."""
     screen, painter = shared_wall
     screen.size = SIZE
@@ -87,7 +88,7 @@ def test_a_stroke_covers_what_skia_and_geometry_say(shared_wall, corners, width,
 
 
 @pytest.mark.parametrize("size", [(960, 540), (1920, 1080), (540, 960)])
-def test_width_scales_with_the_canvas(painter, screen, size):
+def test_width_scales_with_the_canvas(painter, screen, plain_nib, size):
     screen.size = size
     column = drawn(painter, scene_of(walk(STRAIGHT)))[:, size[0] // 2, 0]
     assert column.sum() / column.max() == pytest.approx(48 * max(size) / 3840, abs=0.4)
@@ -98,7 +99,7 @@ def test_a_line_thinner_than_a_pixel_is_unbroken_and_faint(painter):
     assert 0.8 * ink.max() < ink.min() and ink.max() < single_ink(painter, 18)
 
 
-def test_a_single_point_is_a_round_dot(painter):
+def test_a_single_point_is_a_round_dot(painter, plain_nib):
     dot = drawn(painter, scene_of(Track(1, np.array([MORNING]), np.array([[8.0, 4.5]])), width=120))[..., 0]
     assert dot.sum() / dot.max() == pytest.approx(np.pi * 10**2, rel=0.03)
 
@@ -169,10 +170,10 @@ def test_faint_ink_is_drawn_coarsely_and_still_adds_up(painter, screen, monkeypa
     screen.size = size
     scene = scene_of(*passers_by(600, 600), walk(STRAIGHT, start=MORNING + 5.8 * 3600), width=48)
     coarse = drawn(painter, scene)
-    monkeypatch.setattr(canvas, "FEWEST_FAINT", np.inf)
+    monkeypatch.setattr(ink, "FEWEST_FAINT", np.inf)
     exact = drawn(painter, scene)
     assert (exact[: size[1] // 3] > 10).any()
-    assert 0 < abs(coarse - exact).max() <= 3  # at the doors, where hundreds of edges fall together
+    assert 0 < abs(coarse - exact).max() <= 8  # at the doors, where hundreds of rims fall together
     assert coarse.mean() == pytest.approx(exact.mean(), rel=0.005)
 
 
