@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from installation.model import Floats, Track
@@ -34,22 +33,16 @@ def in_order(points: Floats) -> Floats:
     return points
 
 
-def _repeats(points: Floats) -> NDArray[np.intp]:
-    """The rows of an ordered table that have the id and the time of the row before."""
-    return np.flatnonzero((points[1:, 1] == points[:-1, 1]) & (points[1:, 0] == points[:-1, 0])) + 1
-
-
 def tracks_of(points: Floats) -> list[Track]:
     """The tracks in a table of any order, by id. Points of one track at one time become their mean."""
     if not len(points):
         return []
-    points = in_order(points)
-    ids, t, xy = points[:, 0], points[:, 1].copy(), points[:, 2:].copy()
-    if len(again := _repeats(points)):
+    ids, t, x, y = in_order(points).T
+    first = np.append(True, (t[1:] != t[:-1]) | (ids[1:] != ids[:-1]))
+    ids, t, xy = ids[first], t[first], np.column_stack([x[first], y[first]])
+    if len(again := np.flatnonzero(~first)):
         kept = again - np.arange(1, len(again) + 1)  # where each repeat's first row is once the repeats are gone
-        extra = xy[again]
-        ids, t, xy = np.delete(ids, again), np.delete(t, again), np.delete(xy, again, axis=0)
-        np.add.at(xy, kept, extra)
+        np.add.at(xy, kept, np.column_stack([x[again], y[again]]))
         merged, counts = np.unique(kept, return_counts=True)
         xy[merged] /= counts[:, None] + 1
     starts = [0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1).tolist()]

@@ -203,7 +203,7 @@ def _doubtful(points: Floats) -> NDArray[np.bool_]:
     """The rows that need a closer look. A lost position does not."""
     ids, t, x, y = points.T
     doubtful = (
-        (ids != ids.round()) | ~(np.abs(t) <= LARGEST[TIME]) | (np.abs(x) > LARGEST[X]) | (np.abs(y) > LARGEST[Y])
+        (ids != np.trunc(ids)) | ~(np.abs(t) <= LARGEST[TIME]) | (np.abs(x) > LARGEST[X]) | (np.abs(y) > LARGEST[Y])
     )
     return doubtful | (np.abs(ids) >= cells.SHORTENED_IDS)
 

@@ -82,10 +82,11 @@ def _content(path: Path, row_marks: bytes, most_rows: int) -> bytes:
         source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
         while block := source.read(LONGEST_ROW):
             content.write(block)
-            rows += (found := max(int(np.count_nonzero(np.frombuffer(block, np.uint8) == mark)) for mark in row_marks))
+            present = [mark for mark in row_marks if mark in block]
+            rows += max((int(np.count_nonzero(np.frombuffer(block, np.uint8) == mark)) for mark in present), default=0)
             if max(size, content.tell()) > MAX_BYTES or rows > most_rows:
                 raise Problem(f"it is over the limit of {MAX_ROWS:,} rows or {MAX_BYTES / 1e9:g} GB. Split it by day.")
-            if not found and len(block) == LONGEST_ROW:
+            if not present and len(block) == LONGEST_ROW:
                 raise Problem(f"it has a line or tag over the limit of {LONGEST_ROW:,} bytes, so it is no track file.")
     if not content.tell():
         raise Problem("the file is empty. A track file has at least the header track_id,t,x,y.")
