@@ -1,13 +1,12 @@
 """The one check of a site's settings: at the start, before they are adopted, and before the console saves them."""
 
 from collections.abc import Collection
-from pathlib import Path
 
-from installation.config import NamedCamera, Site, names_a_file, names_the_demo
+from installation.config import Site
 from installation.errors import Problem
 from installation.geometry.rig import Rig, naming_camera
 from installation.scene.palettes import palette_files, palette_folder
-from installation.sources.opening import open_source
+from installation.sources.opening import check_source
 from installation.wall.alerts import check_addresses
 from installation.wall.tracked import Sensors
 
@@ -25,13 +24,8 @@ def check_site(
     for camera in site.all_cameras:
         with naming_camera(camera.name, site):
             if camera.source not in unused:
-                _check_source(camera, site)
+                check_source(camera)
             for key, path in (("empty_floor", camera.empty_floor), ("pfs", camera.pfs)):
                 if path and not path.is_file():
                     raise Problem(f"There is no file {path}. Correct camera.{key}, or remove it.")
     Rig.from_site(site, {report.name: report.size for report in sensors.reports if report.size} if sensors else None)
-
-
-def _check_source(camera: NamedCamera, site: Site) -> None:
-    if names_the_demo(camera.source) or (names_a_file(camera.source) and not Path(camera.source).exists()):
-        open_source(camera.source, camera).close()

@@ -56,6 +56,8 @@ class Display:
         for track_id, spans in update.highlights.items():
             self.painter.highlight(track_id, spans)
         self.painter.withdraw(update.withdrawn)
+        for code in update.codes:
+            self.painter.offer(code.link, code.parts, code.since)
 
     def wait_for_next_frame(self) -> None:
         self._due = max(self._due + FRAME_SECONDS, clock.steady() - MAX_CATCH_UP)

@@ -121,6 +121,8 @@ class Pipeline:
             verdicts = self._judge.update(step)
         self._recorder.record(step, verdicts)
         self.today.add(step, verdicts, received)
+        if verdicts and (url := self.settings.site.web.public_url) and not self._recorder.fault:  # or it leads nowhere
+            self.today.offer_codes(verdicts, url)
         self.track_count += len(step.ended)
         recognised = []
         for verdict in verdicts:

@@ -1,12 +1,16 @@
 """The day so far, in memory, and what of it the screen has yet to see. Any thread may call."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from installation.config import DisplaySettings
-from installation.model import Day, DayStyle, Floor, Moderation, Scene, Span, Step, Track, Verdict, Visitor
+from installation.model import Day, DayStyle, Floor, Moderation, Scene, Span, Step, Track, Verdict, Visitor, figures
+from installation.pages.links import drawing_link
+from installation.render.codes import SECONDS as CODE_SECONDS
+from installation.render.codes import Code
 from installation.scene.compose import compose
 
 MAX_BACKLOG = 900  # steps; a screen that is further behind starts again from the whole scene
@@ -22,6 +26,7 @@ class ScreenUpdate:
     steps: list[Step] = field(default_factory=list)
     highlights: dict[int, tuple[Span, ...]] = field(default_factory=dict)
     withdrawn: frozenset[int] = frozenset()
+    codes: tuple[Code, ...] = ()
     t: float = 0.0  # of the latest step
     stride: float = 0.0  # from the step before it
     received: tuple[float, ...] = ()  # when the frames that are new to the screen came
@@ -37,6 +42,8 @@ class Today:
         self._pieces = {track.id: [track] for track in day.tracks}
         self._verdicts = dict(day.verdicts)
         self._walking: set[int] = set()
+        self._codes: deque[Code] = deque(maxlen=MAX_BACKLOG)
+        self._offered: set[str] = set()
         self._update: ScreenUpdate | None = None  # None while the screen needs the whole scene
         self._lock = threading.Lock()
 
@@ -63,6 +70,19 @@ class Today:
             for verdict in verdicts:
                 self._note(verdict)
 
+    def offer_codes(self, verdicts: Iterable[Verdict], public_url: str) -> None:
+        """Queue a QR code for each drawing that these verdicts, already added, have just finished."""
+        with self._lock:
+            ids = {id for each in verdicts for drawing in each.drawings for id in (each.track_id, drawing.partner)}
+            for figure in figures({id: self._verdicts[id] for id in ids if id is not None and id in self._verdicts}):
+                if any(part.partner not in (None, *figure.parts) for part in figure.parts.values()):
+                    continue  # its other half has yet to be judged, and may be the one that names it
+                link = drawing_link(public_url, self.style.date, figure.track_id, figure.index)
+                if figure.finished and link not in self._offered and self.t - figure.t_end < CODE_SECONDS:
+                    self._offered.add(link)
+                    parts = {id: (part.t_start, part.t_end) for id, part in figure.parts.items()}
+                    self._codes.append(Code(link, parts, self.t))
+
     def restyle(self, style: DayStyle) -> None:
         with self._lock:
             self.style = style
@@ -86,7 +106,11 @@ class Today:
     def take_update(self) -> ScreenUpdate:
         with self._lock:
             update, self._update = self._update, ScreenUpdate()
-            timed = replace(update or ScreenUpdate(), t=self.t, stride=self._stride, received=tuple(self._received))
+            codes = tuple(code for code in self._codes if self._is_on_the_wall(code))
+            timed = replace(
+                update or ScreenUpdate(), codes=codes, t=self.t, stride=self._stride, received=tuple(self._received)
+            )
+            self._codes.clear()
             self._received.clear()
             if update:
                 return timed
@@ -106,6 +130,10 @@ class Today:
             settled=tuple(piece for piece in step.settled if piece.id not in ids),
             ended=tuple(id for id in step.ended if id not in ids),
         )
+
+    def _is_on_the_wall(self, code: Code) -> bool:
+        wiped = max(self.moderation.clears, default=-math.inf)
+        return all(id not in self.moderation.withdrawn and end > wiped for id, (_, end) in code.parts.items())
 
     def _day(self) -> Day:
         for id in self._walking:

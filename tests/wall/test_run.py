@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -116,6 +117,15 @@ def test_the_wall_follows_palettes_withdrawals_and_wipes(command, tmp_path, walk
         assert wall.stop() == 0
     assert len(archive.read(MONDAY).tracks) == 4
     assert "No wall answers" in command("status", "--data", archive.folder, succeeds=False).stderr
+
+
+def test_a_finished_drawing_brings_a_code_whose_link_works_at_once(tmp_path, walks, site):
+    site.write_text(site.read_text() + '[web]\npublic_url = "https://wall.example.org"\n')
+    write_tracks([*read_tracks(walks), Track(99, np.array([80_000.0]), np.zeros((1, 2)))], walks)
+    with Wall("--source", walks, "--site", site, "--headless", "--size", "1280x720", *AT_TEN, "--speed", 6) as wall:
+        link = until(lambda: cv2.QRCodeDetector().detectAndDecode(wall.picture())[0])
+        assert link == "https://wall.example.org/d/?20270104-7"
+        assert wall.get(link.removeprefix("https://wall.example.org/"))[0] == 200
 
 
 def test_the_reset_clears_the_wall_and_publishes_the_day(command, tmp_path, walks):
