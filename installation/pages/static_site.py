@@ -9,7 +9,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -46,10 +46,11 @@ class Content(NamedTuple):
 class Tally:
     written: int = 0
     removed: int = 0
+    problems: list[Problem] = field(default_factory=list)
 
 
 def publish(archive: Archive, site: Site, folder: Path) -> Tally:
-    """Bring `folder` up to date. A day that fails holds up no other: its Problem is raised at the end."""
+    """Bring `folder` up to date. A file that fails holds up no other: its Problem is raised at the end."""
     _check_folder(folder, archive, site)
     with archive.opened(archive.today()) as stored:
         pages = PublicPages(site, archive, stored.heading().style, static=True)
@@ -72,7 +73,6 @@ class _Publisher:
         self._folder, self._tally = folder, Tally()
         self._settings = version(self._site.web, self._site.display, self._site.calendar, _design())
         self._overview = lru_cache(1)(pages.overview)  # so that the front page shows just what its day's page does
-        self._problems: list[Problem] = []
         self._untiled: set[dt.date] = set()
 
     def run(self) -> Tally:
@@ -87,8 +87,8 @@ class _Publisher:
         for date in progress(earlier[::-1], "Publishing"):
             self._day(date)
         self._section("calendar").update(dict(self._calendars()))
-        if self._problems:
-            raise Problem(f"Not everything could be published. {self._problems[0]}")
+        if self._tally.problems:
+            raise Problem(f"Not everything could be published. {self._tally.problems[0]}")
         return self._tally
 
     def _section(self, path: str) -> "_Section":
@@ -109,8 +109,8 @@ class _Publisher:
         except NoSuchDay:
             section.update({})
         except Problem as problem:
-            self._problems.append(problem)
-        if f"day/{date}/{day_files.TILE}" not in section:
+            self._tally.problems.append(problem)
+        if not section.has(f"day/{date}/{day_files.TILE}"):
             self._untiled.add(date)
 
     def _day_files(self, heading: Heading, decisions: str) -> dict[str, Content]:
@@ -145,7 +145,7 @@ class _Publisher:
         if web.logo and web.logo.is_file():
             yield str(logo_name(web)), _copy(web.logo)
         elif web.logo:
-            self._problems.append(Problem(f"There is no file {web.logo}. Check web.logo."))
+            self._tally.problems.append(Problem(f"There is no file {web.logo}. Check web.logo."))
         plain = map(pages.plain, ["about", "sign", *(["imprint"] if web.imprint else [])])
         home = replace(pages.day(self._overview(pages.today.date)), path="")
         for page in (Page("arriving", "d/", pages.today), home, *plain):
@@ -196,15 +196,18 @@ class _Section:
             self._version, entries = json.loads(self._list.read_bytes())
             self._entries = {name: _Entry(*entry) for name, entry in entries.items() if _stays_inside(name)}
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._entries
+    def has(self, name: str) -> bool:
+        """Whether the file is there as it was written."""
+        with suppress(OSError, KeyError):
+            return os.stat(f"{self._folder}/{name}").st_size == self._entries[name].size  # noqa: PTH116 (for speed)
+        return False
 
     def is_complete(self, version: str) -> bool:
-        return version == self._version and all(map(self._is_intact, self._entries))
+        return version == self._version and all(map(self.has, self._entries))
 
     def check_free(self, names: Iterable[str]) -> None:
         for name in names:
-            if name not in self and os.path.lexists(self._folder / name):
+            if name not in self._entries and os.path.lexists(self._folder / name):
                 raise Problem(
                     f"{self._folder / name} was not written by `publish`, so it is left alone. "
                     "Move it away, or publish to a folder of its own."
@@ -223,17 +226,16 @@ class _Section:
             self._entries |= {name: _Entry(decisions=content.decisions) for name, content in due.items()}
             self._save("")
         for name, content in due.items():
-            self._write(name, data := content.make())
-            self._entries[name] = _Entry(content.version, content.decisions, len(data))
+            try:
+                self._write(name, data := content.make())
+                self._entries[name] = _Entry(content.version, content.decisions, len(data))
+            except Problem as problem:
+                self._tally.problems.append(problem)
+                version = ""
         self._save(version)
 
     def _is_current(self, name: str, content: Content) -> bool:
-        return name in self and self._entries[name].version == content.version and self._is_intact(name)
-
-    def _is_intact(self, name: str) -> bool:
-        with suppress(OSError):
-            return os.stat(f"{self._folder}/{name}").st_size == self._entries[name].size  # noqa: PTH116 (thrice as fast)
-        return False
+        return self.has(name) and self._entries[name].version == content.version
 
     def _write(self, name: str, data: bytes) -> None:
         """The host never serves half a file, and one that comes out the same keeps its date."""

@@ -66,6 +66,7 @@ def environment(language: Language) -> jinja2.Environment:
     templates.filters |= {
         "colours": _colours,
         "date": partial(format_date, locale=locale),
+        "heading": lambda text: text[:1].upper() + text[1:],  # French days and months begin small
         "number": partial(format_decimal, locale=locale),
         "language_name": lambda other: languages.locale(other).languages[other].capitalize(),
         "prose": partial(_paragraphs, language),

@@ -1,14 +1,21 @@
 """The public page in a browser, served by the real wall."""
 
+import datetime as dt
 import io
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from installation.export import day_files, film
+from installation.model import Day
+from installation.pages.links import drawing_link
 from installation.scene import colour
+from tests.support.web import store_day
 
 PHONE = {"width": 360, "height": 740}
 
@@ -117,3 +124,92 @@ def test_everything_works_in_a_folder_of_a_reverse_proxy(served, page):
     page.unroute_all(behavior="ignoreErrors")
     assert served.archive.moderation(served.today).clears
     assert not elsewhere
+
+
+def test_the_page_says_live_only_while_the_wall_sees(served, page):
+    page.clock.install()
+    page.goto(served.address)
+    expect(page.locator("#state")).to_have_text("Live")
+    for state, said in {"blind": "The camera cannot see", "resting": "Closed", "live": "Live"}.items():
+        served.wall.state = state
+        assert (">Live<" in served.public.get("/").text) == (state == "live")
+        page.clock.fast_forward(30_000)
+        expect(page.locator("#state")).to_have_text(said)
+        expect(page.locator("#live")).to_have_count(0 if state == "resting" else 1)
+
+
+def test_an_open_page_outlives_a_hung_request_and_a_failed_picture_and_turns_to_the_next_day(served, page):
+    hung, thumbnail = [], page.locator(".gallery img")
+    page.route("**/drawing-1-0.svg*", lambda route: route.fulfill(status=503), times=1)
+    page.clock.install()
+    page.goto(served.address)
+    thumbnail.scroll_into_view_if_needed()
+    expect(thumbnail).not_to_have_js_property("naturalWidth", 0)
+
+    page.route(served.address, lambda route: hung.append(route), times=1)
+    with page.expect_request(served.address):
+        page.clock.fast_forward(10_000)
+    served.wall.style = replace(served.wall.style, date=served.today + dt.timedelta(1), background="#123456")
+    page.clock.fast_forward(30_000)
+    expect(page).to_have_title("Friday 14 May · leave a trace")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Friday 14 May")
+    assert page_colour(page, "backgroundColor") == "#123456"
+    assert len(hung) == 1
+
+
+def test_a_phone_shows_every_count_of_a_long_day(served, page):
+    day = served.archive.read(served.today)
+    tracks = [replace(track, t=track.t + 3600 * (track.id % 18)) for track in day.tracks]
+    store_day(served.archive, Day(replace(day.style, date=dt.date(2027, 5, 1)), day.floor, tracks))
+    page.set_viewport_size(PHONE)
+    page.route("**/picture.jpg*", lambda route: route.abort())  # or a process would be started to make it
+    page.goto(f"{served.address}day/2027-05-01")
+    counts = page.locator(".hours data").evaluate_all(
+        "all => all.filter(each => each.checkVisibility({opacityProperty: true})).map(each => each.value)"
+    )
+    assert len(counts) > 15 and sum(map(int, counts)) == len(tracks)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_scanned_code_draws_the_figure_again_and_shares_it(served, page):
+    for suffix in (".svg", ".png"):
+        day_files.make(served.archive, served.site, served.today, day_files.drawing_name(1, 0, suffix))
+    served.configure(public_url="https://museum.example", place="City Museum")
+    page.set_viewport_size(PHONE)
+    page.emulate_media(reduced_motion="no-preference")
+    page.goto(drawing_link(served.address.rstrip("/"), served.today, served.heart, 0))
+    expect(page.locator("main")).to_contain_text("City Museum")
+    expect(page.locator("main time")).to_have_text("Thursday, 13 May 2027")
+    expect(page.get_by_role("button", name="Share")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+    def inked(share):
+        page.get_by_role("button", name="Draw it again").click()
+        page.evaluate(
+            "share => document.getAnimations().forEach(each => { each.pause();"
+            " each.currentTime = share * each.effect.getTiming().duration })",
+            share,
+        )
+        picture = np.asarray(Image.open(io.BytesIO(page.locator("#figure").screenshot())).convert("L"), int)
+        return np.sum(abs(picture - picture[2, 2]) > 30)
+
+    assert inked(0.5) / inked(0.999) == pytest.approx(0.5, abs=0.1)
+
+    link = "https://museum.example/d/20270513-1/"
+    page.evaluate("navigator.share = undefined")
+    page.get_by_role("button", name="Share").click()
+    expect(page.get_by_label("The link to this drawing")).to_have_value(link)
+    page.evaluate("() => { navigator.share = async (what) => { window.shared = what } }")
+    page.get_by_role("button", name="Share").click()
+    assert page.evaluate("shared.url") == link
+    name, png = download(page, page.get_by_role("link", name="Save the picture"))
+    assert (name, Image.open(io.BytesIO(png)).size) == ("2027-05-13-drawing-1-0.png", (1200, 1200))
+
+
+def test_the_sign_fits_one_sheet_in_every_language(served, page):
+    served.configure(place="City Museum", public_url="https://museum.example/art/wall")
+    for language in ("en", "de", "fr"):
+        page.goto(f"{served.address}sign?lang={language}")
+        expect(page.locator("footer")).to_contain_text("museum.example/art/wall")
+        assert page.locator("svg").bounding_box()["height"] > 350  # it gives way to the words
+        assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1

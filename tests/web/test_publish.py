@@ -1,0 +1,158 @@
+"""The static site, as files and in a browser, served from a folder of a plain web server."""
+
+import re
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from installation.archive.writer import Writer
+from installation.cli.main import main
+from installation.errors import Problem
+from installation.export import day_files
+from installation.pages import static_site
+from installation.pages.links import drawing_link
+
+
+@pytest.fixture
+def museum(place, tmp_path, monkeypatch):
+    """A site whose pictures are small, and the folder for its pages."""
+    for name in day_files.PICTURE_SIZES:
+        monkeypatch.setitem(day_files.PICTURE_SIZES, name, (160, 90))
+    place.pages = tmp_path / "www" / "wall"
+    place.pages.mkdir(parents=True)
+    place.publish = lambda: static_site.publish(place.archive, place.wall.site, place.pages)
+    return place
+
+
+@pytest.fixture
+def hosted(museum):
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=museum.pages.parent)
+    ) as host:
+        threading.Thread(target=host.serve_forever, args=[0.05], daemon=True).start()
+        museum.configure(public_url=f"http://127.0.0.1:{host.server_port}/wall")
+        museum.link = drawing_link(museum.wall.site.web.public_url, museum.today, museum.heart, 0)
+        yield museum
+        host.shutdown()
+
+
+def stamps(folder):
+    return {str(path.relative_to(folder)): path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+def broken_links(folder):
+    links = (
+        (page, urlsplit(link))
+        for page in folder.rglob("*.html")
+        for link in re.findall(r'(?:href|src|poster)="([^"]*)"', page.read_text())
+    )
+    targets = (page.parent / link.path for page, link in links if not link.scheme)
+    return {str(path) for path in targets if not (path / "index.html" if path.is_dir() else path).is_file()}
+
+
+def test_the_site_is_whole_and_only_what_changed_is_written_again(museum, capsys):
+    command = ["publish", "--site", str(museum.site_file), "-o", str(museum.pages)]
+    with pytest.raises(SystemExit, match="0"):
+        main(command)
+    before = stamps(museum.pages)
+    assert f"written: {sum(not name.endswith('.json') for name in before)}." in capsys.readouterr().out
+    assert not broken_links(museum.pages)
+    assert not [name for name in before if re.search("tracks|console|live", name)]
+    assert "Live" not in (museum.pages / "index.html").read_text()
+    assert museum.publish() == static_site.Tally(0, 0)
+    assert stamps(museum.pages) == before
+
+    tuesday = museum.pages / f"day/{museum.tuesday}"
+    (tuesday / "tile.jpg").write_bytes(b"")  # as after a power cut
+    assert museum.publish() == static_site.Tally(1, 0)
+    museum.configure(downloads=True)
+    museum.publish()
+    assert (tuesday / "tracks.csv").read_text().startswith("track_id")
+    assert stamps(museum.pages)[f"day/{museum.tuesday}/whole.png"] == before[f"day/{museum.tuesday}/whole.png"]
+    museum.configure(downloads=False)
+    assert museum.publish().removed == 2 * len(day_files.DOWNLOADS)
+
+
+def test_what_is_withdrawn_expired_or_deleted_leaves_the_site_and_other_files_stay(museum):
+    museum.publish()
+    tuesday = museum.pages / f"day/{museum.tuesday}"
+    theirs = [museum.pages / "tickets.html", tuesday / "press.txt"]
+    for path in theirs:
+        path.write_text("ours")
+    portrait, before = (tuesday / "whole.png").read_bytes(), stamps(museum.pages)
+
+    museum.archive.withdraw(museum.tuesday, museum.heart)
+    museum.publish()
+    assert not list(tuesday.glob("drawing*")) and not (museum.pages / "d/20270511-1").exists()
+    assert (tuesday / "whole.png").read_bytes() != portrait
+    assert all("2027-05-11" in name for name, _ in stamps(museum.pages).items() - before.items())
+    assert not broken_links(museum.pages)
+
+    museum.archive.withdraw(museum.tuesday, museum.heart, undo=True)
+    museum.publish()
+    assert (museum.pages / "d/20270511-1/index.html").exists()
+    with Writer(museum.archive.store_path(museum.tuesday)) as writer:
+        writer.expire()
+    shutil.rmtree(museum.archive.published_folder(museum.tuesday))
+    museum.publish()
+    assert {path.suffix for path in tuesday.glob("[!.]*")} == {".html", ".txt"}
+    assert not (museum.pages / "d/20270511-1").exists() and not broken_links(museum.pages)
+
+    shutil.rmtree(museum.archive.day_folder(museum.tuesday))
+    museum.publish()
+    assert list(tuesday.iterdir()) == [tuesday / "press.txt"]
+    assert [path.read_text() for path in theirs] == ["ours", "ours"]
+    assert not broken_links(museum.pages)
+
+
+def test_a_withdrawn_line_leaves_the_site_even_if_no_new_picture_can_be_made(museum, monkeypatch):
+    museum.publish()
+    museum.archive.withdraw(museum.tuesday, museum.zigzag)
+    monkeypatch.setattr(type(museum.archive), "has_room_for_pictures", lambda _: False)
+    with pytest.raises(Problem, match="The disk is nearly full"):
+        museum.publish()
+    assert not [path for name in ("picture.*", "whole.*", "tile.*") for path in museum.pages.glob(f"day/*-11/{name}")]
+    assert "2027-05-11/tile.jpg" not in (museum.pages / "calendar/index.html").read_text()
+
+
+def test_a_folder_with_somebodys_home_page_or_with_the_secret_is_refused(museum):
+    (museum.pages / "index.html").write_text("The museum")
+    with pytest.raises(Problem, match=r"index\.html was not written by `publish`"):
+        museum.publish()
+    assert stamps(museum.pages).keys() == {"index.html"}
+    with pytest.raises(Problem, match="must not be public"):
+        static_site.publish(museum.archive, museum.site, museum.folder)
+
+
+def test_a_code_scanned_before_its_drawing_is_on_the_host_opens_it_by_itself(hosted, page):
+    hosted.archive.withdraw(hosted.today, hosted.heart)
+    hosted.publish()
+    page.clock.install()
+    page.goto(hosted.link)
+    expect(page.get_by_role("heading")).to_have_text("Your drawing is on its way")
+    hosted.archive.withdraw(hosted.today, hosted.heart, undo=True)
+    hosted.publish()
+    page.clock.fast_forward(3000)
+    expect(page.get_by_role("heading")).to_have_text("Drawn by walking")
+    expect(page.locator("#figure svg")).to_be_visible()
+
+    page.goto(hosted.link.replace("0513-1", "0511-2"))
+    expect(page.get_by_role("heading")).to_have_text("No trace of that")
+
+
+def test_a_static_site_follows_the_browsers_language_until_the_reader_chooses(hosted, browser):
+    hosted.configure(language="fr")
+    hosted.publish()
+    for locale, heading in {"ja": "Dessiné en marchant", "de-CH": "Im Gehen gezeichnet"}.items():
+        with browser.new_context(locale=locale) as context:
+            page = context.new_page()
+            page.goto(hosted.link)
+            expect(page.get_by_role("heading")).to_have_text(heading)
+            page.get_by_role("link", name="Français").click()
+            page.get_by_role("link", name="Voir toute la journée").click()
+            expect(page.get_by_role("heading", level=1)).to_have_text("Jeudi 13 mai")
