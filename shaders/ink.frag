@@ -1,4 +1,4 @@
 // The picture where there is no highlight.
 void main() {
-    show(inked(textureLod(ink_density, uv, 0.0).rg, 1.0));
+    show(inked(ink_in(textureLod(ink_density, uv, 0.0).rg)));
 }

@@ -1,4 +1,4 @@
 // The picture where there may be a highlight.
 void main() {
-    show(lit(textureLod(ink_density, uv, 0.0).rg, textureLod(highlights, uv, 0.0).rg));
+    show(lit(ink_in(textureLod(ink_density, uv, 0.0).rg), textureLod(highlights, uv, 0.0).rg));
 }

@@ -11,7 +11,8 @@ out vec4 colour;
 
 const float LEVEL = 1.0 / 255.0;  // taken off every layer, so that a fade ends, at the exact background
 const float CASING = 0.75;        // how much of the ink beside a highlight is hidden
-const float COVERING = 3.0;       // a highlight hides the ink below until it is this many times fainter, or they would muddy
+const float COVERING = 3.0;       // a highlight covers the ink below until it has faded to one part in so many
+const float TURNED = 0.6;         // how much of that ink still counts
 
 // Rises for ever but never reaches the cap, so that the busiest route keeps its grain.
 float memory_opacity(float amount) {
@@ -29,21 +30,26 @@ vec3 faded(vec3 terms[4], float opacity) {
     return opacity * (terms[0] + opacity * (terms[1] + opacity * (terms[2] + opacity * terms[3])));
 }
 
-// Fresh strokes that pile up beyond full ink begin to glow, so that each still shows. `shown` is the share not hidden.
-vec3 inked(vec2 stored, float shown) {
+// The ink's opacity, and its glow: fresh strokes that pile up beyond full ink go on brightening, so that each shows.
+vec2 ink_in(vec2 stored) {
     vec2 amount = max(stored * v_worth_and_cap.xy - LEVEL, 0.0);
-    float opacity = 1.0 - (1.0 - memory_opacity(amount.x)) * (1.0 - fresh_opacity(amount.y));
     float piled = max(amount.y - 1.05, 0.0);
-    return faded(v_ink, shown * opacity) + v_glow * (shown * piled / (piled + 2.5));
+    return vec2(1.0 - (1.0 - memory_opacity(amount.x)) * (1.0 - fresh_opacity(amount.y)), piled / (piled + 2.5));
 }
 
-// The casing belongs to the strongest drawing here. A weaker line below it is all but hidden.
-vec3 lit(vec2 stored_ink, vec2 stored) {
+vec3 inked(vec2 ink) {
+    return faded(v_ink, ink.x) + v_glow * ink.y;
+}
+
+// The casing belongs to the strongest drawing here, and a weaker line below it is all but hidden.
+// A highlight does not mix with the ink that it covers, which would muddy both. It turns that ink to its own colour.
+vec3 lit(vec2 ink, vec2 stored) {
     float top = clamp(stored.y * v_worth_and_cap.z - LEVEL, 0.0, 1.0);
     float own = stored.x / max(stored.y, 1e-30);
     float line = (own * own) * (own * own);
-    float hidden = max(CASING * top, line * min(COVERING * top, 1.0));
-    return inked(stored_ink, 1.0 - hidden) + faded(v_highlight, line * top);
+    float covered = line * min(COVERING * top, 1.0);
+    float opacity = line * top + (1.0 - top) * covered * TURNED * ink.x;
+    return inked(ink * (1.0 - max(CASING * top * top, covered))) + faded(v_highlight, opacity);
 }
 
 // Dithered by just under half a level either way: it breaks up bands, and leaves the background exact.

@@ -19,8 +19,9 @@ SLOTS = 3
 SECONDS = 60.0
 BUSY_SECONDS = 20.0  # while other codes wait, one has its slot only this long
 
-# Whole pixels for each square of the code. A third of them is what a scanner needs, on a small canvas too.
-MODULE_PX_AT_4K, SMALLEST_MODULE_PX = 9, 6
+# A code's squares lie on a grid of three pixels, so that they stay sharp in a picture a third the size, as on the page.
+GRID_PX = 3
+MODULE_AT_4K, SMALLEST_MODULE = 3, 2  # in steps of that grid
 QUIET_ZONE = 4  # modules, as the standard asks
 PAPER_LUMINANCE, PRINT_LUMINANCE = 0.8, 0.02  # the day's own colours, pushed this far apart
 THUMBNAIL_MARGIN, THUMBNAIL_LINE = 0.13, 0.035  # of its side
@@ -126,7 +127,8 @@ class Codes:
         slot.surface.sized(card.shape[1::-1])
         slot.surface.texture.write(card.tobytes())
         self._changed.append(slot.box)
-        slot.box = np.sort(corners, axis=0).ravel()
+        corners.sort(axis=0)
+        slot.box = (corners - corners[0] % GRID_PX).ravel()
         self._changed.append(slot.box)
 
 
@@ -136,7 +138,7 @@ def _card(link: str, strokes: Sequence[Floats], scene: Scene, view: View) -> Ima
     dark, light = sorted((style.background, style.ink), key=colour.luminance)
     paper = colour.shade(light, colour.WHITE, lambda shade: colour.luminance(shade) >= PAPER_LUMINANCE)
     printed = colour.shade(dark, colour.BLACK, lambda shade: colour.luminance(shade) <= PRINT_LUMINANCE)
-    module = max(round(MODULE_PX_AT_4K * view.zoom), SMALLEST_MODULE_PX)
+    module = GRID_PX * max(round(MODULE_AT_4K * view.zoom), SMALLEST_MODULE)
     # A given mask spares trying all eight, which would hold the wall up for a frame or two.
     modules = np.array(segno.make_qr(link, mask=2).matrix, np.uint8)
     side = len(modules) * module
@@ -151,7 +153,7 @@ def _card(link: str, strokes: Sequence[Floats], scene: Scene, view: View) -> Ima
         lines = np.split((points * 2**SUBPIXEL_BITS).astype(np.int32), np.flatnonzero(rows[:, START])[1:])
         line_px = round(THUMBNAIL_LINE * side)
         cv2.polylines(thumbnail, lines, False, _rgba(style.highlight), line_px, cv2.LINE_AA, SUBPIXEL_BITS)
-    return card
+    return cv2.copyMakeBorder(card, *[GRID_PX] * 4, cv2.BORDER_CONSTANT, value=_rgba(style.highlight))
 
 
 def _rgba(name: str) -> tuple[int, ...]:

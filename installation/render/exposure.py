@@ -29,9 +29,9 @@ BUSY_FRESH_HALF_LIFE = 20.0  # from here on it shortens more slowly: visitors mu
 FRESH_SHARE = 0.14  # fresh ink ages one more half-life when Sunday's lines have covered this much of the floor
 
 # A portrait has no ages. Its second layer is a fraction of the first, and so lights up only the busiest routes.
-PORTRAIT_MEAN = 0.6
+PORTRAIT_MEAN = 0.45
 PORTRAIT_ROUTES = 0.05
-PORTRAIT_COVER = 5.0  # lines that would cover the floor more often than this are drawn thinner, down to Monday's
+PORTRAIT_COVER = 8.0  # lines that would cover the floor more often than this are drawn thinner, down to Monday's
 
 TRAFFIC_BIN = 5.0
 TRAFFIC_LAG = 17.0  # by then every path is final, so that the live wall knows as much as a restart

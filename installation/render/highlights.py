@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import moderngl
 import numpy as np
 
-from installation.model import Floats, Scene, Span, as_complex
+from installation.model import Floats, Scene, Span
 from installation.ragged import Indices
 from installation.render.gl import Resources, Surface, Vertices
 from installation.render.paths import START, Flags, T, stretches
@@ -36,9 +36,9 @@ MOST_SHOWN = 200  # all before these have receded out of sight
 THINNING, THINNEST_SHARE = 0.45, 0.4  # a drawing's width halves so many times for each half-life that it has receded
 
 # In a portrait the drawings that keep clear of each other stand in front, and the rest are fine lines behind them.
-PORTRAIT_WIDEST = 22.0
-PORTRAIT_OVERLAP = 0.2  # of the smaller one's box
-PORTRAIT_BEHIND = 1.4  # half-lives
+PORTRAIT_WIDEST = 17.0
+PORTRAIT_OVERLAP = 0.12  # of the smaller one's box
+PORTRAIT_BEHIND = 1.7  # half-lives
 PORTRAIT_CROWD = 40  # more than so many behind, and each is fainter
 PORTRAIT_CANDIDATES = 400
 
@@ -184,11 +184,11 @@ def _receded(drawings: Sequence[Floats], half_life: float) -> Floats:
 
 
 def _behind_in_portrait(drawings: Sequence[Floats]) -> Floats:
-    """Those with much line in little room choose their places first."""
+    """Closed figures read best, and small ones leave room for more. So these choose their places first."""
     boxes = np.array([[*rows[:, :2].min(axis=0), *rows[:, :2].max(axis=0)] for rows in drawings]).reshape(-1, 2, 2)
     areas, front = np.prod(boxes[:, 1] - boxes[:, 0], axis=1), list[int]()
-    lengths = np.array([abs(np.diff(as_complex(rows))).sum() for rows in drawings])
-    for index in np.argsort(-lengths / np.maximum(areas, 4), kind="stable")[:PORTRAIT_CANDIDATES].tolist():
+    gaps = np.array([math.dist(rows[0, :2], rows[-1, :2]) for rows in drawings])
+    for index in np.argsort(gaps + np.sqrt(areas) / 2, kind="stable")[:PORTRAIT_CANDIDATES].tolist():
         shared = np.minimum(boxes[front, 1], boxes[index, 1]) - np.maximum(boxes[front, 0], boxes[index, 0])
         if (np.maximum(shared, 0).prod(axis=1) <= PORTRAIT_OVERLAP * np.minimum(areas[front], areas[index])).all():
             front.append(index)
