@@ -39,11 +39,13 @@ function draw(svg) {
 }
 
 async function bringToLife(figure) {
-  const response = await fetch(figure.dataset.lines);
+  const picture = figure.firstElementChild; // on a static host it may arrive a moment after the page
+  if (!picture.naturalWidth) await new Promise((loaded) => picture.addEventListener("load", loaded));
+  const response = await fetch(picture.src);
   if (!response.ok) return;
   const svg = new DOMParser().parseFromString(await response.text(), "image/svg+xml").documentElement;
   svg.setAttribute("role", "img");
-  svg.ariaLabel = figure.firstElementChild.alt;
+  svg.ariaLabel = picture.alt;
   const top = svg.querySelector("g:last-of-type");
   for (const line of [...top.children]) {
     const tip = top.appendChild(line.cloneNode());
