@@ -24,5 +24,5 @@ def publish(
     settings = load_site(site)
     if not (folder := output or settings.web.publish_folder):
         raise Problem("Name the folder for the pages, as in `leave-a-trace publish -o public`.")
-    tally = static_site.publish(archive_of(settings, data), settings, folder)
+    tally = static_site.publish(archive_of(settings, data), settings, folder, take_over=True)
     print(f"{folder} is up to date. Files written: {tally.written:,}. Files removed: {tally.removed:,}.")

@@ -5,10 +5,6 @@ import io
 import re
 from typing import get_args
 
-from babel import Locale, negotiate_locale
-from babel.messages.mofile import write_mo
-from babel.messages.pofile import read_po
-
 from installation.files import shipped
 from installation.values import Language
 
@@ -20,16 +16,15 @@ WISH = re.compile(r"([A-Za-z]+)[\w-]*\s*(?:;\s*q\s*=\s*([01](?:\.\d*)?))?")  # "
 def chosen(accept_language: str, otherwise: Language) -> Language:
     """Of our languages, the one that a browser's Accept-Language header likes best."""
     wishes = [(float(weight or 1), tag.lower()) for tag, weight in WISH.findall(accept_language)]
-    liked = [tag for weight, tag in sorted(wishes, key=lambda wish: -wish[0]) if weight]
-    return negotiate_locale(liked, LANGUAGES, aliases={}) or otherwise  # type: ignore[return-value]
-
-
-def locale(language: Language) -> Locale:
-    return Locale("en", "GB") if language == "en" else Locale(language)
+    liked = (tag for weight, tag in sorted(wishes, key=lambda wish: -wish[0]) if weight)
+    return next((language for tag in liked for language in LANGUAGES if language == tag), otherwise)
 
 
 def translations(language: Language) -> gettext.NullTranslations:
     """Compiled here, so that a translator's .po file is the only one to keep."""
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
     if language == "en":
         return gettext.NullTranslations()
     compiled = io.BytesIO()

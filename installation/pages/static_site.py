@@ -23,14 +23,16 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.files import replacing
+from installation.model import Moderation
 from installation.pages.languages import LANGUAGES
 from installation.pages.links import Links, index_name
-from installation.pages.public import PublicPages, version
+from installation.pages.public import PublicPages, drawing_paths, version
 from installation.pages.templating import WEB, Page, logo_name
 from installation.progress import progress
 
 LIST = ".leave-a-trace.json"
 DRAFT = ".leave-a-trace.draft"
+LOCK, FOLDERS_NOTE = ".publishing.lock", "published-to"  # in the archive
 LIVE_ONLY = ("console.css", "today.js")
 
 
@@ -49,14 +51,49 @@ class Tally:
     problems: list[Problem] = field(default_factory=list)
 
 
-def publish(archive: Archive, site: Site, folder: Path) -> Tally:
-    """Bring `folder` up to date. A file that fails holds up no other: its Problem is raised at the end."""
+def publish(archive: Archive, site: Site, folder: Path, take_over: bool = False) -> Tally:
+    """Bring `folder` up to date. A file that fails holds up no other: its Problem is raised at the end.
+
+    Pages that came from another archive are replaced only to `take_over`, or a trial run could empty the real site.
+    """
     _check_folder(folder, archive, site)
     with archive.opened(archive.today()) as stored:
         pages = PublicPages(site, archive, stored.heading().style, static=True)
-    folder.mkdir(exist_ok=True)
-    with FileLock(archive.folder / ".publishing.lock"):
+    with FileLock(archive.folder / LOCK):
+        if folder.resolve() not in (known := _folders(archive)):
+            if (folder / LIST).exists() and not take_over:
+                raise Problem(f"{folder} holds the pages of another archive. To replace them, run `publish` once.")
+            archive.write_note(FOLDERS_NOTE, [*map(str, known), str(folder.resolve())])
+        folder.mkdir(exist_ok=True)
         return _Publisher(pages, folder).run()
+
+
+def follow_decisions(archive: Archive, site: Site, date: dt.date) -> list[Path]:
+    """Take what was withdrawn or erased on `date` out of every folder that this archive was ever published to.
+
+    Only the site's own folder gets new pictures too, since the others may have been published with other settings.
+    Returns those of the others that now lack something.
+    """
+    overview, lacking = archive.overview(date), []
+    cards = (drawing_paths(date, sketch) for sketch in overview.gallery(needs_approval=False))
+    kept = (f"day/{date}/index.", *(start for page, file in cards for start in (page, f"{file}.")))
+    own = site.web.publish_folder and site.web.publish_folder.resolve()
+    for folder in (known := _folders(archive)):
+        with FileLock(archive.folder / LOCK):
+            _Section(folder, f"day/{date}", tally := Tally()).retract(kept, _decisions(overview.moderation))
+        if tally.removed and folder != own:
+            lacking.append(folder)
+    if own and own in known:
+        publish(archive, site, own)
+    return lacking
+
+
+def _folders(archive: Archive) -> list[Path]:
+    return [Path(folder) for folder in archive.note(FOLDERS_NOTE) or ()]
+
+
+def _decisions(decided: Moderation) -> str:
+    return version(sorted(decided.withdrawn), decided.clears)
 
 
 def _check_folder(folder: Path, archive: Archive, site: Site) -> None:
@@ -100,7 +137,7 @@ class _Publisher:
             with self._archive.opened(date) as stored:
                 heading = stored.heading()
             decided = self._archive.moderation(date)
-            files = self._day_files(heading, version(sorted(decided.withdrawn), decided.clears))
+            files = self._day_files(heading, _decisions(decided))
             sources = {name: content.version for name, content in files.items()}
             whole = version(heading, decided, sources, self._pages.neighbours(date), self._settings)
             if date == self._pages.today.date or not section.is_complete(whole):
@@ -233,6 +270,14 @@ class _Section:
                 self._tally.problems.append(problem)
                 version = ""
         self._save(version)
+
+    def retract(self, kept: tuple[str, ...], decisions: str) -> None:
+        """Remove all files but those made under these `decisions`, and those whose names begin as one of `kept`."""
+        stale = [name for name, entry in self._entries.items() if entry.decisions != decisions]
+        if stale := [name for name in stale if not name.startswith(kept)]:
+            for name in stale:
+                self._remove(name)
+            self._save("")
 
     def _is_current(self, name: str, content: Content) -> bool:
         return self.has(name) and self._entries[name].version == content.version

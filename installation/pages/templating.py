@@ -4,11 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
-from typing import Any
-
-import jinja2
-from babel.dates import format_date
-from babel.numbers import format_decimal
+from typing import TYPE_CHECKING, Any
 
 from installation.config import Site, WebSettings
 from installation.files import shipped
@@ -17,6 +13,9 @@ from installation.pages import languages
 from installation.pages.links import Links
 from installation.scene import colour
 from installation.values import Language
+
+if TYPE_CHECKING:
+    import jinja2
 
 WEB = shipped("assets") / "web"
 READABLE = 7.0  # WCAG's best grade for small text; a background of middle tone allows less
@@ -49,7 +48,10 @@ def logo_name(web: WebSettings) -> str | None:
 
 
 @cache
-def environment(language: Language) -> jinja2.Environment:
+def environment(language: Language) -> "jinja2.Environment":
+    import jinja2  # these wait for the first page, so that the wall starts sooner
+    from babel import Locale, dates, numbers
+
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(WEB / "templates"),
         extensions=["jinja2.ext.i18n"],
@@ -62,13 +64,13 @@ def environment(language: Language) -> jinja2.Environment:
     templates.install_gettext_translations(languages.translations(language), newstyle=True)  # type: ignore[attr-defined]
     templates.policies["ext.i18n.trimmed"] = True
     templates.globals["language"] = language
-    locale = languages.locale(language)
+    locale = Locale("en", "GB") if language == "en" else Locale(language)
     templates.filters |= {
         "colours": _colours,
-        "date": partial(format_date, locale=locale),
+        "date": partial(dates.format_date, locale=locale),
         "heading": lambda text: text[:1].upper() + text[1:],  # French days and months begin small
-        "number": partial(format_decimal, locale=locale),
-        "language_name": lambda other: languages.locale(other).languages[other].capitalize(),
+        "number": partial(numbers.format_decimal, locale=locale),
+        "language_name": lambda other: Locale(other).languages[other].capitalize(),
         "prose": partial(_paragraphs, language),
     }
     templates.tests["address"] = re.compile(r"https?://\S+").fullmatch

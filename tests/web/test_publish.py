@@ -10,12 +10,15 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from installation.archive.folder import Archive
 from installation.archive.writer import Writer
 from installation.cli.main import main
 from installation.errors import Problem
 from installation.export import day_files
 from installation.pages import static_site
 from installation.pages.links import drawing_link
+from installation.pages.public import PICTURES
+from tests.support.web import store_day
 
 
 @pytest.fixture
@@ -118,6 +121,28 @@ def test_a_withdrawn_line_leaves_the_site_even_if_no_new_picture_can_be_made(mus
         museum.publish()
     assert not [path for name in ("picture.*", "whole.*", "tile.*") for path in museum.pages.glob(f"day/*-11/{name}")]
     assert "2027-05-11/tile.jpg" not in (museum.pages / "calendar/index.html").read_text()
+
+
+def test_a_decision_reaches_a_folder_that_was_published_by_hand_and_adds_nothing_to_it(museum):
+    museum.publish()
+    before = stamps(museum.pages).keys()
+    assert static_site.follow_decisions(museum.archive, museum.site, museum.tuesday) == []
+    museum.archive.withdraw(museum.tuesday, museum.zigzag)
+    assert static_site.follow_decisions(museum.archive, museum.site, museum.tuesday) == [museum.pages]
+    assert stamps(museum.pages).keys() == before - {f"day/{museum.tuesday}/{name}" for name in PICTURES}
+    museum.archive.withdraw(museum.tuesday, museum.heart)
+    museum.configure(publish_folder=museum.pages)
+    assert static_site.follow_decisions(museum.archive, museum.wall.site, museum.tuesday) == []
+    assert stamps(museum.pages).keys() == {name for name in before if not re.search("0511-1|05-11/drawing", name)}
+
+
+def test_a_trial_on_another_archive_does_not_replace_the_site(museum, tmp_path):
+    museum.publish()
+    before = stamps(museum.pages)
+    store_day(trial := Archive(tmp_path / "trial"), museum.archive.read(museum.today))
+    with pytest.raises(Problem, match="another archive"):
+        static_site.publish(trial, museum.site, museum.pages)
+    assert stamps(museum.pages) == before
 
 
 def test_a_folder_with_somebodys_home_page_or_with_the_secret_is_refused(museum):
