@@ -3,6 +3,8 @@
 import datetime as dt
 import math
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +25,7 @@ from installation.formats.hints import NO_HINTS, TableHints
 
 if TYPE_CHECKING:
     from installation.config import CalendarSettings, Site
-    from installation.model import Day
+    from installation.model import Day, Scene
 
 DateOption = Annotated[str | None, typer.Option(metavar="D", help="Use this day's colours and width.")]
 SizeOption = Annotated[str, typer.Option(metavar="WxH", help="The size in pixels.")]
@@ -32,6 +34,12 @@ AtOption = Annotated[
     typer.Option(metavar="T", help="Seconds on the tracks' own time axis, or a time such as 14:30. [default: the end]"),
 ]
 WholeOption = Annotated[bool, typer.Option("--whole", help="A portrait of all the tracks, with no fading by age.")]
+PaperOption = Annotated[str | None, typer.Option(metavar="SIZE", help="Make a print of this size, as 100x56cm or A2.")]
+DpiOption = Annotated[int | None, typer.Option(min=10, max=2400, metavar="N", help="For a print. [default: 300]")]
+MarginOption = Annotated[str | None, typer.Option(metavar="LENGTH", help="Around a print, as 3cm or 0.")]
+CaptionOption = Annotated[str, typer.Option(metavar="TEXT", help="A line below a print.")]
+
+SCREEN_SIZE, PRINT_DPI = "3840x2160", 300
 
 
 @reads_track_files
@@ -41,27 +49,36 @@ def render(
     date: DateOption = None,
     at: AtOption = None,
     whole: WholeOption = False,
-    size: SizeOption = "3840x2160",
+    size: SizeOption = SCREEN_SIZE,
+    paper: PaperOption = None,
+    dpi: DpiOption = None,
+    margin: MarginOption = None,
+    caption: CaptionOption = "",
     site: SiteOption = None,
     data: DataOption = None,
     hints: TableHints = NO_HINTS,
 ) -> None:
-    """Draw the wall's picture of some tracks, as .png, .jpg or .svg."""
+    """Draw the wall's picture of some tracks, as .png, .jpg or .svg.
+
+    With --paper it is a print, also as .tif or .pdf, and the .svg is for a pen plotter.
+    """
     from installation.export.day_files import closing_time
-    from installation.export.picture import check_picture_name, save_picture
     from installation.scene.compose import compose, portrait
 
-    check_picture_name(output)
     if whole and at:
         raise Problem("--whole draws all the tracks, and --at one moment. Give only one of them.")
-    canvas = parse_size(size)
+    if paper and size != SCREEN_SIZE:
+        raise Problem("--size is in pixels, and --paper in centimetres. Give only one of them.")
+    if not paper and (dpi or margin or caption or output.suffix.lower() in (".pdf", ".tif", ".tiff")):
+        raise Problem("A print needs its size. Add it like --paper 100x56cm or --paper A2.")
+    save = _printer(output, paper, dpi or PRINT_DPI, margin, caption) if paper else _picture_saver(output, size)
     day, settings = day_to_draw(tracks, output, date, site, data, hints)
     if whole:
-        return save_picture(portrait([day], settings.display), math.inf, canvas, output)
+        return save(portrait([day], settings.display), math.inf)
     end = math.inf if Path(tracks).is_file() else closing_time(day)  # a stored day looks like its published picture
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
-    save_picture(scene, t, canvas, output)
+    save(scene, t)
     if at and day.published and t < (first := min(track.t[0] for track in day.published)):
         typer.echo(f"This is empty, since --at {at} is before the first track, at second {first:.0f}.", err=True)
     if day.published and not scene.tracks and not at:
@@ -78,6 +95,23 @@ def day_to_draw(
     check_not_input(output, tracks)
     settings = load_site(site)
     return open_day(tracks, settings, data, parse_date(date) if date else None, hints=hints), settings
+
+
+def _picture_saver(output: Path, size: str) -> Callable[["Scene", float], None]:
+    """Slips in the options are refused now, before the tracks are read."""
+    from installation.export.picture import check_picture_name, save_picture
+
+    check_picture_name(output)
+    return partial(save_picture, size=parse_size(size), path=output)
+
+
+def _printer(output: Path, size: str, dpi: int, margin: str | None, caption: str) -> Callable[["Scene", float], None]:
+    from installation.export.paper import Paper
+    from installation.export.picture import check_picture_name
+    from installation.export.prints import SUFFIXES, save_print
+
+    check_picture_name(output, SUFFIXES)
+    return partial(save_print, paper=Paper.parse(size, margin, caption), dpi=dpi, path=output)
 
 
 def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:
