@@ -26,6 +26,7 @@ UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001)
 WIDEST_RAY = np.radians(89.5)  # from the axis; at a right angle a ray has no ideal pixel
 TABLE_ROWS = 4096  # interpolating a fisheye's curve between so many rays is exact to a thousandth of a pixel
 
+SUFFIXES = (".yml", ".yaml", ".xml", ".json")
 ORDINARY_MODELS = ("", "plumb_bob", "rational_polynomial", "radtan", "brown")
 FISHEYE_MODELS = ("equidistant", "fisheye", "kannala_brandt")
 

@@ -4,9 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from installation.errors import Problem
 from installation.model import Floats
 
 GRID_SIDE = 32
+SMALLEST_AREA = 1.0  # square metres
 
 
 def as_points(points: ArrayLike) -> Floats:
@@ -27,8 +29,9 @@ def hull(points: Floats) -> Floats:
     return points[cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False).ravel()]
 
 
-def surface(outline: Floats) -> float:
-    return cv2.contourArea((outline - outline[0]).astype(np.float32))
+def require_area(outline: Floats) -> None:
+    if len(outline) < 3 or cv2.contourArea((outline - outline[0]).astype(np.float32)) < SMALLEST_AREA:
+        raise Problem("The area covers less than a square metre. Click its corners in order round it.")
 
 
 def grid_over(outline: Floats) -> Floats:

@@ -1,12 +1,16 @@
 """The wall's parts together, as the main loop, the web page and the watchdog see them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from installation import clock
 from installation.archive.recorder import Recorder
-from installation.config import Site
+from installation.config import NamedCamera, Site
+from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
+from installation.simulator import with_demo_calibration
+from installation.tracking.sensor_model import Disagreement
 from installation.wall.alerts import send_test
 from installation.wall.display import Display
 from installation.wall.health import Health
@@ -85,6 +89,18 @@ class RunningWall:
     @property
     def visitors(self) -> tuple[Visitor, ...]:
         return self.pipeline.today.visitors
+
+    @property
+    def cameras(self) -> tuple[NamedCamera, ...]:
+        return with_demo_calibration(self.site).all_cameras
+
+    @property
+    def rig(self) -> Rig:
+        return Rig.from_site(with_demo_calibration(self.site))
+
+    @property
+    def disagreements(self) -> Sequence[Disagreement]:
+        return ()
 
     def health(self, private: bool) -> dict[str, Any]:
         return self.monitor.report(private)

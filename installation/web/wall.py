@@ -1,9 +1,12 @@
 """What the web page needs from the running wall."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
-from installation.config import Site
+from installation.config import NamedCamera, Site
+from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
+from installation.tracking.sensor_model import Disagreement
 
 Stage = Literal["camera", "foreground", "sun", "people", "tracks"]
 
@@ -34,6 +37,18 @@ class Wall(Protocol):
     @property
     def visitors(self) -> tuple[Visitor, ...]:
         """Everyone on the floor now."""
+
+    @property
+    def cameras(self) -> tuple[NamedCamera, ...]:
+        """Those that are really running, after --source and with the demo's calibration. A replay has none."""
+
+    @property
+    def rig(self) -> Rig:
+        """Their geometry, with the sizes of their pictures."""
+
+    @property
+    def disagreements(self) -> Sequence[Disagreement]:
+        """Where two cameras saw the same walkers, since their floor points last changed."""
 
     def health(self, private: bool) -> dict[str, Any]:
         """Figures and faults, ready for JSON. Only a `private` report names paths and hosts."""

@@ -13,11 +13,12 @@ from playwright.sync_api import expect, sync_playwright
 
 from installation.archive.folder import Archive
 from installation.config import WebSettings, load_site
+from installation.geometry.rig import Rig
 from installation.model import Day, Drawing, Floor, Track, Verdict
 from installation.scene.days import start_of
 from installation.scene.styles import Stylist
 from installation.setup import site_folder
-from installation.simulator import Atrium
+from installation.simulator import Atrium, with_demo_calibration
 from installation.wall.check import check_site
 from installation.web.server import WebServer
 from tests.support.walls import Wall
@@ -151,6 +152,7 @@ class StandIn:
     relearnt: int = 0
     state: str = "live"
     visitors: tuple = ()
+    disagreements: tuple = ()
     floor: Floor = field(default_factory=lambda: Floor.around([]))
 
     @property
@@ -160,8 +162,21 @@ class StandIn:
     def health(self, private):
         return {**self.figures, "private": private}
 
+    @property
+    def cameras(self):
+        return with_demo_calibration(self.site).all_cameras
+
+    @property
+    def rig(self):
+        return self._rig(self.site)
+
     def check(self, site):
         check_site(site)
+        self._rig(site)
+
+    def _rig(self, site):
+        site = with_demo_calibration(site)
+        return Rig.from_site(site, {camera.name: (640, 360) for camera in site.all_cameras})
 
     def flush(self):
         pass

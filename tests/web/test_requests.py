@@ -13,8 +13,6 @@ from installation.web.console.api import Console
 from tests.support.web import Client
 
 PALETTE = {"name": "Ours", "colours": ["navy", "gold"]}
-SQUARE = [[100, 100], [300, 100], [300, 300], [100, 300]]
-SIDES = [5, 5, 5, 5, None, None]
 
 
 def version(served):
@@ -29,7 +27,7 @@ def test_every_request_of_the_console_needs_the_secret(served):
     before, routes = served.files(), Console(served.wall, served.archive, None, None, None).routes()
     assert len(routes) > 15
     for route in routes:
-        path = route.path_format.format(date=served.today, track=1, file="ember", stage="camera")
+        path = route.path_format.format(date=served.today, track=1, file="ember", stage="camera", name="camera")
         for method in route.methods:
             assert served.public.send(method, path, {}).status == 401, path
             assert Client(served.address, served.secret[:-1]).send(method, path, {}).status == 401, path
@@ -118,22 +116,11 @@ def test_bad_requests_are_refused_in_words_and_change_nothing(served):
         ({"display": {"fade": {"a": [None]}}}, "cannot be saved"),
         ({"display": {"fullscreen": False}}, "cannot change display.fullscreen"),
         ({"web": {"secret_file": "site.toml"}}, "unknown setting 'web'"),
-        ({"camera": {"source": "../photos"}}, "The source is"),
-        ({"camera": {"source": "file:///photos/a.jpg"}}, "The source is"),
-        ({"camera": {"lens": "../secret.txt"}}, "Choose a lens file"),
         ({"pins": {"2027-06-01": {"ink": "bluish"}}}, "not a colour"),
         ({"pins": {"0001-01-01": {"ink": "red"}}}, "1971"),
     ]
-    bad_floors = [
-        ({"points": SQUARE[:3], "distances": SIDES}, "four points"),
-        ({"points": [[0, 0], [10, 10], [20, 20], [30, 30]], "distances": SIDES}, "collinear"),
-        ({"points": [[x * 9, y] for x, y in SQUARE], "distances": SIDES}, "outside the camera's picture"),
-        ({"area": SQUARE[:2]}, "three points"),
-        ({"area": [[0, 0], [1, 0], [0, 1]]}, "square metre"),
-    ]
     requests = [
         *(("PATCH /api/settings", {"version": now, "changes": bad}, 422, why) for bad, why in bad_changes),
-        *(("PUT /api/floor", {"version": now, **bad}, 422, why) for bad, why in bad_floors),
         ("PATCH /api/settings", {"version": "old", "changes": {"display": {"fade": 2}}}, 409, "has been changed"),
         ("PATCH /api/settings", b"{", 422, "not JSON"),
         ("PATCH /api/settings", b"[" * 50_000, 422, "not JSON"),
@@ -170,7 +157,7 @@ JSON = st.recursive(
 def test_no_value_breaks_the_server_or_the_site_file(served, value):
     answers = [
         change(served, {"display": {"fade": value}}),
-        change(served, {"camera": {"lens": value}}),
+        served.console.send("POST", "/api/cameras", {"name": value, "source": value}),
         change(served, {"pins": {"2027-06-01": {"note": value, "ink": "red"}}}),
         served.console.send("POST", "/api/floor/check", {"masks": value, "area": value}),
         served.console.send("POST", "/api/week", {"date": "2027-06-01", "palette": {"colours": [value]}}),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from installation.geometry.projection import site_projection
+from installation.geometry.rig import Rig
 from tests.support.walls import until
 from tests.support.web import Client
 
@@ -28,7 +28,7 @@ def test_from_init_to_a_calibrated_wall_without_an_editor(new_wall, page, enter)
     board = panel.locator("#board")
     expect(panel.locator("#fit")).to_have_text("The floor is not calibrated yet.")
     for label, stage in {"Foreground": "foreground", "Sun": "sun", "People": "people", "Tracks": "tracks"}.items():
-        with page.expect_response(f"**/api/camera/{stage}") as answer:
+        with page.expect_response(f"**/api/camera/{stage}?*") as answer:
             panel.get_by_role("radio", name=label).check()
         assert answer.value.headers["content-type"] == "image/jpeg"
 
@@ -83,13 +83,13 @@ def test_points_are_placed_moved_and_removed_by_keyboard_and_by_dragging(served,
 
 def test_the_camera_is_chosen_and_the_background_relearnt(served, page, enter):
     panel = enter(served, "camera")
-    panel.get_by_label("Source").fill("basler:emulator")
+    panel.get_by_label("Source:").fill("basler:emulator")
     panel.get_by_label("Exposure").fill("ten")
     panel.get_by_role("button", name="Save camera").press("Enter")
     expect(page.locator("#notice")).to_contain_text("is not a number")
     panel.get_by_label("Exposure").fill("7,5")
     panel.get_by_role("button", name="Save camera").press("Enter")
-    expect(page.locator("#notice")).to_contain_text("until it is restarted")
+    expect(panel.locator("#not-in-use")).to_contain_text("not running on this source")
     assert (served.site.camera.source, served.site.camera.exposure_ms) == ("basler:emulator", 7.5)
     panel.get_by_role("button", name="Relearn the background").press("Enter")
     until(lambda: served.wall.relearnt == 1)
@@ -114,6 +114,6 @@ def test_new_floor_points_leave_the_area_and_the_camera_where_they_were(served):
     version = served.console.get("/api/floor").json["version"]
     draft = {"version": version, "points": CORNERS, "distances": [10, 6, 10, 6, None, None]}
     assert served.console.send("PUT", "/api/floor", draft).status == 200
-    pixels = site_projection(served.site).to_image(served.site.floor.area)
+    pixels = Rig.from_site(served.site).cameras[0].projection.to_image(served.site.floor.area)
     assert pixels == pytest.approx(np.array([(80, 40), (560, 40), (560, 320)]), abs=0.5)
     assert served.site.camera.position == pytest.approx((5, 3, 20))

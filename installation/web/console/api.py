@@ -5,10 +5,9 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any
 
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -18,14 +17,16 @@ from installation.files import shipped
 from installation.scene.palettes import read_palettes
 from installation.tomlfile import Table
 from installation.web.console import week
-from installation.web.console.floor import FloorDraft, FloorEdit, FloorTools
+from installation.web.console.cameras import CameraList, DeviceEdit, NewCamera, Which
+from installation.web.console.floor import FloorDraft, FloorEdit, FloorTools, Marked
 from installation.web.console.palettes import NewPalette, PaletteEdit, Palettes, PaletteVersion
+from installation.web.console.plan import AreaEdit, FloorPlan
 from installation.web.console.settings import Settings, SiteEdit
 from installation.web.console.tracks import Search, find_tracks
 from installation.web.job_queues import JobQueue
 from installation.web.secret import Secret
 from installation.web.validation import validated
-from installation.web.wall import Stage, Wall
+from installation.web.wall import Wall
 
 
 class Console:
@@ -33,10 +34,11 @@ class Console:
         self._wall, self._archive, self._secret, self._queue = wall, archive, secret, queue
         self._settings = Settings(wall, site_file)
         self._palettes = Palettes(wall, self._settings)
-        self._floor = FloorTools(wall, self._settings)
+        self._cameras = CameraList(wall, self._settings, site_file)
 
     def routes(self) -> list[Route]:
-        settings, palettes, floor, route = self._settings, self._palettes, self._floor, self._route
+        settings, palettes, cameras, route = self._settings, self._palettes, self._cameras, self._route
+        floor, plan = FloorTools(self._wall, cameras), FloorPlan(self._wall, cameras)
         return [
             route("GET /settings", settings.show),
             route("PATCH /settings", settings.save, SiteEdit),
@@ -51,13 +53,21 @@ class Console:
             route("DELETE /days/{date:date}/withdrawn/{track:number}", partial(self._archive.withdraw, undo=True)),
             route("POST /clears", self._clear),
             route("DELETE /clears", self._undo_clear),
-            route("GET /camera/{stage}", self._stage),
-            route("GET /floor", floor.show),
+            route("GET /cameras", cameras.show),
+            route("POST /cameras", cameras.add, NewCamera),
+            route("PATCH /cameras/{name}", cameras.set_device, DeviceEdit),
+            route("DELETE /cameras/{name}", cameras.remove),
+            route("GET /camera/{stage}", floor.stage, Which),
+            route("GET /floor", floor.show, Which),
             route("PUT /floor", floor.save, FloorEdit),
             route("POST /floor/check", floor.check, FloorDraft),
             route("POST /floor/grid", floor.grid, FloorDraft),
             route("POST /alerts/test", lambda: self._wall.send_test_alert()),
-            route("POST /relearn", self._wall.relearn),
+            route("POST /floor/places", floor.places, Marked),
+            route("GET /plan", plan.show),
+            route("PUT /plan/area", plan.save_area, AreaEdit),
+            route("POST /plan/refine", plan.refine),
+            route("POST /relearn", cameras.relearn, Which),
         ]
 
     def _route(self, address: str, answer: Callable[..., Any], kind: type[Table] | None = None) -> Route:
@@ -105,8 +115,3 @@ class Console:
     def _today(self) -> dict[str, Any]:
         today = self._wall.style.date
         return {"today": str(today), "cleared": bool(self._archive.moderation(today).clears)}
-
-    def _stage(self, stage: str) -> bytes:
-        if stage not in get_args(Stage):
-            raise HTTPException(404, f"The stages are {', '.join(get_args(Stage))}.")
-        return self._floor.stage(cast(Stage, stage))

@@ -1,37 +1,39 @@
-"""Calibrating the floor from what a technician draws on the camera's picture. The page knows only pixels."""
+"""Calibrating one camera from what a technician draws on its picture."""
 
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Annotated, Any, cast, get_args
 
-import cv2
 import numpy as np
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
-from installation.config import Point, Site
+from installation.config import NamedCamera, Point, Polygon, Site
 from installation.errors import Problem
-from installation.geometry.calibration import floor_from_distances
+from installation.geometry.calibration import check_in_picture, floor_from_distances
 from installation.geometry.check_picture import check_picture
-from installation.geometry.projection import Projection, as_points, clearance, site_projection
-from installation.geometry.rig import Rig
+from installation.geometry.polygons import as_points, clearance, require_area
+from installation.geometry.rig import CameraGeometry
 from installation.model import Floats, Image, Size
-from installation.tomlfile import Table
-from installation.web.console.settings import Settings
-from installation.web.editing import Changes
+from installation.web.console.cameras import CameraList, Which, require_version, version_of
 from installation.web.live import jpeg_of
 from installation.web.wall import Stage, Wall
 
 PAIRS = ((0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3))  # the four sides, then the diagonals
-SMALLEST_AREA = 1.0  # square metres
-HORIZON_MARGIN = 1.0  # metres by which a corner of the area may miss the floor that the camera can resolve
+HORIZON_MARGIN = 1.0  # metres by which a point may miss the floor that the camera can resolve
+NO_PICTURE = "This camera sends no picture just now. Outside the opening hours none does; otherwise see Health."
 
-Pixel = Annotated[float, Field(ge=-100_000, le=100_000)]
-Outline = Annotated[list[tuple[Pixel, Pixel]], Field(max_length=200)]
+Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
+Outline = Annotated[list[tuple[Coordinate, Coordinate]], Field(max_length=200)]
 
 
-class FloorDraft(Table):
-    """What is left out stays as it is."""
+class Marked(Which):
+    points: Outline | None = None  # in pixels, as are the area and the masks
 
-    points: Outline | None = None
+
+class FloorDraft(Marked):
+    """What is left out stays as it is. The points come with their `places` in metres, or else with `distances`."""
+
+    places: Outline | None = None
     distances: Annotated[list[float | None], Field(min_length=6, max_length=6)] = [None] * 6
     area: Outline | None = None
     masks: Annotated[list[Outline], Field(max_length=100)] | None = None
@@ -42,101 +44,140 @@ class FloorEdit(FloorDraft):
 
 
 class FloorTools:
-    def __init__(self, wall: Wall, settings: Settings) -> None:
-        self._wall, self._settings = wall, settings
+    def __init__(self, wall: Wall, cameras: CameraList) -> None:
+        self._wall, self._cameras = wall, cameras
 
-    def stage(self, stage: Stage) -> bytes:
-        return jpeg_of(self._view(stage))
+    def stage(self, stage: str, which: Which) -> bytes:
+        if stage not in get_args(Stage):
+            raise HTTPException(404, f"The stages are {', '.join(get_args(Stage))}.")
+        return jpeg_of(self._view(cast(Stage, stage), self._cameras.named(which.camera)))
 
     def grid(self, draft: FloorDraft) -> bytes:
-        site = self._settings.with_changes(self._changes(draft))
-        if not site.floor.image_points:
-            raise Problem("The grid needs four floor points and their distances.")
-        return jpeg_of(check_picture(self._view("camera"), Rig.from_site(site).cameras[0]))
+        camera, site = self._drafted(draft)
+        return jpeg_of(
+            check_picture(self._view("camera", camera), CameraGeometry.from_settings(camera, site.floor.area))
+        )
 
-    def show(self, size: Size | None = None) -> dict[str, Any]:
-        site, version, _ = self._settings.current()
+    def places(self, marked: Marked) -> list[Point]:
+        """Where a calibrated camera puts some of its pixels, so that another can share those marks."""
+        camera = self._cameras.named(marked.camera)
+        return _on_floor(marked.points or [], self._geometry(camera), "Mark") if marked.points else []
+
+    def show(self, which: Which) -> dict[str, Any]:
+        camera, site = self._cameras.named(which.camera), self._cameras.site
         try:
-            fit, area = _fit_in_words(site, size or self._size()), _area_in_pixels(site)
+            geometry = CameraGeometry.from_settings(camera)
+            fit, area = _fit_in_words(geometry), _area_in_pixels(geometry, site)
         except Problem as problem:
             fit, area = str(problem), []
         return {
-            "version": version,
-            "points": site.floor.image_points,
-            "distances": _as_typed(as_points(site.floor.floor_points)),
+            "version": version_of(_drawn(camera, site)),
+            "points": camera.image_points,
+            "places": camera.floor_points,
+            "distances": _as_typed(as_points(camera.floor_points)),
             "area": area,
-            "masks": site.camera.masks,
+            "masks": camera.masks,
             "fit": fit,
         }
 
     def check(self, draft: FloorDraft) -> dict[str, Any]:
-        site = self._settings.with_changes(self._changes(draft))
-        return {"fit": _agreement(draft, site) + _fit_in_words(site, self._size())}
+        camera, site = self._drafted(draft)
+        fit = _fit_in_words(self._geometry(camera, site.floor.area))
+        check_in_picture(draft.points or [], self._size(camera))
+        self._wall.check(site)
+        return {"fit": _agreement(draft, camera) + fit}
 
     def save(self, edit: FloorEdit) -> dict[str, Any]:
-        file, checked, size = self._settings.file(edit.version), self.check(edit), self._size()
-        file.save(self._changes(edit))  # the tracker now starts again, and has no picture for a moment
-        return {**self.show(size), **checked}
+        camera = self._cameras.named(edit.camera)
+        require_version(edit.version, _drawn(camera, self._cameras.site))
+        self._cameras.require_own_pictures()
+        checked, (keys, floor) = self.check(edit), self._changes(edit, camera)
+        self._cameras.save({camera.name: keys}, floor)
+        return {**self.show(edit), **checked}
 
-    def _view(self, stage: Stage) -> Image:
-        picture = self._wall.camera_view(stage)
-        if picture is None:
-            raise HTTPException(503, "There is no camera picture just now.")
+    def _view(self, stage: Stage, camera: NamedCamera) -> Image:
+        if (picture := self._wall.camera_view(stage, camera.name)) is None:
+            raise HTTPException(503, NO_PICTURE)
         return picture
 
-    def _size(self) -> Size:
-        height, width = self._view("camera").shape[:2]
-        return width, height
+    def _size(self, camera: NamedCamera) -> Size:
+        """A camera that is starting again with new settings has no picture for a moment, and still has its size."""
+        known = next((each.size for each in self._wall.rig.cameras if each.name == camera.name), None)
+        return known or cast(Size, self._view("camera", camera).shape[1::-1])
 
-    def _changes(self, draft: FloorDraft) -> Changes:
+    def _geometry(self, camera: NamedCamera, area: Polygon | None = None) -> CameraGeometry:
+        return CameraGeometry.from_settings(camera, area).sized(self._size(camera))
+
+    def _drafted(self, draft: FloorDraft) -> tuple[NamedCamera, Site]:
+        """The camera and the site as they would be. This needs no site file, so the demo can be tried without one."""
+        camera, site = self._cameras.named(draft.camera), self._cameras.site
+        keys, floor = self._changes(draft, camera)
+        new = _with(camera, keys)
+        cameras = (new if each == camera else each for each in site.all_cameras)
+        return new, site.with_cameras(cameras, floor.get("area", site.floor.area))
+
+    def _changes(self, draft: FloorDraft, camera: NamedCamera) -> tuple[dict[str, Any], dict[str, Any]]:
+        """To the camera's keys, and to the floor's."""
         if any(0 < len(outline) < 3 for outline in (draft.area or (), *(draft.masks or ()))):
             raise Problem("An area or a mask needs three points or more.")
-        old = self._settings.current()[0]
-        floor: dict[str, Any] = {}
-        camera: dict[str, Any] = {} if draft.masks is None else {"masks": _listed(*filter(None, draft.masks))}
-        area = draft.area
+        site, area = self._cameras.site, draft.area
+        keys: dict[str, Any] = {} if draft.masks is None else {"masks": _listed(*filter(None, draft.masks))}
         if draft.points is not None:
-            sides = [side for side in draft.distances[:4] if side is not None]
-            metres = floor_from_distances(draft.points, sides, draft.distances[4:])
-            floor = {"image_points": _listed(*draft.points), "floor_points": _listed(*metres)}
-            # The new points bring a new origin, so whatever else is in metres moves with it.
-            if before := _projection_if_sound(old):
-                area = _area_in_pixels(old) if area is None else area
-                if old.camera.position:
-                    camera["position"] = _moved(old.camera.position, before.to_floor(draft.points), as_points(metres))
-        if area is not None:
-            site = self._settings.with_changes({"floor": {**floor, "area": None}})
-            floor["area"] = _area_in_metres(area, site, self._size()) if area else None
-        return {table: keys for table, keys in (("floor", floor), ("camera", camera)) if keys}
+            metres = _metres(draft, draft.points)
+            keys |= {"image_points": _listed(*draft.points), "floor_points": _listed(*metres)}
+            keys |= {"position": list(camera.position)} if camera.position else {}
+            if draft.places is None and any(each.image_points for each in site.all_cameras if each != camera):
+                raise Problem("Another camera has fixed the floor's metres, so give each point's place in them.")
+            # Distances bring a new origin, so whatever else is in metres moves with it.
+            with suppress(Problem):  # a broken calibration must not stand in the way of a new one
+                before = CameraGeometry.from_settings(camera)
+                if draft.places is None and before.calibration:
+                    area = _area_in_pixels(before, site) if area is None else area
+                    if camera.position:
+                        was = before.calibration.to_floor(draft.points)
+                        keys["position"] = _moved(camera.position, was, as_points(metres))
+        if not area:
+            return keys, {} if area is None else {"area": None}
+        outline = _on_floor(area, self._geometry(_with(camera, keys)), "Area point")
+        require_area(as_points(outline))
+        return keys, {"area": outline}
+
+
+def _with(camera: NamedCamera, keys: dict[str, Any]) -> NamedCamera:
+    return NamedCamera(**{key: value for key, value in {**dict(camera), **keys}.items() if value is not None})
+
+
+def _drawn(camera: NamedCamera, site: Site) -> object:
+    """All that this camera's picture shows. The area of several cameras is drawn on the plan."""
+    return camera.image_points, camera.floor_points, camera.masks, len(site.all_cameras) == 1 and site.floor.area
 
 
 def _listed(*items: Any) -> list[Any] | None:
     return [np.asarray(item).tolist() for item in items] or None
 
 
-def _projection_if_sound(site: Site) -> Projection | None:
-    """A broken calibration must not stand in the way of a new one."""
-    try:
-        return site_projection(site)
-    except Problem:
-        return None
+def _metres(draft: FloorDraft, points: list[Point]) -> list[Point]:
+    if draft.places is None:
+        sides = [side for side in draft.distances[:4] if side is not None]
+        return list(floor_from_distances(points, sides, draft.distances[4:]))
+    if not 4 <= len(points) == len(draft.places):
+        raise Problem("Mark four points or more, and give each one its place in metres.")
+    return draft.places
 
 
-def _area_in_pixels(site: Site) -> list[Point]:
-    projection = site_projection(site)
-    return projection.to_image(site.floor.area).round(1).tolist() if projection and site.floor.area else []
+def _area_in_pixels(camera: CameraGeometry, site: Site) -> list[Point]:
+    if not (camera.calibration and site.floor.area) or len(site.all_cameras) > 1:
+        return []
+    return camera.calibration.to_image(site.floor.area).round(1).tolist()
 
 
-def _area_in_metres(pixels: list[Point], site: Site, size: Size) -> list[Point]:
-    projection = site_projection(site, size)
-    if projection is None:
-        raise Problem("The area is measured on the floor, so mark the four floor points first.")
-    metres = projection.to_floor(pixels)
-    for index in np.flatnonzero(clearance(projection.footprint(size), metres) < -HORIZON_MARGIN):
-        raise Problem(f"Point {index + 1} of the area is off the floor or too far away. Move it nearer.")
-    if cv2.contourArea((metres - metres[0]).astype(np.float32)) < SMALLEST_AREA:
-        raise Problem("The area covers less than a square metre. Click its corners in order round it.")
-    return metres.round(2).tolist()
+def _on_floor(pixels: list[Point], camera: CameraGeometry, what: str) -> list[Point]:
+    if camera.calibration is None or camera.cover is None:
+        raise Problem("This is measured on the floor, so mark the floor points first.")
+    metres = camera.calibration.to_floor(pixels)
+    for index in np.flatnonzero(clearance(camera.cover, metres) < -HORIZON_MARGIN):
+        raise Problem(f"{what} {index + 1} is off the floor or too far away. Move it nearer.")
+    return (metres.round(2) + 0.0).tolist()
 
 
 def _moved(position: tuple[float, float, float], before: Floats, after: Floats) -> list[float]:
@@ -159,15 +200,14 @@ def _as_typed(metres: Floats) -> list[float]:
     return distances[:4] if rectangle else distances
 
 
-def _agreement(draft: FloorDraft, site: Site) -> str:
+def _agreement(draft: FloorDraft, camera: NamedCamera) -> str:
     """Five distances always fit; a rectangle's four and a full six check each other."""
-    if not draft.points or draft.distances.count(None) == 1:
+    if not draft.points or draft.places or draft.distances.count(None) == 1:
         return ""
-    pairs = zip(draft.distances, _distances(as_points(site.floor.floor_points)), strict=True)
+    pairs = zip(draft.distances, _distances(as_points(camera.floor_points)), strict=True)
     worst = max(abs(typed - fitted) for typed, fitted in pairs if typed is not None)
     return f"Your distances agree with each other to within {worst * 100:.0f} cm. "
 
 
-def _fit_in_words(site: Site, size: Size) -> str:
-    fit = Rig.from_site(site).cameras[0].sized(size).fit
-    return fit.summary if fit else "The floor is not calibrated yet."
+def _fit_in_words(camera: CameraGeometry) -> str:
+    return camera.fit.summary if camera.fit else "The floor is not calibrated yet."

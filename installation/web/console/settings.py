@@ -1,13 +1,12 @@
 """The part of the site file that the console shows and edits."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 from pydantic import JsonValue
 
-from installation.config import Site, names_a_file
+from installation.config import Site
 from installation.errors import Problem
 from installation.tomlfile import Table
 from installation.web.editing import Changes, EditedFile, tried
@@ -18,7 +17,6 @@ from installation.web.wall import Wall
 EDITABLE = {
     "display": {"highlight", "monday_width", "sunday_width", "fade", "rotate", "mirror"},
     "drawings": {"keenness", "atypical_model"},
-    "camera": {"source", "lens", "exposure_ms", "gain"},
 }
 NO_SITE = (
     "This wall runs without a site file, so settings can be tried here but not saved. "
@@ -31,7 +29,6 @@ Keys = dict[str, JsonValue]
 class SiteChanges(Table):
     display: Keys | None = None
     drawings: Keys | None = None
-    camera: Keys | None = None
     pins: dict[Date, Keys | None] | None = None
 
 
@@ -66,14 +63,12 @@ class Settings:
     def show(self) -> dict[str, Any]:
         site, version, unsaveable = self.current()
         values = site.model_dump(mode="json", include={**EDITABLE, "pins": True})
-        values["camera"]["lens"] = site.camera.lens and site.camera.lens.name
         return {
             "version": version,
             "unsaveable": unsaveable,
             "today": str(self._wall.style.date),
             "timezone": site.calendar.zone.key if site.calendar.timezone else None,
             "values": values,
-            "lenses": sorted({*self._lenses(), *filter(None, [values["camera"]["lens"]])}),
         }
 
     def save(self, edit: SiteEdit) -> dict[str, Any]:
@@ -85,14 +80,4 @@ class Settings:
         for table, editable in EDITABLE.items():
             for key in sorted(changes.get(table, {}).keys() - editable):
                 raise Problem(f"The console cannot change {table}.{key}.")
-        camera = asked.camera or {}
-        if camera.get("lens") not in (None, *self._lenses()):
-            raise Problem("Choose a lens file from the site's folder.")
-        source = str(camera.get("source") or "demo")
-        if names_a_file(source) or re.match(r"(?!rtsps?:|https?:)\w+://", source, re.IGNORECASE):
-            raise Problem("The source is basler, basler:SERIAL, a webcam's number, an rtsp or http address, or demo.")
         return changes
-
-    def _lenses(self) -> list[str]:
-        files = self._site_file.parent.iterdir() if self._site_file else ()
-        return [path.name for path in files if path.suffix.lower() in (".yml", ".yaml")]

@@ -1,5 +1,6 @@
-// Placing and moving points on the camera's picture, by mouse, finger or keyboard. Points are in camera pixels.
+// Placing and moving points on a picture, by mouse, finger or keyboard. Points are in the picture's pixels.
 
+import { showPicture } from "../repeat.js";
 import { find, make } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -7,19 +8,21 @@ const LONG_STEP = 20;
 const LOUPE_RADIUS = 30;
 const HANDLE_RADIUS = 12; // on the screen
 
-const svg = find("#board");
-
 export class Board {
   /** For each tool, a list of outlines. New points go to the last one. */
   shapes = { points: [[]], area: [[]], masks: [[]] };
   tool = "points";
   size = null;
+  mostPoints = Infinity;
   #cross = [0, 0];
 
-  /** `changed` is called with the tool whose shape has changed. */
-  constructor(changed) {
+  /** `changed` is called with the tool whose shape has changed, and the index of a point removed from within it. */
+  constructor(svg, changed) {
+    this.svg = svg;
     this.changed = changed;
-    svg.addEventListener("click", (event) => event.target.closest("#handles") || this.#place(this.#at(event)));
+    svg.addEventListener("click", (event) => {
+      if (event.detail < 2 && !event.target.closest(".handles")) this.#place(this.#at(event));
+    });
     svg.addEventListener("pointermove", (event) => this.#aim(this.#at(event)));
     svg.addEventListener("keydown", (event) => {
       if (event.target !== svg) return;
@@ -32,12 +35,26 @@ export class Board {
     new ResizeObserver(() => this.draw()).observe(svg);
   }
 
+  /** Show the picture that `asking` fetches, or else say in `message` why there is none. An old one never stays. */
+  async show(asking, message) {
+    const response = await asking.catch(() => null);
+    const image = find("image", this.svg);
+    message.hidden = Boolean(response?.ok);
+    if (response?.ok) {
+      const { naturalWidth, naturalHeight } = await showPicture(image, response);
+      return this.resize(naturalWidth, naturalHeight);
+    }
+    image.removeAttribute("href");
+    message.textContent = (await response?.json().catch(() => null))?.error ?? "The wall does not answer.";
+  }
+
   resize(width, height) {
-    if (this.size?.[0] === width && this.size[1] === height) return false;
+    this.svg.parentElement.hidden = false;
+    if (this.size?.[0] === width && this.size[1] === height) return;
     this.size = [width, height];
-    svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    this.svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
     this.#aim([Math.round(width / 2), Math.round(height / 2)]);
-    return true;
+    this.draw();
   }
 
   removeLast() {
@@ -53,21 +70,21 @@ export class Board {
   draw() {
     this.#drawOutlines();
     const handles = this.shapes[this.tool].flatMap((outline) => outline.map((point) => this.#handle(outline, point)));
-    find("#handles").replaceChildren(...handles);
+    find(".handles", this.svg).replaceChildren(...handles);
   }
 
   #drawOutlines() {
     const polygons = Object.entries(this.shapes).flatMap(([tool, outlines]) =>
       outlines.map((outline) => make("polygon", { class: tool, points: outline.join(" ") })),
     );
-    find("#outlines").replaceChildren(...polygons);
+    find(".outlines", this.svg).replaceChildren(...polygons);
   }
 
   #handle(outline, point) {
     const number = outline.indexOf(point) + 1;
     const label = { class: this.tool, tabindex: 0, role: "button", "aria-label": `Point ${number}` };
     const handle = make("g", label, make("circle", { r: HANDLE_RADIUS }), make("text", {}, number));
-    const scale = (this.size?.[0] ?? 1) / (svg.clientWidth || 1);
+    const scale = (this.size?.[0] ?? 1) / (this.svg.clientWidth || 1);
     const position = () => handle.setAttribute("transform", `translate(${point}) scale(${scale})`);
     const move = (to) => {
       point.splice(0, 2, ...to);
@@ -83,8 +100,8 @@ export class Board {
       if (event.key in ARROWS) move(this.#stepped(point, event));
       else if (event.key === "Delete" || event.key === "Backspace") {
         outline.splice(number - 1, 1);
-        svg.focus();
-        this.#edited();
+        this.svg.focus();
+        this.#edited(number - 1);
       } else return;
       event.preventDefault();
     });
@@ -94,28 +111,28 @@ export class Board {
 
   #place(point) {
     const outline = this.shapes[this.tool].at(-1);
-    if (this.tool === "points" && outline.length >= 4) return;
+    if (this.tool === "points" && outline.length >= this.mostPoints) return;
     outline.push(point);
     this.#edited();
   }
 
-  #edited() {
+  #edited(removed) {
     this.draw();
-    this.changed(this.tool);
+    this.changed(this.tool, removed);
   }
 
   #aim([x, y]) {
     this.#cross = [x, y];
     const cross = (arm) => `M${x - arm} ${y}h${2 * arm}M${x} ${y - arm}v${2 * arm}`;
-    const loupe = find("#loupe");
-    find("#crosshair").setAttribute("d", cross(this.size[0] / 50));
+    const loupe = this.svg.nextElementSibling;
+    find(".crosshair", this.svg).setAttribute("d", cross(this.size[0] / 50));
     find("path", loupe).setAttribute("d", cross(LOUPE_RADIUS / 5));
     loupe.setAttribute("viewBox", [x - LOUPE_RADIUS, y - LOUPE_RADIUS, 2 * LOUPE_RADIUS, 2 * LOUPE_RADIUS].join(" "));
     loupe.classList.toggle("left", x > this.size[0] / 2);
   }
 
   #at({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM().inverse());
     return this.#inside([x, y]);
   }
 

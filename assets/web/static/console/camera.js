@@ -1,92 +1,100 @@
-// The technician's panel: the tracker's stages, the floor, and the camera's settings.
+// The technician's panel: choosing, adding and setting the cameras.
 
-import { keepLive, showPicture, whileShown } from "../repeat.js";
-import { action, call, request } from "./api.js";
-import { Board } from "./board.js";
+import { keepLive, whileShown } from "../repeat.js";
+import { action, call } from "./api.js";
 import { find, make, typedNumber } from "./dom.js";
-import { adopt, settings, settingsForm } from "./settings.js";
+import { hasUnsavedFloor, showFloor, startFloor } from "./floor.js";
+import { startPlan } from "./plan.js";
+import { settingsForm } from "./settings.js";
 
-const RENEW_SECONDS = 0.5;
+const RENEW_SECONDS = 1;
 
-const form = find("#floor");
-const distances = [...form.querySelectorAll("#distances input")];
-const unsaved = new Set(); // the tools whose shapes have changed
-let checked = {}; // the draft that the metre grid shows
-let board;
+const device = find("#device");
+const touched = new Set(); // the fields of that form that were typed in; no others are written
+let cameras = [];
+let lenses = [];
+let chosen; // the camera, as it was when the form was filled
+
+const address = (camera) => `cameras/${encodeURIComponent(camera.name)}`;
 
 export function startCamera() {
-  board = new Board(changed);
-  whileShown(form, RENEW_SECONDS, action(showStage));
-  form.addEventListener("input", ({ target }) => (target.name === "tool" ? takeTool(target.value) : changed("points")));
-  form.addEventListener("submit", action(({ submitter }) => submit(submitter.name === "save")));
-  find("#undo-point").addEventListener("click", () => board.removeLast());
-  find("#start-again").addEventListener("click", () => board.startAgain());
-  find("#another-mask").addEventListener("click", () => {
-    board.shapes.masks.push([]);
-    find("#board").focus();
-  });
+  startFloor();
+  startPlan(() => hasUnsavedFloor() || showFloor(chosen.name, cameras));
+  whileShown(device, RENEW_SECONDS, () => call("GET", "cameras").then(adopt, () => {}));
+  find("#cameras").addEventListener("click", action(switchCamera));
+  device.addEventListener("input", ({ target }) => touched.add(target));
+  device.addEventListener("submit", action(saveDevice));
+  find("#new-camera").addEventListener("submit", action(add));
+  find("#remove-camera").addEventListener("click", action(remove));
   find("#relearn").addEventListener("click", action(async () => {
-    await call("POST", "relearn");
+    await call("POST", "relearn", { camera: chosen.name });
     return "The tracker is learning the background anew.";
   }));
-  const lenses = settings.lenses.map((name) => make("option", {}, name));
-  find("[name='camera.lens']").append(make("option", { value: "" }, "None"), ...lenses);
   settingsForm(find("#orientation"), "The orientation is saved.");
-  settingsForm(find("#device"), "The camera’s settings are saved.");
   keepLive(find("#orientation img"));
 }
 
-function changed(tool) {
-  unsaved.add(tool);
-  find("#fit").textContent = "Not saved yet.";
+/** Take up the list of cameras, and turn to the one named `wanted`, if any. */
+async function adopt(answer, wanted) {
+  const outline = (list) => JSON.stringify(list.map(({ name, calibrated }) => [name, calibrated]));
+  const [listChanged, lensesChanged] = [outline(cameras) !== outline(answer.cameras), `${lenses}` !== `${answer.lenses}`];
+  ({ cameras, lenses } = answer);
+  const current = cameras.find(({ name }) => name === (wanted ?? chosen?.name)) ?? cameras[0];
+  const turning = current.name !== chosen?.name;
+  find("#not-in-use").textContent = current.waiting;
+  find("#not-in-use").hidden = !current.waiting;
+  if (turning || (!touched.size && (lensesChanged || current.version !== chosen.version))) fillDevice(current);
+  if (listChanged) listCameras();
+  if (turning || listChanged) find("#cameras").elements[cameras.indexOf(current)].checked = true;
+  if (turning || (listChanged && !hasUnsavedFloor())) await showFloor(current.name, cameras);
 }
 
-function takeTool(tool) {
-  for (const part of form.querySelectorAll("[data-tool]")) part.hidden = part.dataset.tool !== tool;
-  board.tool = tool;
-  board.draw();
+function listCameras() {
+  const choice = ({ name, calibrated }) =>
+    make("label", {}, make("input", { type: "radio", name: "camera", value: name }), name, calibrated ? "" : " (not calibrated)");
+  find("#cameras").replaceChildren(...cameras.map(choice));
+  find("#cameras").hidden = find("#remove-camera").hidden = cameras.length < 2;
+  find("#plan-band").hidden = cameras.length < 2 && cameras[0].has_pictures;
 }
 
-async function showStage() {
-  const stage = find("#stages :checked").value;
-  const asking = stage === "grid" ? request("POST", "api/floor/grid", checked) : request("GET", `api/camera/${stage}`);
-  const response = await asking.catch(() => null);
-  find("#no-camera").hidden = Boolean(response?.ok);
-  if (!response?.ok) {
-    const answer = await response?.json().catch(() => null);
-    find("#no-camera").textContent = answer?.error ?? "The wall does not answer.";
-    return;
-  }
-  const { naturalWidth, naturalHeight } = await showPicture(find("#board image"), response);
-  if (board.resize(naturalWidth, naturalHeight)) {
-    find("#drawing-board").hidden = false;
-    adoptFloor(await call("GET", "floor"));
-  }
+function fillDevice(camera) {
+  chosen = camera;
+  const files = new Set([...lenses, camera.device.lens].filter(Boolean));
+  device.elements.lens.replaceChildren(make("option", { value: "" }, "None"), ...[...files].map((name) => make("option", {}, name)));
+  for (const [key, value] of Object.entries(camera.device)) device.elements[key].value = value ?? "";
+  touched.clear();
+  find("#bench").hidden = !camera.has_pictures;
 }
 
-function adoptFloor(floor) {
-  board.shapes = { points: [floor.points], area: [floor.area], masks: [...floor.masks, []] };
-  board.draw();
-  distances.forEach((input, place) => (input.value = floor.distances[place] ?? ""));
-  find("#fit").textContent = floor.fit;
-  unsaved.clear();
-  checked = {};
+async function switchCamera(event) {
+  const name = event.target.name === "camera" && event.target.value;
+  if (!name || name === chosen.name) return;
+  if (hasUnsavedFloor() && !confirm(`What you drew on ${chosen.name} is not saved. Discard it?`)) event.preventDefault();
+  else await adopt({ cameras, lenses }, name);
 }
 
-async function submit(saving) {
-  const { points, area, masks } = structuredClone(board.shapes);
-  const draft = {
-    ...(unsaved.has("points") && { points: points[0], distances: distances.map(typedNumber) }),
-    ...(unsaved.has("area") && { area: area[0] }),
-    ...(unsaved.has("masks") && { masks: masks.filter((mask) => mask.length) }),
-  };
-  if (saving) {
-    const answer = await call("PUT", "floor", { version: settings.version, ...draft });
-    adopt({ version: answer.version });
-    adoptFloor(answer);
-    return "The floor is saved, and the tracker starts again with it.";
-  }
-  find("#fit").textContent = (await call("POST", "floor/check", draft)).fit;
-  checked = draft;
-  find("#stages [value=grid]").checked = true;
+async function saveDevice() {
+  const typed = (field) => (field.inputMode === "decimal" ? typedNumber(field) : field.value.trim() || null);
+  const changed = [...touched].filter((field) => typed(field) !== chosen.device[field.name]);
+  const keys = Object.fromEntries(changed.map((field) => [field.name, typed(field)]));
+  const answer = await call("PATCH", address(chosen), { version: chosen.version, ...keys });
+  touched.clear();
+  await adopt(answer);
+  return "The camera’s settings are saved.";
+}
+
+async function add({ target }) {
+  const name = target.elements.name.value.trim();
+  const answer = await call("POST", "cameras", { name, source: target.elements.source.value });
+  target.reset();
+  await adopt(answer, hasUnsavedFloor() ? undefined : name);
+  find("#cameras").scrollIntoView();
+  return `${name} is added. Now mark its floor points.`;
+}
+
+async function remove() {
+  const camera = chosen;
+  if (!confirm(`Remove ${camera.name}, with its floor points and masks?`)) return;
+  await adopt(await call("DELETE", address(camera)));
+  return `${camera.name} is removed.`;
 }

@@ -1,9 +1,7 @@
 // The site file as the console last saw it, and forms whose fields are named after its keys.
 
 import { action, call } from "./api.js";
-import { closeButton, find, tell, typedNumber } from "./dom.js";
-
-const RESTART = "Saved. The wall keeps its present camera until it is restarted, so restart it before you calibrate.";
+import { find, typedNumber } from "./dom.js";
 
 export const settings = {};
 
@@ -46,10 +44,8 @@ export function settingsForm(form, confirmation) {
     if (target.type === "range") show(target, valueOf(target));
   });
   form.addEventListener("submit", action(async () => {
-    const saved = changes();
-    await saveSettings(saved);
+    await saveSettings(changes());
     fill();
-    if (saved.camera?.source) return tell(RESTART, closeButton());
     return confirmation;
   }));
   fill();
