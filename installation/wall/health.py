@@ -121,7 +121,9 @@ class Health:
         if report.code:
             return Fault(f"camera_{report.code}", self._name(report), report.fault or "")
         rate = self.poller.frame_rates.recent(report.name, SLOW_SECONDS)
-        if report.size and rate is not None and rate < LOWEST_FPS and self._in_real_time():
+        # Footage that was filmed slowly is no fault of the wall's, as long as that keeps up.
+        lowest = LOWEST_FPS if self.sensors and self.sensors.live else min(LOWEST_FPS, (report.fps or 0) / 2)
+        if report.size and rate is not None and rate < lowest and self._in_real_time():
             advice = "Check the camera's rate and exposure, its network, and the computer's load."
             detail = f"Only {rate:.1f} frames a second are tracked, too few to follow a walker. {advice}"
             return Fault("camera_slow", self._name(report), detail)

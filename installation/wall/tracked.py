@@ -31,6 +31,7 @@ class SensorReport:
     heard: float
     progress: float
     size: tuple[int, int] | None
+    fps: float | None
 
 
 class Sensors:
@@ -96,7 +97,8 @@ class Sensors:
         counts = self._frames, self._dropped_before + (capture.dropped if capture else 0)
         times = self._heard, capture.progress if capture else clock.steady()
         fault = lost or self._misfit or tracker.fault
-        return (SensorReport("camera", fault, code, tracker.notice, *counts, *times, self._size),)
+        fps = capture.source.fps if capture and capture.source else None
+        return (SensorReport("camera", fault, code, tracker.notice, *counts, *times, self._size, fps),)
 
     @property
     def learnt(self) -> dict[str, Any]:
