@@ -1,0 +1,111 @@
+"""Finding a camera's view from how walkers look in it.
+
+People are about the same size everywhere, and stand upright. So the size of their outlines gives the scale, their
+length the tilt, and the way that they lean the place of the camera. An outline is taken as an ellipse, and a person
+as an upright ellipsoid.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import astuple
+from itertools import product
+
+import numpy as np
+
+from installation.geometry.lens import Lens
+from installation.geometry.perspective import (
+    FOCAL_LENGTH,
+    LOWEST_CAMERA,
+    Aim,
+    Perspective,
+    Position,
+    likely_position,
+)
+from installation.geometry.projection import Projection, inverse
+from installation.model import Floats, Size
+
+RADIUS, HALF_HEIGHT = 0.28, 0.92  # of the ellipsoid: a little fuller than a body, to hold the arms and a stride
+MISFIT = 0.15  # of an outline's size; those much further off, such as couples, hardly count
+STUBBORN = 10  # outlines that the usual camera counts for, since those of one walker all err alike
+STEEPEST_TILT = 1.35  # radians from straight down
+ROLL_LEEWAY = 0.1  # radians; most cameras are level
+ZOOM_LEEWAY = BUILD_LEEWAY = 0.3  # in the logarithms of the focal length and of people's width
+RECEDING = 1.8  # the far side of the picture is this many times as distant as the near side
+SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
+ROUNDS = 12
+
+
+def fit_position(outlines: Floats, floor: Projection, size: Size, last: Position | None = None) -> Position:
+    """Over a calibrated floor. Each row of `outlines` is a centre x, y and the variances xx, xy, yy, in pixels."""
+    x, y, height = likely_position(floor, size)
+    usual = np.array([x, y, np.log(height), 0])
+    leeway = np.array([*np.array([height, height, 1]) * (SURE_LEEWAY if _recedes(floor, size) else 1), BUILD_LEEWAY])
+    starts = [usual + leeway * [x, y, 0, 0] for x, y in product((-0.5, 0, 0.5), repeat=2)]
+    starts += [np.array([*last[:2], np.log(last[2]), 0])] if last else []
+    lowest = np.maximum(usual - 4 * leeway, [-np.inf, -np.inf, np.log(LOWEST_CAMERA), -np.inf])
+
+    def position(terms: Floats) -> Position:
+        return float(terms[0]), float(terms[1]), float(np.exp(terms[2]))
+
+    def misfit(terms: Floats) -> Floats:  # the metres are known, so it is people who may be slimmer or stouter
+        return _misfit(outlines, Perspective.seen_from(floor, position(terms)), build=np.exp(terms[3]))
+
+    return position(_robust_fit(misfit, starts, usual, leeway, (lowest, usual + 4 * leeway)))
+
+
+def fit_aim(outlines: Floats, size: Size, lens: Lens | None, last: Aim | None = None) -> Aim:
+    """Over a floor without marks, whose scale comes from people's size alone."""
+    focal = lens.focal[0] if lens else FOCAL_LENGTH * max(size)
+    half_width = 2 * np.median(np.sqrt(np.linalg.eigvalsh(_variances(outlines))[:, 0]))
+    usual = np.array([0, np.log(max(focal * RADIUS / half_width, 3)), 0, 0])
+    leeway = np.array([3.0, 3.0, ROLL_LEEWAY, 1e-6 if lens else ZOOM_LEEWAY])
+    tilts, rolls = np.linspace(0.05, STEEPEST_TILT - 0.05, 6), np.pi * np.array([0, 0.5, -0.5, 1])
+    starts = [usual + np.array([tilt, 0, roll, 0]) for tilt, roll in product(tilts, rolls)]
+    if last:
+        tilt, distance, roll, zoom = astuple(last)
+        starts.append(np.array([tilt, np.log(distance / zoom), roll, np.log(zoom)]))
+    limits = np.array([0, np.log(LOWEST_CAMERA), -np.inf, -1]), np.array([STEEPEST_TILT, np.inf, np.inf, 1])
+
+    def aim(terms: Floats) -> Aim:
+        tilt, distance, roll, zoom = terms.tolist()
+        return Aim(tilt, float(np.exp(distance + zoom)), roll, float(np.exp(zoom)))
+
+    def misfit(terms: Floats) -> Floats:
+        return _misfit(outlines, Perspective.aimed(size, aim(terms), lens))
+
+    return aim(_robust_fit(misfit, starts, usual, leeway, limits))
+
+
+def _misfit(outlines: Floats, view: Perspective, build: float = 1.0) -> Floats:
+    """How each outline differs from a person's in that place: in size along two axes, and in slant."""
+    reach = view.slopes(view.standing_at(outlines[:, :2])) * [build * RADIUS, build * RADIUS, HALF_HEIGHT]
+    to_person = inverse(np.linalg.cholesky(reach @ reach.transpose(0, 2, 1) + 1e-6 * np.eye(2)))
+    # A filled circle of radius 1 has a variance of a quarter.
+    xx, xy, _, yy = (4 * to_person @ _variances(outlines) @ to_person.transpose(0, 2, 1)).reshape(-1, 4).T
+    return np.concatenate([np.log(xx) / 2, np.log(yy) / 2, xy / np.sqrt(xx * yy)]) / MISFIT
+
+
+def _robust_fit(
+    misfit: Callable[[Floats], Floats],
+    starts: Sequence[Floats],
+    usual: Floats,
+    leeway: Floats,
+    limits: tuple[Floats, Floats],
+) -> Floats:
+    from scipy.optimize import least_squares  # slow to import, and a calibrated site never needs it
+
+    def residuals(terms: Floats) -> Floats:
+        return np.nan_to_num(np.concatenate([misfit(terms), np.tile((terms - usual) / leeway, STUBBORN)]), nan=10)
+
+    with np.errstate(all="ignore"):
+        start = min((np.clip(each, *limits) for each in starts), key=lambda each: np.log1p(residuals(each) ** 2).sum())
+        return least_squares(residuals, start, bounds=limits, loss="cauchy", x_scale=leeway, max_nfev=ROUNDS).x
+
+
+def _variances(outlines: Floats) -> Floats:
+    return outlines[:, [2, 3, 3, 4]].reshape(-1, 2, 2)
+
+
+def _recedes(floor: Projection, size: Size) -> bool:
+    """Whether the floor's own perspective is strong enough to place the camera. With a measured lens, any is."""
+    nearness = (np.array([(0, 0, 1), (1, 0, 1), (0, 1, 1), (1, 1, 1)]) * [*size, 1]) @ inverse(floor.homography)[2]
+    return bool(floor.lens or nearness.max() > RECEDING * nearness.min())
