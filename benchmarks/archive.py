@@ -119,7 +119,7 @@ def record(archive: Archive, tracks: list[Track], seconds_per_commit: float) -> 
         recorder.record(Step(now, visitors, tuple(pieces), ended), [verdicts[key] for key in ended])
         assert recorder.flush(60), recorder.fault
         largest = max(largest, size_of(archive))
-    recorder.close(60)
+    recorder.close()
     assert len(points_of(archive.read(TODAY).tracks)) == len(points)
     return largest
 
@@ -147,7 +147,7 @@ def start_up(archive: Archive) -> None:
         assert recorder.resume(TODAY).day
         recorder.show(STYLE, None)
         assert recorder.flush(60)
-        recorder.close(60)
+        recorder.close()
 
 
 def look_ups(archive: Archive) -> dict[str, float]:

@@ -74,6 +74,8 @@ def _camera_name(name: str) -> str:
     return name
 
 
+Width = Annotated[float, Field(ge=1, le=120)]  # of a line, in pixels at 4K
+Fade = Annotated[float, Field(ge=0.01, le=10)]  # how long ink lasts, as a multiple of the usual
 Point = tuple[float, float]
 Polygon = Annotated[tuple[Point, ...], Field(min_length=3)]
 
@@ -121,10 +123,10 @@ class NamedCamera(FloorMarks, CameraSettings):
 
 class DisplaySettings(Table):
     highlight: Annotated[HighlightMode, AnyCase] = "drawings"
-    monday_width: float = Field(default=4, ge=1, le=120)  # pixels at 4K
-    sunday_width: float = Field(default=48, ge=1, le=120)
-    fade: float = Field(default=1, ge=0.01, le=10)
-    highlight_fade: float | None = Field(default=None, ge=0.01, le=10)  # None follows `fade`
+    monday_width: Width = 4
+    sunday_width: Width = 48
+    fade: Fade = 1
+    highlight_fade: Fade | None = None  # None follows `fade`
     tips: bool = True
     fullscreen: bool = False
     monitor: int = Field(default=0, ge=0)
@@ -140,11 +142,13 @@ class DrawingSettings(Table):
 
 
 class Pin(Table):
-    """Colours fixed for one date."""
+    """What is fixed for one date: any of its colours, its line width and its fade."""
 
     ink: Colour | None = None
     background: Colour | None = None
     highlight: Colour | None = None
+    width: Width | None = None
+    fade: Fade | None = None
     note: Text = ""
 
 
@@ -167,6 +171,7 @@ class ArchiveSettings(Table):
     still_minutes: float = Field(default=15, ge=1)
     keep_pictures_days: Days = 400
     keep_tracks_days: Days | None = None
+    expire_copies: bool = False  # the two limits reach the backup, and stores that were set aside
 
 
 class WebSettings(Table):

@@ -1,4 +1,4 @@
-"""Copying finished days to a second archive, from which nothing is ever lost."""
+"""Copying finished days to a second archive, from which no track is lost by accident."""
 
 import datetime as dt
 import shutil
@@ -7,44 +7,58 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from installation.archive import moderation, recovery, store
+from installation.archive import moderation, published, recovery, store
+from installation.archive.erasure import purge
 from installation.archive.folder import Archive
 from installation.errors import Problem
 from installation.files import replacing
 
 
-def back_up(archive: Archive, folder: Path, dates: Iterable[dt.date], pictures: Iterable[str]) -> None:
-    """Bring these days' stores, moderation and published `pictures` up to date in `folder`."""
+def backup_of(archive: Archive, folder: Path) -> Archive:
     if not folder.parent.is_dir():
         raise Problem(f"{folder.parent} does not exist. Is the backup disk mounted?")
     if folder.resolve() == archive.folder.resolve():
         raise Problem(f"{folder} is the archive itself. Set archive.backup to a folder on another disk.")
-    backup, faults = Archive(folder), []
+    return Archive(folder)
+
+
+def back_up(archive: Archive, folder: Path, dates: Iterable[dt.date], pictures: Iterable[str]) -> None:
+    """Bring these days' stores, decisions and published `pictures` up to date in `folder`."""
+    backup, faults = backup_of(archive, folder), []
     for date in dates:
-        if (heading := archive.heading(date)) and not heading.expired:
-            backup.day_folder(date).mkdir(parents=True, exist_ok=True)
-            wanted, present = (moderation.names(each.moderation(date)) for each in (archive, backup))
-            for name in wanted ^ present:
-                moderation.set_mark(backup.day_folder(date), name, name in wanted)
-            if heading != backup.heading(date):
-                if damage := recovery.damage(archive, date):
-                    faults.append(recovery.set_aside(archive, date, damage))
-                    continue
-                _copy_store(archive, backup, date)
-            for name in pictures:
-                _copy_picture(archive.published_folder(date) / name, backup.published_folder(date) / name)
+        try:
+            share_decisions(archive, backup, date)
+            if (heading := archive.heading(date)) and not heading.expired:
+                backup.day_folder(date).mkdir(parents=True, exist_ok=True)
+                if heading != backup.heading(date):
+                    _copy_store(archive, backup, date)
+                for name in pictures:
+                    _copy_picture(archive, backup, date, name)
+        except Problem as problem:  # the other days are still copied
+            faults.append(problem)
     if faults:
-        raise Problem(faults[0])
+        raise faults[0]
+
+
+def share_decisions(archive: Archive, backup: Archive, date: dt.date) -> None:
+    """Both ways, since a day that was restored from an older copy lacks the latest ones."""
+    for giver, taker in (backup, archive), (archive, backup):
+        if taker.day_folder(date).is_dir():
+            moderation.adopt(taker.day_folder(date), moderation.marks_in(giver.day_folder(date)))
+            purge(taker, date)
 
 
 def _copy_store(archive: Archive, backup: Archive, date: dt.date) -> None:
+    if recovery.salvage(archive.store_path(date))[1]:
+        recovery.mend(archive, date)
     target = backup.store_path(date)
     with replacing(target) as draft, archive.opened(date) as stored:
         with store.naming_faults(target), closing(sqlite3.connect(draft)) as copy:
             stored.connection.backup(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
         if target.exists() and not _holds_no_more(target, stored):
-            recovery.rename_store(target, "earlier")
+            recovery.set_aside(target, "earlier")
+    share_decisions(archive, backup, date)
 
 
 def _holds_no_more(path: Path, stored: store.Store) -> bool:
@@ -54,10 +68,9 @@ def _holds_no_more(path: Path, stored: store.Store) -> bool:
     return False
 
 
-def _copy_picture(source: Path, target: Path) -> None:
-    with suppress(FileNotFoundError):  # not made, or withdrawn just now
-        size = source.stat().st_size
-        if not target.exists() or target.stat().st_size != size:
-            target.parent.mkdir(exist_ok=True)
-            with replacing(target) as draft:
-                shutil.copyfile(source, draft)
+def _copy_picture(archive: Archive, backup: Archive, date: dt.date, name: str) -> None:
+    source, target = (each.published_folder(date) / name for each in (archive, backup))
+    if published.source_of(archive, date, name) and published.fingerprint(source) != published.fingerprint(target):
+        target.parent.mkdir(exist_ok=True)
+        with suppress(FileNotFoundError), replacing(target) as draft:  # withdrawn just now
+            shutil.copyfile(source, draft)

@@ -1,13 +1,13 @@
 """The archive: a folder for each year, and in it one for each day. No look-up visits more days than it needs."""
 
 import datetime as dt
-import fcntl
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,17 +16,32 @@ from installation.archive import moderation, store, year_index
 from installation.archive.overview import Overview
 from installation.errors import Problem
 from installation.files import replacing
-from installation.model import Day, DayStyle, Moderation
+from installation.formats.points import tracks_of
+from installation.model import Day, DayStyle, Moderation, Span
 
 STORE = "day.sqlite"
-BESIDE_NEWER_STORE = f"day-format{store.FORMAT}.sqlite"
-REVISED = "revised"  # an empty file, touched when a curator changes a day that is over
+REVISED = "revised"  # an empty file, renewed whenever a curator changes a day that is over
+UNSAVED = re.compile(rf"unsaved_(\d{{4}}-\d\d-\d\d)_(None|{moderation.TIME})_(\d+)")
+MOST_WAITING = 50_000  # tracks: more than any day has
 WHERE_DAYS_ARE = "Name the archive with --data or --site. The demo, footage and replays are recorded only with --data."
-RESERVE_BYTES = 500_000_000  # pictures leave this much of the disk to tracks: over a year of real days
+ROOM_FOR_TRACKS = 500_000_000  # pictures leave this much of the disk to tracks: over a year of real days
 
 
 class NoSuchDay(Problem):
     pass
+
+
+class NotADate(Problem):
+    pass
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """How far the wall has got while the disk takes no tracks. Curators can withdraw and clear that far."""
+
+    date: dt.date
+    last_time: float | None
+    highest_id: int
 
 
 @dataclass(frozen=True)
@@ -35,29 +50,11 @@ class Archive:
 
     folder: Path
 
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        """Be the only wall on this folder. The lock ends with the process, however that ends."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self.folder, os.O_RDONLY)
-        except OSError as error:
-            raise Problem(f"Cannot use {self.folder} as the archive: {error.strerror}. Check the path.") from None
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Problem(f"Another wall is already running on {self.folder}. Stop it first.") from None
-            yield
-        finally:
-            os.close(descriptor)
-
     def day_folder(self, date: dt.date) -> Path:
         return self.folder / f"{date.year}/{date}"
 
     def store_path(self, date: dt.date) -> Path:
-        beside = self.day_folder(date) / BESIDE_NEWER_STORE
-        return beside if os.path.exists(beside) else beside.with_name(STORE)  # noqa: PTH110 (this one never raises)
+        return self.day_folder(date) / STORE
 
     def published_folder(self, date: dt.date) -> Path:
         return self.day_folder(date) / moderation.PUBLISHED
@@ -86,10 +83,21 @@ class Archive:
 
     def current(self) -> dt.date | None:
         """The day that the wall is on, or was on when it stopped."""
+        if unsaved := self.unsaved():
+            return unsaved.date
         with suppress(TypeError, ValueError):
             if self.day_folder(date := dt.date.fromisoformat(self.note("current"))).is_dir():
                 return date
         return next(self.dates_before(), None)
+
+    def resolve(self, typed: str) -> dt.date:
+        """The day that someone means by `today`, or by a date such as 2027-01-04."""
+        if typed.strip().lower() != "today":
+            try:
+                return dt.datetime.strptime(typed.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
+            except ValueError:
+                raise NotADate(f"'{typed}' is not a date. Write it like 2027-01-04, or write 'today'.") from None
+        return self.today()
 
     def today(self) -> dt.date:
         if date := self.current():
@@ -126,47 +134,111 @@ class Archive:
 
     def read(self, date: dt.date) -> Day:
         with self.opened(date) as stored:
-            day = stored.day()
-        return replace(day, moderation=self.moderation(date))
+            contents = stored.contents()
+        decided = self.moderation(date)
+        return contents.without(decided.erased).day(decided)  # a restored store may have them again
 
     def overview(self, date: dt.date) -> Overview:
         with self.opened(date) as stored:
-            heading, arrivals, drawn = stored.heading(), stored.arrivals(), stored.verdicts(only_drawn=True)
+            heading, arrivals = stored.heading(), stored.arrivals()
+            drawn, states = stored.verdicts(only_drawn=True), stored.states()
         decided = self.moderation(date)
         for track_id in decided.withdrawn:
             arrivals.pop(track_id, None)
-        return Overview(heading.style, arrivals, drawn, decided, heading.expired)
+        return Overview(heading.style, arrivals, drawn, decided, heading.expired, states)
 
     def moderation(self, date: dt.date) -> Moderation:
-        return moderation.read(self.day_folder(date))
+        return moderation.outcome(moderation.marks_in(self.day_folder(date)))
 
-    def withdraw(self, date: dt.date, track_id: int, undo: bool = False) -> None:
-        """Take a track off the wall and out of all that is published, or put it back."""
-        if (heading := self.heading(date)) and heading.expired:
-            raise Problem(
-                f"The tracks of {date} are no longer kept, so its picture and film cannot be made again. "
-                f"To take them off the page, delete {self.published_folder(date)}."
-            )
-        if track_id not in self.moderation(date).withdrawn:
-            overview = self.overview(date)
-            drawn = (sketch.track_id for sketch in overview.drawings)
-            if track_id not in {*overview.arrivals, *drawn, *overview.moderation.withdrawn}:  # someone may be quicker
+    def withdraw(self, date: dt.date, *track_ids: int, undo: bool = False) -> None:
+        """Take tracks off the wall and out of all that is published, or put them back."""
+        self._check_kept(date)
+        decided, known = self.moderation(date), self._tracks_between(date, None)
+        for track_id in track_ids:
+            if track_id in decided.erased and undo:
+                raise Problem(f"Track {track_id} of {date} is erased for good, and cannot be put back.")
+            if track_id not in known and track_id not in decided.withdrawn:
                 raise Problem(f"{date} has no track {track_id}. `leave-a-trace withdraw {date}` lists its drawings.")
-        self._mark(date, moderation.withdrawal(track_id), not undo)
+        spans = (None, *decided.spans) if undo else (None,)
+        self.decide(date, [moderation.withdrawal(id, span) for id in track_ids for span in spans], not undo)
+
+    def withdraw_span(self, date: dt.date, span: Span) -> int:
+        """Withdraw everyone who was on the floor at any moment of `span`. Returns how many they are."""
+        self._check_kept(date)
+        track_ids = self._tracks_between(date, span) - self.moderation(date).erased
+        self.decide(date, [moderation.withdrawal(track_id, span) for track_id in track_ids])
+        return len(track_ids)
+
+    def undo_span(self, date: dt.date, span: Span) -> None:
+        """A track that is also withdrawn by itself, or by another span, stays withdrawn."""
+        self._check_kept(date)
+        self.decide(date, [moderation.withdrawal(id, span) for id in self.moderation(date).withdrawn], stand=False)
+
+    def approve(self, date: dt.date, drawings: Iterable[tuple[int, int]], undo: bool = False) -> None:
+        """Let drawings, each named by its track and index, into a gallery that `web.approval` holds back."""
+        overview, decisions = self.overview(date), []
+        for track_id, index in drawings:
+            if not (sketch := overview.sketch(track_id, index)):
+                raise Problem(f"Track {track_id} of {date} has no such drawing.")
+            decisions.append(moderation.approval(sketch.track_id, sketch.index))
+        self.decide(date, decisions, not undo)
 
     def clear(self, date: dt.date, t: float | None = None) -> float | None:
         """Wipe the wall up to `t`, by default all that is recorded. Returns that time; None if the day is empty."""
-        with self.opened(date) as stored:
-            t = stored.heading().last_time if t is None else float(t)
+        if t is None:
+            t = self.last_time(date)
         if t is not None:
-            self._mark(date, moderation.clearing(t), True)
+            self.decide(date, [moderation.clearing(float(t))])
         return t
 
-    def undo_clear(self, date: dt.date) -> None:
-        """Take back the day's latest wipe."""
-        if not (clears := self.moderation(date).clears):
+    def undo_clear(self, date: dt.date, t: float | None = None) -> None:
+        """Take back the wipe at `t`, by default the day's latest, and a span that was withdrawn along with it."""
+        if t is None and (t := max(self.moderation(date).clears, default=None)) is None:
             raise Problem(f"The wall was not cleared on {date}, so there is nothing to undo.")
-        self._mark(date, moderation.clearing(clears[-1]), False)
+        self.decide(date, [moderation.clearing(t)], stand=False)
+        for span in self.moderation(date).spans:
+            if span[1] == t:
+                self.undo_span(date, span)
+
+    def decide(self, date: dt.date, decisions: Iterable[str], stand: bool = True) -> None:
+        try:
+            self.day_folder(date).mkdir(parents=True, exist_ok=True)
+            moderation.decide(self.day_folder(date), decisions, stand)
+            if date != self.current():
+                (self.folder / REVISED).unlink(missing_ok=True)  # it may belong to another user
+                (self.folder / REVISED).touch()
+        except OSError as error:
+            raise Problem(f"Cannot change {date} in {self.folder}: {error.strerror}. Check the disk.") from None
+
+    def last_time(self, date: dt.date) -> float | None:
+        """Of the day's latest point, also if that still waits for the disk."""
+        if (unsaved := self.unsaved()) and unsaved.date == date:
+            return unsaved.last_time
+        with self.opened(date) as stored:
+            return stored.heading().last_time
+
+    def remove(self, date: dt.date) -> None:
+        shutil.rmtree(self.day_folder(date), ignore_errors=True)
+        if not self.dates(date.year):
+            shutil.rmtree(self.day_folder(date).parent, ignore_errors=True)
+
+    def unsaved(self) -> Unsaved | None:
+        for path in self.folder.glob("unsaved_*"):
+            with suppress(ValueError):
+                if name := UNSAVED.fullmatch(path.name):
+                    last_time = None if name[2] == "None" else float(name[2])
+                    return Unsaved(dt.date.fromisoformat(name[1]), last_time, int(name[3]))
+        return None
+
+    def note_unsaved(self, unsaved: Unsaved | None) -> None:
+        """The note is the name of an empty file, which a full disk still takes."""
+        with suppress(OSError):
+            stale = set(self.folder.glob("unsaved_*"))
+            if unsaved:
+                (path := self.folder / f"unsaved_{unsaved.date}_{unsaved.last_time}_{unsaved.highest_id}").touch()
+                stale.discard(path)
+            for path in stale:
+                path.unlink()
 
     def revised(self) -> int | None:
         """Changes whenever a curator changes a day that is over."""
@@ -187,7 +259,7 @@ class Archive:
 
     def has_room_for_pictures(self) -> bool:
         disk = shutil.disk_usage(self.folder)
-        return disk.free >= min(RESERVE_BYTES, disk.total / 10)
+        return disk.free >= min(ROOM_FOR_TRACKS, disk.total / 10)
 
     def make_room(self) -> None:
         """Delete published files, oldest first, as far as needed. They can be made again from their tracks."""
@@ -200,11 +272,26 @@ class Archive:
     def _style(self, date: dt.date) -> DayStyle | None:
         return heading.style if (heading := self.heading(date)) else None
 
-    def _mark(self, date: dt.date, name: str, present: bool) -> None:
-        try:
-            moderation.set_mark(self.day_folder(date), name, present)
-            if date != self.current():
-                (self.folder / REVISED).unlink(missing_ok=True)  # it may belong to another user
-                (self.folder / REVISED).touch()
-        except OSError as error:
-            raise Problem(f"Cannot change {date} in {self.folder}: {error.strerror}. Check the disk.") from None
+    def _check_kept(self, date: dt.date) -> None:
+        if (heading := self.heading(date)) and heading.expired:
+            raise Problem(
+                f"The tracks of {date} are no longer kept, so its picture and film cannot be made again. "
+                f"To take them off the page, delete {self.published_folder(date)}."
+            )
+
+    def _tracks_between(self, date: dt.date, span: Span | None) -> set[int]:
+        """Without a span, all of them. Of tracks that wait for the disk only the ids are known, so they all count."""
+        unsaved = self.unsaved()
+        waiting = unsaved if unsaved and unsaved.date == date else None
+        found, highest_id, last_time = set[int](), 0, None
+        if not waiting or self.heading(date):
+            with self.opened(date) as stored:
+                highest_id, last_time = (heading := stored.heading()).highest_id, heading.last_time
+                if span:
+                    tracks = tracks_of(stored.points(*store.Block))
+                    found = {track.id for track in tracks if track.t[0] <= span[1] and span[0] <= track.t[-1]}
+                else:
+                    found = {*stored.arrivals(), *stored.verdicts(only_drawn=True)}
+        if waiting and not (span and last_time and span[1] < last_time):
+            found.update(range(max(highest_id, waiting.highest_id - MOST_WAITING) + 1, waiting.highest_id + 1))
+        return found

@@ -1,37 +1,86 @@
-"""The TRACKS argument of every command: a track file, or a date in the archive."""
+"""The TRACKS argument of every command: a track file, a date in the archive, or a range of dates."""
 
 import datetime as dt
+import logging
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from installation import clock
-from installation.archive.folder import Archive
-from installation.config import Site
+from installation.archive.folder import WHERE_DAYS_ARE, Archive, NoSuchDay, NotADate
+from installation.archive.ranges import one_after_another
+from installation.config import CalendarSettings, Site
 from installation.errors import Problem
 from installation.formats.hints import NO_HINTS, TableHints
 from installation.formats.points import FIRST_UNIX_TIME
 from installation.formats.track_files import read_tracks
-from installation.model import Day, DayStyle, Floor, Track
-from installation.scene.days import date_of
+from installation.model import Day, DayStyle, Floor, Span, Track
+from installation.scene.days import ONE_DAY, date_of
+
+log = logging.getLogger(__name__)
 
 
 def archive_of(site: Site, data: Path | None) -> Archive:
     return Archive(data or site.archive.folder)
 
 
+def span_on(archive: Archive, date: dt.date, start: str, end: str | None, calendar: CalendarSettings) -> Span:
+    """Between two typed times of one of the wall's days. Without an `end`, up to its latest visitor."""
+
+    def moment(typed: str) -> float:
+        if not (clock_time := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", typed.strip())):
+            raise Problem(f"'{typed}' is not a time of day. Write it like 14:30, or 14:30:15.")
+        hour, minute, second = map(int, clock_time.groups("0"))
+        time = dt.time(hour, minute, second)
+        return dt.datetime.combine(date + ONE_DAY * (time < calendar.reset), time, calendar.zone).timestamp()
+
+    first = moment(start)
+    last = moment(end) if end else max(first, archive.last_time(date) or first) + 1
+    if last <= first:
+        raise Problem(f"{end} is not later than {start}. The wall's day begins at {calendar.reset:%H:%M}.")
+    return first, last
+
+
+def is_file(argument: str) -> bool:
+    return Path(argument).exists() and not Path(argument).is_dir()
+
+
 def open_tracks(argument: str, site: Site, data: Path | None, hints: TableHints = NO_HINTS) -> list[Track]:
     """The tracks alone, without withdrawn ones."""
-    stored = _stored_day(argument, archive_of(site, data))
-    return stored.published if stored else read_tracks(Path(argument), site.calendar.zone, hints)
+    if is_file(argument):
+        return read_tracks(Path(argument), site.calendar.zone, hints)
+    return open_tracks_and_floor(argument, site, data)[0]
 
 
 def open_tracks_and_floor(
     argument: str, site: Site, data: Path | None, hints: TableHints = NO_HINTS
 ) -> tuple[list[Track], Floor]:
-    """For work that needs no colours, whose library is slow to import."""
-    if stored := _stored_day(argument, archive_of(site, data)):
-        return stored.published, stored.floor
-    return _read_file(argument, site, hints)
+    """For work that needs no colours, whose library is slow to import. Of several floors, it gives the latest."""
+    if is_file(argument):
+        return _read_file(argument, site, hints)
+    day = _stored_day(argument, archive_of(site, data))
+    if left_out := sum(len(part.published) for part in day.parts[:-1]):
+        log.warning(
+            "%d tracks were measured under other floor points and are left out. `export` writes them.", left_out
+        )
+    return day.published, day.floor
+
+
+def open_tracks_by_floor(argument: str, site: Site, data: Path | None, hints: TableHints) -> list[list[Track]]:
+    """One list for each coordinate system, the latest last."""
+    if is_file(argument):
+        return [open_tracks(argument, site, data, hints)]
+    return [part.published for part in _stored_day(argument, archive_of(site, data)).parts]
+
+
+def each_day(
+    argument: str, site: Site, data: Path | None, judged: bool = True, hints: TableHints = NO_HINTS
+) -> Iterator[Day]:
+    """One day at a time, in order, so that a year needs no more memory than a day. A file counts as one day."""
+    if is_file(argument):
+        return iter([open_day(argument, site, data, judged=judged, hints=hints)])
+    return _stored_days(argument, archive_of(site, data))
 
 
 def open_day(
@@ -44,8 +93,12 @@ def open_day(
 ) -> Day:
     """`date` asks for that day's style. If `judged`, a file's tracks get the verdicts that highlights need."""
     archive = archive_of(site, data)
-    if stored := _stored_day(argument, archive):
-        return stored if date in (None, stored.style.date) else replace(stored, style=_style(site, archive, date))
+    if not is_file(argument):
+        stored = _stored_day(argument, archive)
+        if date is None or all(look.style.date == date for look in stored.looks):
+            return stored
+        style = _style(site, archive, date)
+        return stored.restyled(lambda _: style)
     tracks, floor = _read_file(argument, site, hints)
     start = min((track.t[0] for track in tracks), default=0)
     date = date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)
@@ -62,22 +115,32 @@ def _read_file(name: str, site: Site, hints: TableHints) -> tuple[list[Track], F
     return tracks, _site_floor(site) or Floor.around(tracks)
 
 
-def _stored_day(argument: str, archive: Archive) -> Day | None:
-    """None if `argument` is a file."""
-    if Path(argument).exists() and not Path(argument).is_dir():
-        return None
-    date = archive.today() if argument.strip().lower() == "today" else _date(argument)
-    if (heading := archive.heading(date)) and heading.expired:
-        raise Problem(f"The tracks of {date} were deleted after archive.keep_tracks_days. Look for a backup.")
-    return archive.read(date)
-
-
-def _date(argument: str) -> dt.date:
+def _stored_days(argument: str, archive: Archive) -> Iterator[Day]:
+    first, dots, last = argument.partition("..")
     try:
-        return dt.datetime.strptime(argument.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
-    except ValueError:
-        advice = "Give a track file, or a day of the archive such as 2027-01-04 or 'today'."
+        start, end = archive.resolve(first), archive.resolve(last if dots else first)
+    except NotADate:
+        advice = "Give a track file, a day of the archive such as 2027-01-04 or 'today', or days as FIRST..LAST."
         raise Problem(f"There is no file '{argument}', and it is not a date. {advice}") from None
+    if end < start:
+        raise Problem(f"{argument} runs backwards. Write the earlier date first.")
+    dates = [date for year in range(start.year, end.year + 1) for date in archive.dates(year) if start <= date <= end]
+    dates = [date for date in dates if archive.store_path(date).exists()] if dots else [start]
+    expired = {date for date in dates if (heading := archive.heading(date)) and heading.expired}
+    if dates and len(expired) == len(dates):
+        raise Problem(f"The tracks of {argument} were deleted after archive.keep_tracks_days. Look for a backup.")
+    if not dates:
+        raise NoSuchDay(f"There is no day from {start} to {end} in {archive.folder.absolute()}. {WHERE_DAYS_ARE}")
+    if expired:
+        log.warning(
+            "Days up to %s are left out: their tracks were deleted after archive.keep_tracks_days.", max(expired)
+        )
+    return (archive.read(date) for date in dates if date not in expired)
+
+
+def _stored_day(argument: str, archive: Archive) -> Day:
+    days = _stored_days(argument, archive)
+    return one_after_another(days) if ".." in argument else next(days)
 
 
 def _style(site: Site, archive: Archive, date: dt.date) -> DayStyle:
@@ -88,8 +151,8 @@ def _style(site: Site, archive: Archive, date: dt.date) -> DayStyle:
 
 
 def _site_floor(site: Site) -> Floor | None:
-    if not site.floor.image_points:
+    if not any(camera.image_points for camera in site.all_cameras):
         return None
-    from installation.geometry.projection import site_floor
+    from installation.geometry.rig import Rig
 
-    return site_floor(site)
+    return Rig.from_site(site).floor

@@ -4,6 +4,7 @@ import datetime as dt
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from installation.model import DayStyle, Figure, Moderation, Verdict, WallState, figures
 
@@ -19,6 +20,9 @@ class Sketch(Figure):
     withdrawn: bool
     approved: bool
 
+    def is_public(self, needs_approval: bool) -> bool:
+        return not self.withdrawn and (self.approved or not needs_approval)
+
 
 @dataclass(frozen=True)
 class Overview:
@@ -30,14 +34,14 @@ class Overview:
     # By time. Between them the wall was off. A day that was stored by version 1 has none.
     states: tuple[StateSpan, ...] = ()
 
-    @property
+    @cached_property
     def drawings(self) -> list[Sketch]:
         """By time, and with the withdrawn ones, which only curators may see."""
         return [self._decided(figure) for figure in figures(self.verdicts)]
 
     def gallery(self, needs_approval: bool) -> list[Sketch]:
         """The drawings that anyone may see, by time."""
-        return [each for each in self.drawings if not each.withdrawn and (each.approved or not needs_approval)]
+        return [each for each in self.drawings if each.is_public(needs_approval)]
 
     def sketch(self, track_id: int, index: int) -> Sketch | None:
         """The drawing of that name. Either half names one that two have walked."""

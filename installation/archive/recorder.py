@@ -2,31 +2,31 @@
 
 import datetime as dt
 import logging
+import shutil
 import threading
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import groupby
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from installation import clock
-from installation.archive import recovery, store
-from installation.archive.changes import Changes
+from installation.archive import store
 from installation.archive.folder import Archive
-from installation.archive.writer import Writer
+from installation.archive.held_day import HeldDay
+from installation.archive.tenancy import Reserve, WallLock
 from installation.errors import Problem
-from installation.formats.points import points_of, tracks_of
-from installation.model import Day, DayStyle, Floor, Step, Verdict
+from installation.model import Day, DayStyle, Floor, Moderation, Step, Verdict, WallState
 
 log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 0.3  # leaves a slow disk the rest of the second that a power cut may cost
 RETRY_SECONDS = 2.0
-CLOSE_SECONDS = 0.9
+STALLED_SECONDS = 30.0  # a disk that takes longer over one day's write has hung
 MAX_WAITING_POINTS = 5_000_000  # 160 MB, or 45 real days without a disk
+FULL_BYTES = 100_000_000  # with more than this free, a write did not fail for want of room
 
 
 @dataclass(frozen=True)
@@ -40,172 +40,202 @@ class Resumed:
 
 
 class Recorder:
-    """Whoever holds the archive's lock makes one. Only `resume`, `read` and `close` wait for the disk."""
+    """Holds the archive's lock until it is closed. `record`, `note` and `moderation` never wait for a write."""
 
     def __init__(self, archive: Archive) -> None:
-        self.fault: str | None = None
         self.progress = clock.steady()
         self._archive = archive
-        self._inbox: deque[tuple[DayStyle, Floor | None] | tuple[Step, tuple[Verdict, ...]]] = deque()
-        self._days: dict[dt.date, Changes] = {}  # today last, and before it any that the disk has not taken
+        self._lock, self._reserve = WallLock(archive.folder), Reserve(archive.folder)
+        self._lock.take()
+        self._reserve.fill()
+        self._days: dict[dt.date, HeldDay] = {}  # today, and any other that the disk has not taken yet
+        self._turning = threading.Lock()  # guards `_days` and `_today`
+        self._today: dt.date | None = None
+        self._discarded: deque[dt.date] = deque()
         self._notes: dict[str, Any] = {}
-        self._sorting = threading.Lock()  # guards `_days`, and is never held while waiting for the disk
-        self._writing = threading.Lock()
-        self._writer: Writer | None = None
+        self._notes_written: dict[str, Any] = {}
+        self._trouble: str | None = None  # why the latest round left something unsaved
         self._flushes: deque[threading.Event] = deque()
         self._hurry = threading.Event()
-        self._closing = False
+        self._closing = self._finished = False
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()
 
-    def resume(self, date: dt.date) -> Resumed:
+    @property
+    def fault(self) -> str | None:
+        if self._trouble:
+            advice = "They wait in memory: put that right before stopping the wall."
+            return f"Tracks cannot be saved in {self._archive.folder}. {self._trouble} {advice}"
+        if self._reserve.in_use:
+            return "The archive's disk is full, and tracks are using up the room kept for them. Make room on it."
+        return None
+
+    def resume(self, date: dt.date, floor: Floor | None = None) -> Resumed:
         """Call before beginning a day. A damaged store is set aside, and nothing is raised."""
-        with suppress(OSError, store.Unreadable):
-            if damage := recovery.damage(self._archive, date):
-                with self._writing:
-                    self._drop_writer()
-                    log.error("%s", recovery.set_aside(self._archive, date, damage))
-        waiting, day, heading = self._waiting(date), self.read(date), self._archive.heading(date)
-        tracks = day.tracks if day else ()
-        ids = [recovery.highest_id(self._archive, date), *(waiting.ids if waiting else ())]
-        floor = (waiting.floor if waiting else None) or (heading.floor if heading else None)
-        return Resumed(day, floor, max(ids), max((float(track.t[-1]) for track in tracks), default=None))
+        with self._turning:
+            held = self._held(date)
+        contents = held.contents()
+        day = contents.day(held.moderation(), floor) if contents.looks else None
+        return Resumed(day, contents.floor, contents.highest_id, contents.last_time())
 
     def show(self, style: DayStyle, floor: Floor | None) -> None:
-        """Begin the day of `style.date`, or go on with it in another style or on another floor."""
-        self._inbox.append((style, floor))
+        """Begin the day of `style.date`, or go on with it in another style or on another floor.
 
-    def record(self, step: Step, verdicts: Iterable[Verdict] = ()) -> None:
-        self._inbox.append((step, tuple(verdicts)))
+        End every track before a floor with other coordinates.
+        """
+        with self._turning:
+            self._held(style.date).show(style, floor)
+            self._today = style.date
+        self._notes["current"] = style.date.isoformat()
+
+    def record(self, step: Step, verdicts: Iterable[Verdict] = (), state: WallState | None = "live") -> None:
+        """`state` is what the wall has done since the step before; None if that time never passed, as at a jump."""
+        if self._today:
+            self._days[self._today].steps.append((step, tuple(verdicts), state))
+
+    def discard(self, date: dt.date) -> None:
+        """Remove a day that only a wrong clock began. Call it after turning to the right one."""
+        self._discarded.append(date)
 
     def note(self, name: str, value: Any) -> None:
         """Save a small JSON value for `Archive.note`."""
-        self._notes[name] = value
+        self._notes[name] = deepcopy(value)
 
-    def read(self, date: dt.date) -> Day | None:
-        """The day with every settled point handed over so far, whether or not the disk has taken it."""
-        waiting = self._waiting(date)  # first: what leaves it meanwhile is in the store by the time that is read
-        day = None
-        with suppress(store.Unreadable), store.reading(self._archive.store_path(date)) as stored:
-            day = stored.day(without_tails=waiting.ids if waiting else ()) if stored else None
-        if waiting:
-            tracks = tracks_of(np.concatenate([points_of(day.tracks if day else ()), *waiting.points]))
-            floor = waiting.floor or (day.floor if day else Floor.around(tracks))
-            day = Day(waiting.style, floor, tracks, {**(day.verdicts if day else {}), **waiting.verdicts})
-        return day and replace(day, moderation=self._archive.moderation(date))
+    def read(self, date: dt.date, floor: Floor | None = None) -> Day | None:
+        """The day with every settled point handed over so far. With a `floor`, its tracks are those measured on it."""
+        contents = None
+        if held := self._days.get(date):
+            contents = held.contents()
+        else:
+            with suppress(store.Unreadable), store.reading(self._archive.store_path(date)) as stored:
+                contents = stored.contents() if stored else None
+        return contents.day(self.moderation(date), floor) if contents and contents.looks else None
+
+    def moderation(self, date: dt.date) -> Moderation:
+        """Unlike the archive's, this still holds in the moment after someone has moved the folder away."""
+        return held.moderation() if (held := self._days.get(date)) else self._archive.moderation(date)
 
     def flush(self, timeout: float) -> bool:
         """Wait until all that was handed over has been tried, and say whether it is on the disk."""
         tried = threading.Event()
         self._flushes.append(tried)
         self._hurry.set()
-        return tried.wait(timeout) and self.fault is None
+        return tried.wait(timeout) and self._trouble is None
 
-    def close(self, timeout: float = CLOSE_SECONDS) -> None:
+    def close(self) -> None:
+        """Wait for the writes as long as they progress, and raise if any are left. Any thread may call, and again."""
         self._closing = True
         self._hurry.set()
-        self._thread.join(timeout)
+        while self._thread.is_alive() and clock.steady() - self.progress < STALLED_SECONDS:
+            self._thread.join(COMMIT_SECONDS)
+        if self._trouble or not self._finished:
+            reason = self._trouble or "The disk does not answer."
+            raise Problem(f"The latest tracks are lost: they could not be saved in {self._archive.folder}. {reason}")
+
+    def _held(self, date: dt.date) -> HeldDay:
+        if date not in self._days:
+            self._days[date] = HeldDay(self._archive, date)
+        return self._days[date]
 
     def _run(self) -> None:
         closing = False
-        while not closing:
-            self._hurry.wait(RETRY_SECONDS if self.fault else COMMIT_SECONDS)
-            self._hurry.clear()
-            closing, flushes = self._closing, [self._flushes.popleft() for _ in range(len(self._flushes))]
-            with self._writing:
-                self._write_all(closing)
-            self.progress = clock.steady()
-            for tried in flushes:
-                tried.set()
-        if self.fault:
-            log.error("The wall stopped before its latest tracks could be saved. %s", self.fault)
+        try:
+            while not closing:
+                self._hurry.wait(RETRY_SECONDS if self._trouble else COMMIT_SECONDS)
+                self._hurry.clear()
+                closing, flushes = self._closing, [self._flushes.popleft() for _ in range(len(self._flushes))]
+                self._round(closing)
+                self.progress = clock.steady()
+                for tried in flushes:
+                    tried.set()
+            self._finished = True
+        finally:
+            for held in self._days.values():
+                held.close()
+            if self._lock.held:
+                self._reserve.remove()
+                self._archive.note_unsaved(None)
+            self._lock.release()
 
-    def _write_all(self, closing: bool) -> None:
-        with self._sorting:
-            self._sort_inbox()
-            dates = list(reversed(self._days))
-            notes = {name: self._notes.pop(name) for name in list(self._notes)}
-        faults = [fault for date in dates if (fault := self._write_day(date, closing or date != dates[0]))]
-        if faults and not self.fault:
-            log.error("%s", faults[0])
-        self.fault = faults[0] if faults else None
-        if faults:
+    def _round(self, closing: bool) -> None:
+        trouble = self._save_all(closing)
+        if trouble:
             with suppress(OSError):
                 self._archive.make_room()
+                trouble = self._save_all(closing)
+                while trouble and self._disk_is_full() and self._reserve.give_some(closing):
+                    trouble = self._save_all(closing)
+        elif self._reserve.in_use:
+            self._reserve.fill()
+        if self._lock.held and (trouble or self._trouble):
+            self._archive.note_unsaved(self._days[self._today].unsaved() if trouble and self._today else None)
+        news, self._trouble = trouble and not self._trouble, trouble
+        if news:
+            log.error("%s", self.fault)
+        if trouble:
             self._limit_waiting()
-        for name, value in notes.items():
-            try:
-                self._archive.write_note(name, value)
-            except (OSError, Problem):  # then the day's store fails too, and says why
-                self._notes.setdefault(name, value)
 
-    def _write_day(self, date: dt.date, finished: bool) -> str | None:
-        """Returns the fault, if the day has to wait."""
-        with self._sorting:
-            if not (finished or self._days[date].unwritten):
-                return None
-            changes = self._days[date].copy()
-        try:
-            try:
-                self._writer_for(date).write(changes, finished)
-            except store.Damaged:
-                self._drop_writer()
-                if not (damage := recovery.damage(self._archive, date)):
-                    raise
-                log.error("%s", recovery.set_aside(self._archive, date, damage))
-                self._writer_for(date).write(changes, finished)
-        except (OSError, store.Unreadable) as error:
-            self._drop_writer()
-            reason = error.strerror if isinstance(error, OSError) else error.__cause__ or error
-            return (
-                f"Tracks cannot be saved in {self._archive.folder} ({reason}). They wait in memory: "
-                "make room on the disk, or make it writable, before stopping the wall."
+    def _save_all(self, closing: bool) -> str | None:
+        """Returns the trouble, if anything has to wait."""
+        with self._turning:
+            today, days, notes = (
+                self._today,
+                {date: held for date, held in self._days.items() if held.begun},
+                dict(self._notes),
             )
-        with self._sorting:
-            self._days[date].forget(changes)
-            if finished and not self._days[date].unwritten and date != next(reversed(self._days)):
-                del self._days[date]
-        if finished:
-            self._drop_writer(seal=True)
+        troubles = [self._attempt(self._keep_lock)]
+        if troubles[0]:
+            return troubles[0]
+        while self._discarded:
+            self._remove(date := self._discarded.popleft())
+            days.pop(date, None)
+        for date, held in sorted(days.items(), key=lambda item: item[0] != today):
+            troubles.append(self._attempt(partial(held.save, finished=closing or date != today)))
+            self.progress = clock.steady()
+            with self._turning:
+                if not troubles[-1] and self._today != date != today and held.is_saved:
+                    del self._days[date]
+        notes_trouble = self._attempt(partial(self._write_notes, notes))  # at a stop, only tracks count as lost
+        return next(filter(None, troubles), None if closing else notes_trouble)
+
+    @staticmethod
+    def _attempt(job: Callable[[], None]) -> str | None:
+        try:
+            job()
+        except OSError as error:
+            return f"{error.strerror}: make room on the disk, or make it writable."
+        except Problem as problem:
+            return str(problem)
         return None
 
-    def _writer_for(self, date: dt.date) -> Writer:
-        # A store that was moved or deleted would still take writes, and lose them.
-        if self._writer and (self._writer.path != self._archive.store_path(date) or not self._writer.path.exists()):
-            self._drop_writer()
-        self._writer = self._writer or recovery.open_writer(self._archive, date)
-        return self._writer
+    def _keep_lock(self) -> None:
+        if not self._lock.held:
+            self._lock.take()
+            self._reserve.fill()
+            self._notes_written = {}
 
-    def _drop_writer(self, seal: bool = False) -> None:
-        if writer := self._writer:
-            self._writer = None
-            writer.seal() if seal else writer.connection.close()
+    def _write_notes(self, notes: dict[str, Any]) -> None:
+        for name, value in notes.items():
+            if name not in self._notes_written or self._notes_written[name] != value:
+                self._archive.write_note(name, value)
+                self._notes_written[name] = value
+                self.progress = clock.steady()
+
+    def _remove(self, date: dt.date) -> None:
+        with self._turning:
+            if date == self._today:
+                return
+            held = self._days.pop(date, None)
+        if held:
+            held.close()
+        self._archive.remove(date)
+
+    def _disk_is_full(self) -> bool:
+        return shutil.disk_usage(self._archive.folder).free < FULL_BYTES
 
     def _limit_waiting(self) -> None:
-        with self._sorting:
-            waiting = sum(len(points) for changes in self._days.values() for points in changes.points)
-            if waiting > MAX_WAITING_POINTS and len(self._days) > 1:
-                del self._days[oldest := next(iter(self._days))]
+        with self._turning:
+            waiting = sum(len(points) for held in self._days.values() for points in held.contents().points)
+            if waiting > MAX_WAITING_POINTS and (oldest := next(iter(self._days))) != self._today:
+                self._days.pop(oldest).close()
                 log.error("The tracks of %s are lost: they waited for the disk until memory ran short.", oldest)
-
-    def _sort_inbox(self) -> None:
-        items: list[Any] = [self._inbox.popleft() for _ in range(len(self._inbox))]
-        for are_steps, run in groupby(items, key=lambda item: isinstance(item[0], Step)):
-            if not are_steps:
-                for style, floor in run:
-                    self._turn_to(style, floor)
-            elif self._days:
-                steps, verdicts = zip(*run, strict=True)
-                next(reversed(self._days.values())).add(steps, (each for some in verdicts for each in some))
-
-    def _turn_to(self, style: DayStyle, floor: Floor | None) -> None:
-        if style.date != next(reversed(self._days), None):
-            self._notes["current"] = style.date.isoformat()
-        changes = self._days.pop(style.date, None) or Changes([(None, style)], floor)
-        self._days[style.date] = changes
-        changes.show(style, floor)
-
-    def _waiting(self, date: dt.date) -> Changes | None:
-        with self._sorting:
-            self._sort_inbox()
-            return self._days[date].copy() if date in self._days else None

@@ -1,98 +1,65 @@
-"""Getting a day ready to be recorded into, whatever state its store was left in."""
+"""Reading a store whatever state it is in, and setting a damaged one aside."""
 
 import datetime as dt
-import logging
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from installation.archive import store
-from installation.archive.changes import Changes
-from installation.archive.folder import BESIDE_NEWER_STORE, Archive
-from installation.archive.writer import Writer
-
-log = logging.getLogger(__name__)
-
-# A store that cannot be read may hold any id, so the next one starts far above them.
-IDS_PER_STORE = 1_000_000
-LONGEST_BREAK = 7  # days; a longer step between two days, or one backwards, may be a wrong clock
+from installation.archive import moderation, store
+from installation.archive.contents import IDS_PER_STORE, Contents
+from installation.archive.folder import Archive
+from installation.archive.writer import write_whole
+from installation.errors import Problem
 
 
-def open_writer(archive: Archive, date: dt.date) -> Writer:
-    archive.day_folder(date).mkdir(parents=True, exist_ok=True)
-    serial = _serial(archive, date)
+def salvage(path: Path) -> tuple[Contents | None, store.Damaged | None]:
+    """What the store holds, as far as it can be read, and the damage if it has any. Passing trouble is raised."""
     try:
-        with store.reading(archive.store_path(date)):  # a connection that may write would tidy a newer store's log
-            pass
-    except store.Newer as newer:
-        log.warning("%s Until then, today's tracks go into %s beside it.", newer, BESIDE_NEWER_STORE)
-        return Writer(archive.day_folder(date) / BESIDE_NEWER_STORE, serial)
-    except store.Unreadable:
-        pass  # the writer can finish what a crash interrupted, or names the fault itself
-    return Writer(archive.store_path(date), serial)
-
-
-def damage(archive: Archive, date: dt.date) -> store.Damaged | None:
-    try:
-        with store.reading(archive.store_path(date)) as stored:
+        with store.reading(path) as stored:
             if stored:
                 stored.check()
-    except store.Damaged as fault:
-        return fault
-    return None
+            return stored.contents() if stored else None, None
+    except store.Damaged as damage:
+        with suppress(store.Damaged), store.reading(path) as stored:
+            return stored.remains(path) if stored else None, damage
+        return None, damage
 
 
-def set_aside(archive: Archive, date: dt.date, fault: store.Damaged) -> str:
-    """Keep the damaged store under another name, and begin a new one with what can still be read. Says so in words."""
-    aside = rename_store(archive.store_path(date), "damaged")
-    rescued = _rescue(aside)
-    if rescued:
-        with open_writer(archive, date) as writer:
-            writer.write(rescued)
-    outcome = "what could be read is back in the day" if rescued else "none of it could be read"
-    return f"The file of {date} is damaged ({fault.__cause__}). It is kept as {aside}, and {outcome}."
-
-
-def rename_store(path: Path, reason: str) -> Path:
+def set_aside(path: Path, reason: str) -> Path:
+    """Rename a store to `REASON-1.sqlite`, or the next number that is free."""
     names = (path.with_name(f"{reason}-{number}.sqlite") for number in count(1))
     aside = next(name for name in names if not name.exists())
-    for ending in ("-wal", "-shm", ""):  # the store last, so that a new one never meets an old log
-        with suppress(FileNotFoundError):
-            path.with_name(path.name + ending).rename(aside.with_name(aside.name + ending))
+    for old, new in reversed(list(zip(store.files_of(path), store.files_of(aside), strict=True))):
+        with suppress(FileNotFoundError):  # the store goes last, so that a new one never meets an old log
+            old.rename(new)
     return aside
 
 
-def highest_id(archive: Archive, date: dt.date) -> int:
-    """No lower than any id in the day's stores, whether they can be read or not, nor than a withdrawn one."""
-    highest, unread = 0, 0
+def set_damaged_aside(path: Path, damage: store.Damaged, remains: Contents | None) -> str:
+    """Returns what a technician should be told."""
+    aside = set_aside(path, "damaged")
+    outcome = "what could be read is back in the day" if remains else "none of it could be read"
+    return f"The file of {path.parent.name} is damaged ({damage.__cause__}). It is kept as {aside}, and {outcome}."
+
+
+def mend(archive: Archive, date: dt.date) -> None:
+    """Leave a day that is over as one sound file, after a crash or damage. Damage is then raised as a `Problem`."""
+    path = archive.store_path(date)
+    if path.exists() and not path.stat().st_size:  # SQLite takes that for a store yet to be created
+        aside = set_aside(path, "damaged")
+        raise Problem(f"The file of {date} is empty, and is kept as {aside}. Restore the day from a backup.")
+    with moderation.lock(path.parent):
+        contents, damage = salvage(path)
+        complaint = damage and set_damaged_aside(path, damage, contents)
+        if contents:
+            contents.revision += bool(damage)
+            write_whole(path, contents.settled())
+    if complaint:
+        raise Problem(complaint)
+
+
+def ids_out_of_reach(day_folder: Path) -> int:
+    """No lower than any id in the day's damaged stores."""
     with suppress(OSError):
-        unread = len({*archive.day_folder(date).glob("da*.sqlite")} - {archive.store_path(date)})
-    try:
-        with store.reading(archive.store_path(date)) as stored:
-            highest = stored.heading().highest_id if stored else 0
-    except store.Unreadable:
-        unread += 1
-    return max(highest, IDS_PER_STORE * unread, *archive.moderation(date).withdrawn)
-
-
-def _rescue(path: Path) -> Changes | None:
-    rescued = None
-    with suppress(store.Unreadable), store.reading(path) as stored:
-        if stored is None:
-            return None
-        heading = stored.heading()
-        rescued = Changes([(None, heading.style)], heading.floor, ids={heading.highest_id})
-        with suppress(store.Damaged), store.naming_faults(path):
-            rescued.verdicts = stored.verdicts()
-        for (row,) in stored.connection.execute("SELECT rowid FROM blocks INDEXED BY blocks_by_kind"):
-            with suppress(store.Damaged), store.naming_faults(path):
-                (block,) = stored.connection.execute("SELECT points FROM blocks WHERE rowid = ?", [row]).fetchone()
-                rescued.points.append(store.unpack(block))
-    return rescued
-
-
-def _serial(archive: Archive, date: dt.date) -> int:
-    """Counts the days on which the wall runs, so that retention does not depend on the calendar alone."""
-    known = [archive.current(), *(shown[:1] if (shown := archive.last_ink(date)) else ())]
-    headings = [heading for day in known if day and (heading := archive.heading(day))]
-    return max((day.serial + (0 < (date - day.style.date).days <= LONGEST_BREAK) for day in headings), default=0)
+        return IDS_PER_STORE * len(list(day_folder.glob("damaged-*.sqlite")))
+    return 0

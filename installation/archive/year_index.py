@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 
-from installation.archive.store import is_open
+from installation.archive.store import log_of
 from installation.errors import Problem
 from installation.files import replacing
 from installation.model import DayStyle
@@ -40,7 +40,7 @@ def styles(
 
 def _stamp(path: Path) -> str | None:
     with suppress(OSError):
-        if not is_open(path):
+        if not log_of(path).exists():
             status = path.stat()
             return f"{status.st_size} {status.st_mtime_ns}"
     return None

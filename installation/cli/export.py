@@ -21,14 +21,20 @@ def export(
 ) -> None:
     """Write tracks as .csv, .xml or .txt (PeTrack, for PedPy).
 
-    A day of the archive comes without its withdrawn tracks.
+    A day of the archive comes without its withdrawn tracks. Tracks that were measured under earlier floor points go
+    into files of their own.
     """
-    from installation.archive.lookup import open_tracks
+    from installation.archive.lookup import open_tracks_by_floor
     from installation.config import load_site
     from installation.formats.track_files import check_output, write_tracks
 
     check_output(output)
     check_not_input(output, tracks)
-    found = open_tracks(tracks, load_site(site), data, hints)
-    write_tracks(found, output)
-    print(f"Wrote {len(found):,} {'track' if len(found) == 1 else 'tracks'} to {output}.")
+    *earlier, latest = open_tracks_by_floor(tracks, load_site(site), data, hints)
+    write_tracks(latest, output)
+    print(f"Wrote {len(latest):,} track{'s' * (len(latest) != 1)} to {output}.")
+    ending = "".join(output.suffixes[-2 if output.suffix.lower() == ".gz" else -1 :])
+    for number, found in enumerate(earlier, 1):
+        if found:
+            write_tracks(found, path := output.with_name(f"{output.name.removesuffix(ending)}-floor{number}{ending}"))
+            print(f"Wrote {len(found):,} more to {path}: they were measured under other floor points.")

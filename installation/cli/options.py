@@ -26,7 +26,8 @@ SiteOption = Annotated[
 DataOption = Annotated[Path | None, typer.Option("--data", metavar="FOLDER", help="The archive folder.")]
 OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
 TracksArgument = Annotated[
-    str, typer.Argument(metavar="TRACKS", help="A track file, or a date in the archive such as 2027-01-04.")
+    str,
+    typer.Argument(metavar="TRACKS", help="A track file, a date in the archive such as 2027-01-04, or FIRST..LAST."),
 ]
 
 

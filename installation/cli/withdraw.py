@@ -1,40 +1,101 @@
 """`leave-a-trace withdraw`."""
 
 import datetime as dt
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption, parse_date
+from installation.cli.options import DataOption, SiteOption
 from installation.errors import Problem
+
+if TYPE_CHECKING:
+    from installation.archive.folder import Archive
+    from installation.config import Site
+
+DateArgument = Annotated[str, typer.Argument(metavar="DATE", help="Such as 2027-01-04, or 'today'.")]
+StartOption = Annotated[
+    str | None,
+    typer.Option("--from", metavar="TIME", help="Withdraw everyone on the floor from this time, like 14:30."),
+]
+EndOption = Annotated[str | None, typer.Option("--to", metavar="TIME", help="And up to this one. [default: now]")]
 
 
 def withdraw(
-    date: Annotated[str, typer.Argument(metavar="DATE", help="Such as 2027-01-04, or 'today'.")] = "today",
+    date: DateArgument = "today",
     track: Annotated[int | None, typer.Argument(metavar="TRACK", help="Without it, list the day's drawings.")] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Put the track back.")] = False,
+    start: StartOption = None,
+    end: EndOption = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Put the track, or the span of time, back.")] = False,
     site: SiteOption = None,
     data: DataOption = None,
 ) -> None:
-    """Take a track off the wall and out of all that is published."""
+    """Take a track, or a span of time, off the wall and out of all that is published."""
+    if date.isdecimal():
+        raise Problem(f"Name the day before the track, as in `leave-a-trace withdraw today {date}`.")
+    if (start or end) and (track is not None or not start):
+        raise Problem("Give either a track, or a span of time as in `withdraw today --from 14:30 --to 14:40`.")
+    settings, archive = open_archive(site, data)
+    day = archive.resolve(date)
+    if start:
+        _withdraw_span(archive, settings, day, start, end, undo)
+    elif track is not None:
+        archive.withdraw(day, track, undo=undo)
+        print(f"Track {track} of {day} is {'back' if undo else 'withdrawn'}.")
+    elif undo:
+        raise Problem(f"Name the track to put back, as in `leave-a-trace withdraw {day} 17 --undo`.")
+    else:
+        return _list_drawings(archive, day, settings.calendar.zone)
+    update_static_sites(archive, settings, day)
+
+
+def open_archive(site: Path | None, data: Path | None) -> tuple["Site", "Archive"]:
     from installation.archive.lookup import archive_of
     from installation.config import load_site
 
-    if date.isdecimal():
-        raise Problem(f"Name the day before the track, as in `leave-a-trace withdraw today {date}`.")
     settings = load_site(site)
-    archive = archive_of(settings, data)
-    day = archive.today() if date.strip().lower() == "today" else parse_date(date)
-    if track is not None:
-        archive.withdraw(day, track, undo)
-        print(f"Track {track} of {day} is {'back' if undo else 'withdrawn'}.")
+    return settings, archive_of(settings, data)
+
+
+def update_static_sites(archive: "Archive", site: "Site", day: dt.date) -> None:
+    """Take what was decided to every folder that the archive was published to. The wall may be off."""
+    from installation.pages.static_site import follow_decisions
+
+    for folder in follow_decisions(archive, site, day):
+        print(f"Its pictures were removed from {folder}. Run `leave-a-trace publish -o {folder}` for new ones.")
+
+
+def _withdraw_span(archive: "Archive", site: "Site", day: dt.date, start: str, end: str | None, undo: bool) -> None:
+    from installation.archive.lookup import span_on
+
+    span = span_on(archive, day, start, end, site.calendar)
+    if not undo:
+        count = archive.withdraw_span(day, span)
+        print(f"{count} track{'s' * (count != 1)} of {day} withdrawn." if count else "Nobody was on the floor then.")
         return
-    if undo:
-        raise Problem(f"Name the track to put back, as in `leave-a-trace withdraw {day} 17 --undo`.")
-    overview, zone = archive.overview(day), settings.calendar.zone
-    print(f"{day}: {len(overview.drawings)} drawing{'s' * (len(overview.drawings) != 1)}")
-    for sketch in overview.drawings:
-        start, end = (dt.datetime.fromtimestamp(t, zone) for t in (sketch.t_start, sketch.t_end))
-        print(f"track {sketch.track_id:<7} {start:%H:%M:%S} to {end:%H:%M:%S}{'  withdrawn' * sketch.withdrawn}")
-    for track_id in sorted(overview.moderation.withdrawn - {sketch.track_id for sketch in overview.drawings}):
-        print(f"track {track_id:<7} {'no drawing':<20}  withdrawn")
+    before = archive.moderation(day)
+    if not (spans := [each for each in before.spans if span[0] <= int(each[0]) and int(each[1]) <= span[1]]):
+        raise Problem(f"No span within that time is withdrawn. `leave-a-trace withdraw {day}` lists them.")
+    for each in spans:
+        archive.undo_span(day, each)
+    count = len(before.withdrawn - archive.moderation(day).withdrawn)
+    print(f"{count} track{'s' * (count != 1)} of {day} put back.")
+
+
+def _list_drawings(archive: "Archive", day: dt.date, zone: dt.tzinfo) -> None:
+    def between(start: float, end: float) -> str:
+        return " to ".join(f"{dt.datetime.fromtimestamp(t, zone):%H:%M:%S}" for t in (start, end))
+
+    overview = archive.overview(day)
+    sketches, decided = overview.drawings, overview.moderation
+    print(f"{day}: {len(sketches)} drawing{'s' * (len(sketches) != 1)}")
+    for sketch in sketches:
+        partners = "".join(f"  with track {id}" for id in sketch.parts if id != sketch.track_id)
+        state = "  withdrawn" * sketch.withdrawn
+        print(f"track {sketch.track_id:<7} {between(sketch.t_start, sketch.t_end)}{partners}{state}")
+    for track_id in sorted(decided.withdrawn.difference(*(sketch.parts for sketch in sketches))):
+        print(f"track {track_id:<7} {'no drawing':<20}  {'erased' if track_id in decided.erased else 'withdrawn'}")
+    for span in decided.spans:
+        print(f"{'everyone':<13} {between(*span)}  withdrawn")
+    if archive.unsaved():
+        print("The newest tracks are not listed, since they wait for the disk. Withdraw them with --from.")

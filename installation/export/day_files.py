@@ -1,33 +1,37 @@
 """A day's published files. `fresh` is cheap; `make` is heavy, and belongs in a worker process."""
 
 import datetime as dt
-import json
 import math
 import re
 import tempfile
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from installation import clock
-from installation.archive import moderation
+from installation.archive import published
 from installation.archive.folder import Archive
+from installation.archive.overview import Overview, Sketch
+from installation.archive.published import Source, digest
+from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
-from installation.files import replacing
 from installation.formats.track_files import write_tracks
-from installation.model import UHD, Day, figures
-from installation.scene.compose import close_up, compose
+from installation.model import UHD, Day, Moderation, figures
+from installation.scene.compose import close_up, compose, portrait
 
 STILL, THUMBNAIL, FILM, XML = "picture.png", "picture.jpg", "film.mp4", "tracks.xml"
 WHOLE, TILE = "whole.png", "tile.jpg"
 PICTURE_SIZES = {STILL: UHD, "picture.svg": UHD, WHOLE: UHD, THUMBNAIL: (1280, 720), TILE: (320, 180)}
+PORTRAITS = (WHOLE, THUMBNAIL, TILE)  # all of the day's walks alike; the other pictures show the wall as it was left
 DOWNLOADS = ("tracks.csv", XML, "tracks.txt")
 # While a day goes on, a file is good for this many seconds, so that visitors cannot keep the machine busy.
-SHELF_LIFE = {**dict.fromkeys(PICTURE_SIZES, 60), **dict.fromkeys(DOWNLOADS, 10), FILM: 900}
+PICTURE_LIFE, DOWNLOAD_LIFE, FILM_LIFE = 60, 10, 900
 DRAWING = re.compile(r"drawing-(0|[1-9][0-9]{0,14})-(0|[1-9][0-9]{0,3})\.(?:png|svg)")
-SOURCES = ".sources.json"  # what each published file was made from
+# Tracks with their exact times. Those that were measured under earlier floor points are files of their own.
+TIMED = re.compile(r"tracks(?:-floor([1-9][0-9]{0,2}))?\.(?:csv|xml|txt)")
 WORKBENCH = ".making"
 
 # A guard's round at night must not make the day's picture an almost faded wall.
@@ -35,99 +39,101 @@ LULL, STRAGGLERS = 3600, 0.02
 
 
 class NotPublished(Problem):
-    """No such file: an unknown name, or a drawing that is withdrawn."""
+    """No such file: an unknown name, or a drawing that is withdrawn or waits for approval."""
 
 
 def drawing_name(track_id: int, index: int, suffix: str) -> str:
     return f"drawing-{track_id}-{index}{suffix}"
 
 
-def fresh(archive: Archive, date: dt.date, name: str, exact: bool = False) -> Path | None:
-    """The file, if it needs no making. Unless `exact`, it may lack the day's latest visitors.
+def fresh(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = False) -> Path | None:
+    """The file, if it needs no making. Unless `exact`, it may lack the latest walks, but a picture lacks no drawing.
 
-    Moderation deletes published files, so one that is there is never older than the day's moderation. Open it at once,
-    and ask again if it has gone.
+    A curator's decision deletes published files. So open it at once, and ask again if it has gone.
     """
-    source, path = _source(archive, date, name), archive.published_folder(date) / name
-    with suppress(FileNotFoundError):
-        age = clock.unix() - path.stat().st_mtime
-        if source in (None, _sources(path.parent).get(name)) or (not exact and 0 <= age < SHELF_LIFE.get(name, 0)):
+    wanted, path = _source(archive, site, date, name), archive.published_folder(date) / name
+    if wanted is None:
+        if path.exists() and not published.is_discredited(archive, date, name):
             return path
-    if source is None:
         raise NotPublished(f"The tracks of {date} are no longer kept.")
+    if (made := published.source_of(archive, date, name)) and made.essence == wanted.essence:
+        life = FILM_LIFE if name == FILM else DOWNLOAD_LIFE if TIMED.fullmatch(name) else PICTURE_LIFE
+        with suppress(FileNotFoundError):
+            if made == wanted or (not exact and 0 <= clock.unix() - path.stat().st_mtime < life):
+                return path
     return None
 
 
 def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = False) -> Path:
     """The file, made if it is not fresh, and made again if a curator changes the day meanwhile."""
-    while not (path := fresh(archive, date, name, exact)):
+    path = fresh(archive, site, date, name, exact)
+    while not path:
         if not archive.has_room_for_pictures():
             raise Problem("The disk is nearly full, so no pictures or downloads are made. Make room on it.")
-        source, day = _source(archive, date, name), archive.read(date)
+        if not (source := _source(archive, site, date, name)):
+            raise NotPublished(f"The tracks of {date} are no longer kept.")
+        day = _read(archive, date, archive.heading(date), archive.moderation(date))
         (archive.folder / WORKBENCH).mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=archive.folder / WORKBENCH) as bench:
             _write(day, site, draft := Path(bench, name))
-            with moderation.held(archive.day_folder(date)):
-                if archive.moderation(date) == day.moderation:
-                    return _put_out(draft, archive.published_folder(date), source)
+            path = published.put_out(archive, date, draft, source, day.moderation)
     return path
 
 
 def closing_time(day: Day) -> float:
     """The moment that the day's picture shows: when the last visitor left, or the wall was last wiped."""
-    ends = np.sort([track.t[-1] for track in day.published] or [0.0])
-    lulls = np.flatnonzero(np.diff(ends) > LULL)
+    ends = np.sort([track.t[-1] for part in day.parts for track in part.published] or [0.0])
+    drawn = (each for each in figures(day.verdicts) if day.moderation.withdrawn.isdisjoint(each.parts))
+    lulls = np.flatnonzero((np.diff(ends) > LULL) & (ends[:-1] >= max((each.t_end for each in drawn), default=0)))
     late = lulls[len(ends) - 1 - lulls <= STRAGGLERS * len(ends)]
     end = ends[late[0] if len(late) else -1]
     wiped = max(day.moderation.clears, default=-math.inf)
     return float(end if end > wiped else max(wiped, ends[-1]))
 
 
-def _source(archive: Archive, date: dt.date, name: str) -> str | None:
+def _source(archive: Archive, site: Site, date: dt.date, name: str) -> Source | None:
     """Changes whenever the file would; None once the tracks have expired."""
-    sketch = DRAWING.fullmatch(name)
-    if not sketch and name not in SHELF_LIFE:
+    if DRAWING.fullmatch(name):
+        overview = archive.overview(date)
+        parts = _public_sketch(overview, name, site.web.approval).parts
+        return Source(digest(overview.style, parts, site.display.rotate, site.display.mirror))
+    is_picture = name in PICTURE_SIZES
+    if not (is_picture or name == FILM or TIMED.fullmatch(name)):
         raise NotPublished("No such file is published.")
     with archive.opened(date) as stored:
-        heading = stored.heading()
-        verdict = stored.verdicts(only_drawn=True).get(int(sketch[1])) if sketch else None
-    if not sketch:
-        return None if heading.expired else f"{heading.revision} {heading.last_time}"
-    if not verdict or int(sketch[2]) >= len(verdict.drawings) or verdict.track_id in archive.moderation(date).withdrawn:
-        raise NotPublished(f"{date} has no such drawing.")
-    return f"{heading.style} {verdict.drawings[int(sketch[2])]}"
+        heading, drawn = stored.heading(), figures(stored.verdicts(only_drawn=True)) if is_picture else []
+    essence = digest(heading.floor, [(each.track_id, each.index) for each in drawn if each.finished])
+    return None if heading.expired else Source(essence, f"{heading.revision} {heading.last_time}")
 
 
-def _sources(folder: Path) -> dict[str, str | None]:
-    try:
-        return json.loads((folder / SOURCES).read_bytes())
-    except (OSError, ValueError):
-        return {}
-
-
-def _put_out(draft: Path, folder: Path, source: str | None) -> Path:
-    folder.mkdir(exist_ok=True)
-    path = draft.replace(folder / draft.name)
-    with replacing(folder / SOURCES) as sources:
-        sources.write_text(json.dumps({**_sources(folder), draft.name: source}))
-    return path
+@lru_cache(maxsize=1)
+def _read(archive: Archive, date: dt.date, *_state: Heading | Moderation | None) -> Day:
+    """A gallery asks for many files of one day in a row."""
+    return archive.read(date)
 
 
 def _write(day: Day, site: Site, path: Path) -> None:
-    if path.name in DOWNLOADS:
-        return write_tracks(day.published, path)
+    if timed := TIMED.fullmatch(path.name):
+        if timed[1] and int(timed[1]) >= len(day.parts):
+            raise NotPublished("No such file is published.")
+        return write_tracks(day.parts[int(timed[1] or 0) - 1].published, path)
     from installation.export import film, picture  # GL and the encoder are too heavy to load for a download
 
     if path.name == FILM:
         film.write_film(day, site.display, path)
-    elif sketch := DRAWING.fullmatch(path.name):
-        track_id, index = int(sketch[1]), int(sketch[2])
-        own = figures(day.part_with(track_id).verdicts)
-        drawings = day.part_with(track_id).verdicts[track_id].drawings[index : index + 1]
-        figure = next((each for each in own if each.parts.get(track_id) in drawings), None)
-        if not figure or day.moderation.withdrawn.intersection(figure.parts):
-            raise NotPublished(f"{day.style.date} has no such drawing.")
-        picture.save_picture(close_up(day, figure, site.display), math.inf, picture.DRAWING_SIZE, path)
-    else:
+    elif path.name in PORTRAITS:
+        picture.save_picture(portrait([day], site.display), math.inf, PICTURE_SIZES[path.name], path)
+    elif path.name in PICTURE_SIZES:
         at = closing_time(day)
         picture.save_picture(compose(day, site.display, at), at, PICTURE_SIZES[path.name], path)
+    else:
+        part = day.part_with(int(path.name.split("-")[1]))
+        sketch = _public_sketch(Overview(day.style, {}, part.verdicts, day.moderation, False), path.name, False)
+        picture.save_picture(close_up(day, sketch, site.display), math.inf, picture.DRAWING_SIZE, path)
+
+
+def _public_sketch(overview: Overview, name: str, needs_approval: bool) -> Sketch:
+    track_id, index = map(int, re.findall(r"\d+", name))
+    if (sketch := overview.sketch(track_id, index)) and sketch.is_public(needs_approval):
+        return sketch
+    raise NotPublished(f"{overview.style.date} has no such drawing.")

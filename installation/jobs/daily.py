@@ -9,16 +9,18 @@ from itertools import islice
 
 from installation import clock
 from installation.archive import recovery, retention, store
-from installation.archive.backup import back_up
+from installation.archive.backup import back_up, backup_of
+from installation.archive.erasure import purge
+from installation.archive.floors import same_coordinates
 from installation.archive.folder import Archive
-from installation.config import Site
+from installation.config import ArchiveSettings, Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.model import Track
 
 Chore = tuple[str, Callable[[], object]]  # what a technician would call it, and the job
 
-PICTURES = (day_files.THUMBNAIL, day_files.STILL, day_files.FILM)
+PICTURES = (day_files.TILE, day_files.THUMBNAIL, day_files.WHOLE, day_files.STILL, day_files.FILM)
 LEARNING = "Learning the anomaly models"
 # Four weeks hold every weekday's habits; more tracks than this add memory, not knowledge.
 LEARNING_DAYS, LEARNING_TRACKS = 28, 40_000
@@ -32,16 +34,14 @@ def due(archive: Archive, site: Site, today: dt.date) -> list[Chore]:
     backup: list[Chore] = []
     if settings.backup:
         backup.append(("The backup", partial(back_up, archive, settings.backup, dates, PICTURES)))
-    chores: list[Chore] = [("Tidying the archive", partial(_tidy, archive, site, today))]
-    chores += [(f"Closing {date}", partial(_close, archive, date)) for date in dates if _needs_closing(archive, date)]
+    chores: list[Chore] = [("Tidying the archive", partial(_tidy, archive, today))]
+    unclosed = [date for date in dates if _needs_closing(archive, date)]
+    chores += [(f"Closing {date}", partial(recovery.mend, archive, date)) for date in unclosed]
     chores += [*backup, *_publishing(archive, site, recent[:1])]
     if dates and (archive.note("models") != str(dates[0]) or not archive.models_path.exists()):
-        chores.append((LEARNING, partial(_learn, archive, dates[:LEARNING_DAYS])))
-    chores += [*_publishing(archive, site, recent[1:]), *backup]
-    if settings.keep_tracks_days:
-        expire = partial(retention.expire_tracks, archive, today, settings.keep_tracks_days, PICTURES)
-        chores.append(("Deleting old tracks", expire))
-    return chores
+        chores.append((LEARNING, partial(_learn, archive, today, dates[:LEARNING_DAYS])))
+    deleting: Chore = "Deleting what is past its time", partial(_retain, archive, settings, today)
+    return [*chores, *_publishing(archive, site, recent[1:]), *backup, deleting]
 
 
 def _publishing(archive: Archive, site: Site, dates: list[dt.date]) -> Iterator[Chore]:
@@ -49,7 +49,7 @@ def _publishing(archive: Archive, site: Site, dates: list[dt.date]) -> Iterator[
         heading = archive.heading(date)
         if heading and heading.last_time is not None and not heading.expired:
             for name in (day_files.XML, *PICTURES):
-                if not day_files.fresh(archive, date, name, exact=True):
+                if not day_files.fresh(archive, site, date, name, exact=True):
                     yield f"Making {name} of {date}", partial(_make, archive, site, date, name)
 
 
@@ -57,31 +57,40 @@ def _make(archive: Archive, site: Site, date: dt.date, name: str) -> None:
     try:
         day_files.make(archive, site, date, name, exact=True)
     except store.Damaged:
-        _close(archive, date)
+        recovery.mend(archive, date)
         raise
 
 
 def _needs_closing(archive: Archive, date: dt.date) -> bool:
-    """Whether the wall left the day by a crash, or its store has since become unreadable."""
+    """Whether the wall left the day by a crash, or its store has since been damaged."""
     path = archive.store_path(date)
-    return store.is_open(path) or (path.exists() and not archive.heading(date))
+    try:
+        with store.reading(path) as stored:
+            return bool(stored.heading() and store.log_of(path).exists()) if stored else path.exists()
+    except store.Unreadable as fault:  # a newer version's store is left as it is
+        return isinstance(fault, store.Damaged)
 
 
-def _close(archive: Archive, date: dt.date) -> None:
-    path = archive.store_path(date)
-    if path.exists() and not path.stat().st_size:  # SQLite takes that for a store yet to be created
-        aside = recovery.rename_store(path, "damaged")
-        raise Problem(f"The file of {date} is empty, and is kept as {aside}. Restore the day from a backup.")
-    with suppress(store.Newer):
-        if damage := recovery.damage(archive, date):
-            raise Problem(recovery.set_aside(archive, date, damage))
-        if archive.heading(date):
-            with recovery.open_writer(archive, date) as writer:
-                writer.finish()
+def _retain(archive: Archive, settings: ArchiveSettings, today: dt.date) -> None:
+    """Delete what is past its time. A day's tile stays, so that the calendar need not draw a year anew."""
+
+    def expire(copy: Archive) -> None:
+        old = list(retention.older_than(archive, today, settings.keep_pictures_days, copy))
+        bare = [date for date in old if (heading := copy.heading(date)) and heading.expired]
+        retention.expire_pictures(copy, old, kept=[day_files.TILE])
+        retention.expire_pictures(copy, bare)
+        if settings.keep_tracks_days:
+            old = list(retention.older_than(archive, today, settings.keep_tracks_days, copy))
+            retention.expire_tracks(copy, old, PICTURES, set_aside=settings.expire_copies)
+
+    expire(archive)
+    if settings.expire_copies and settings.backup:
+        expire(backup_of(archive, settings.backup))
 
 
-def _tidy(archive: Archive, site: Site, today: dt.date) -> None:
-    retention.expire_pictures(archive, today, site.archive.keep_pictures_days)
+def _tidy(archive: Archive, today: dt.date) -> None:
+    for date in archive.dates_before(today):
+        purge(archive, date)  # a restored day may hold an erased track again
     archive.styles(archive.dates_before(today))  # so that no visitor waits for the calendar's index
     for left in [*archive.folder.glob(f"{day_files.WORKBENCH}/*"), *archive.folder.glob(".draft-*")]:  # by a kill
         with suppress(FileNotFoundError):
@@ -89,13 +98,17 @@ def _tidy(archive: Archive, site: Site, today: dt.date) -> None:
                 shutil.rmtree(left) if left.is_dir() else left.unlink()
 
 
-def _learn(archive: Archive, dates: list[dt.date]) -> None:
+def _learn(archive: Archive, today: dt.date, dates: list[dt.date]) -> None:
     from installation.atypical.models import Models  # slow to import, and no other chore needs it
 
     def tracks() -> Iterator[Track]:
+        """Those that were measured in the coordinates that the wall has now."""
+        floor = heading.floor if (heading := archive.heading(today)) else None
         for date in dates:
             with suppress(Problem):  # closing that day reports it
-                yield from archive.read(date).published
+                for part in reversed(archive.read(date).parts):
+                    if part.tracks and same_coordinates(floor := floor or part.floor, part.floor):
+                        yield from part.published
 
     models, sound = Models.learn(islice(tracks(), LEARNING_TRACKS)), False
     with suppress(Problem, OSError):

@@ -17,6 +17,7 @@ from installation.errors import Problem
 from installation.export import day_files
 from installation.jobs import daily
 from installation.jobs.daily import Chore
+from installation.jobs.publisher import Publisher
 from installation.jobs.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -28,9 +29,9 @@ BREATHER = 5.0
 NICENESS = 15
 
 
-class Routines:
+class Scheduler:
     def __init__(self, archive: Archive, site: Site, renewed: Callable[[], None] = lambda: None) -> None:
-        """`renewed` is called, on the routines' thread, when there are new models at `archive.models_path`."""
+        """`renewed` is called, on the scheduler's thread, when there are new models at `archive.models_path`."""
         self.site = site
         self._archive, self._renewed = archive, renewed
         self._now: tuple[dt.date, float] | None = None
@@ -43,16 +44,17 @@ class Routines:
         self._wake = threading.Event()
         self._closing = False
         self._worker = Worker(NICENESS, linger=1)
-        self._thread = threading.Thread(target=self._run, name="routines", daemon=True)
+        self._publisher = Publisher(archive, lambda: self.site)
+        self._thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
         self._thread.start()
 
     @property
     def fault(self) -> str | None:
         """A routine that failed, and has not succeeded since."""
-        return next(iter(self._faults.copy().values()), None)
+        return next(iter(self._faults.copy().values()), self._publisher.fault)
 
     def tick(self, date: dt.date, t: float) -> None:
-        """Tell the routines the wall's day and time."""
+        """Tell it the wall's day and time."""
         self._now = date, t
 
     def wait(self, timeout: float) -> bool:
@@ -69,6 +71,7 @@ class Routines:
         for idle in self._waiters.copy():
             idle.set()
         self._worker.close()
+        self._publisher.close()
         self._thread.join(0.5)
 
     def _run(self) -> None:
@@ -85,6 +88,10 @@ class Routines:
                 self._do(label, job)
                 if label == daily.LEARNING and label not in self._faults and not self._closing:
                     self._renewed()
+                if not self._chores:
+                    self._publisher.request()
+            if waiters and not self._closing:
+                self._publisher.catch_up()
             for idle in waiters:
                 idle.set()
 
@@ -96,14 +103,14 @@ class Routines:
 
     def _is_stale(self, date: dt.date, name: str) -> bool:
         with suppress(Problem, OSError):  # the day is not on the disk yet; if it cannot be, the recorder says so
-            return not day_files.fresh(self._archive, date, name, exact=True)
+            return not day_files.fresh(self._archive, self.site, date, name, exact=True)
         return False
 
     def _plan(self, date: dt.date) -> None:
         plan = date, self.site.archive, self._archive.revised()  # the backup must not keep what is withdrawn
         if plan == self._planned and clock.steady() < self._retry:
             return
-        if self._archive.note("current") != str(date):  # the recorder has yet to finish the day before
+        if self._archive.note("current") != str(date) or self._archive.unsaved():  # the recorder is not through yet
             return
         self._planned, self._retry = plan, math.inf
         chores = self._do("Planning the routines", partial(daily.due, self._archive, self.site, date))

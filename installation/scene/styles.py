@@ -37,9 +37,8 @@ class Stylist:
         ink = colour.legible(pin.ink, background) if pin.ink else self._ink_on(background, date)
         highlight = colour.legible(pin.highlight, background) if pin.highlight else self._accent(date, background, ink)
         display = self._site.display
-        return DayStyle(
-            date, background, ink, highlight, self._width(date), display.fade, display.highlight_fade, display.tips
-        )
+        width, fade = pin.width or self._width(date), pin.fade or display.fade
+        return DayStyle(date, background, ink, highlight, width, fade, display.highlight_fade, display.tips)
 
     def background(self, date: dt.date, shown: Shown | None = None) -> str:
         """Yesterday's ink, carried on from the latest earlier day that the wall really showed."""

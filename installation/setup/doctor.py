@@ -14,7 +14,8 @@ from typing import Literal
 import numpy as np
 
 from installation import clock, tomlfile
-from installation.archive.folder import RESERVE_BYTES, Archive
+from installation.archive.folder import ROOM_FOR_TRACKS, Archive
+from installation.archive.tenancy import is_locked
 from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
 from installation.detection import light
 from installation.detection.picture import as_bytes, as_colour, as_grey
@@ -54,7 +55,7 @@ class Finding:
 class Doctor:
     def __init__(self, site: Site, source: str | None = None, data: Path | None = None) -> None:
         self._archive = Archive(data or site.archive.folder)
-        self._wall_is_running = _is_locked(self._archive)
+        self._wall_is_running = is_locked(self._archive.folder)
         self._held = [camera.source for camera in site.all_cameras] if self._wall_is_running else []
         if source:
             trial = site.all_cameras[0].model_copy(update={"source": source})
@@ -191,7 +192,10 @@ class Doctor:
         if free >= ROOMY_BYTES:
             yield "ok", room
         else:
-            yield "FAIL" if free < RESERVE_BYTES else "note", f"{room} Make room, or lower archive.keep_pictures_days."
+            yield (
+                "FAIL" if free < ROOM_FOR_TRACKS else "note",
+                f"{room} Make room, or lower archive.keep_pictures_days.",
+            )
         if backup and not backup.parent.is_dir():
             yield "FAIL", f"{backup.parent} does not exist. Mount the backup disk, or correct archive.backup."
         elif backup and _writable_home(backup).stat().st_dev == home.stat().st_dev:
@@ -212,16 +216,6 @@ class Doctor:
         if (latest := next(self._archive.dates_before(), dt.date.min)) > date_of(now, calendar):
             advice = "If the clock is behind, run `timedatectl set-ntp true` and renew its battery."
             yield "note", f"The archive holds {latest}, which is in the future. {advice}"
-
-
-def _is_locked(archive: Archive) -> bool:
-    if not archive.folder.is_dir():
-        return False
-    try:
-        with archive.lock():
-            return False
-    except Problem:
-        return True
 
 
 def _blanks() -> bool:

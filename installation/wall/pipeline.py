@@ -119,7 +119,7 @@ class Pipeline:
         if self._judge:
             self._judge.settings, self._judge.models = self.settings.site.drawings, self.models
             verdicts = self._judge.update(step)
-        self._recorder.record(step, verdicts)
+        self._recorder.record(step, verdicts, self.state)
         self.today.add(step, verdicts, received)
         if verdicts and (url := self.settings.site.web.public_url) and not self._recorder.fault:  # or it leads nowhere
             self.today.offer_codes(verdicts, url)
@@ -140,7 +140,7 @@ class Pipeline:
         self._begin(date, now)
 
     def _begin(self, date: dt.date, now: float) -> None:
-        stored = self._recorder.resume(date)
+        stored = self._recorder.resume(date, self._floor)
         self._floor = self._floor or stored.floor
         style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
         day = stored.day or Day(style, Floor.around([]), moderation=self._archive.moderation(date))

@@ -11,7 +11,7 @@ from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.errors import Problem
-from installation.jobs.scheduler import Routines
+from installation.jobs.scheduler import Scheduler
 from installation.wall.meters import Rates
 from installation.wall.pipeline import Pipeline
 from installation.wall.settings import SettingsFiles
@@ -39,7 +39,7 @@ class Poller(threading.Thread):
         self.progress = clock.steady()
         self.disk_free_gb: float | None = None
         self.frame_rates = Rates()
-        self.routines = Routines(archive, pipeline.settings.site, self._load_models) if lasting else None
+        self.routines = Scheduler(archive, pipeline.settings.site, self._load_models) if lasting else None
         self._files, self._sensors, self._pipeline = files, sensors, pipeline
         self._archive, self._recorder = archive, recorder
         self._learnt: dict[str, Any] | None = None
@@ -68,7 +68,7 @@ class Poller(threading.Thread):
         today = self._pipeline.today
         self._files.poll(self._sensors)
         with suppress(OSError):  # a failing disk is the recorder's to report
-            today.moderate(self._archive.moderation(today.style.date))
+            today.moderate(self._recorder.moderation(today.style.date))
             self.disk_free_gb = round(shutil.disk_usage(self._archive.folder).free / 1e9, 1)
         reports = self._sensors.reports if self._sensors and self._pipeline.open else ()
         self.frame_rates.sample({report.name: report.frames for report in reports if report.frames and not report.code})

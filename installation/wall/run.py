@@ -98,13 +98,12 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
             sensors.check()
     options = replace(options, headless=options.headless or not has_display())
     screen = stack.enter_context(_open_screen(site, options))
-    stack.enter_context(archive.lock())
+    recorder = Recorder(archive)
+    stack.callback(recorder.close)
     warnings = stack.enter_context(logging_to(archive.folder / "wall.log"))
     files.log_notices()
     if speed != options.speed:
         log.warning("A live camera runs in real time, so --speed is ignored.")
-    recorder = Recorder(archive)
-    stack.callback(recorder.close)
     start = _chosen_start(options, site) or recorded_at or clock.unix()
     pipeline = Pipeline(files.current, archive, recorder, start, feed.floor)
     if sensors and sensors.demo and not options.data:

@@ -114,13 +114,13 @@ class PublicRoutes:
         date, name, site = request.path_params["date"], request.path_params["name"], self._wall.site
         if date > self._wall.style.date:
             raise HTTPException(404)
-        if name in day_files.DOWNLOADS and not site.web.downloads:
+        if day_files.TIMED.fullmatch(name) and not site.web.downloads:
             self._secret.require(request)
         if date == self._wall.style.date and name in KEEPSAKES:
             await self._renew(date, name)
         queue = self._queues.films if name == day_files.FILM else self._queues.downloads
         while True:
-            path = await run_in_threadpool(day_files.fresh, self._archive, date, name)
+            path = await run_in_threadpool(day_files.fresh, self._archive, site, date, name)
             path = path or await queue.run(day_files.make, self._archive, site, date, name)
             with suppress(FileNotFoundError):  # a curator has withdrawn something this instant
                 return OpenedFile(path, date)

@@ -21,4 +21,4 @@ def monday(archive):
 def recorder(archive):
     recorder = Recorder(archive)
     yield recorder
-    recorder.close(60)
+    recorder.close()

@@ -57,7 +57,7 @@ def record(archive, *dates):
         for track in sample(date):
             recorder.record(ended(track), [drawn(track) if track.id == 3 else Verdict(track.id)])
         assert recorder.flush(60), recorder.fault
-    recorder.close(60)
+    recorder.close()
 
 
 def same(found, expected):

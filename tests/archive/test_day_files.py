@@ -28,9 +28,9 @@ def ids_in(path):
 @pytest.mark.parametrize("name", day_files.DOWNLOADS)
 def test_a_withdrawn_track_leaves_a_download_at_once_and_can_come_back(monday, name):
     path = day_files.make(monday, SITE, MONDAY, name)
-    assert day_files.fresh(monday, MONDAY, name) == path and ids_in(path) == [1, 2, 3]
+    assert day_files.fresh(monday, SITE, MONDAY, name) == path and ids_in(path) == [1, 2, 3]
     monday.withdraw(MONDAY, 3)
-    assert not path.exists() and day_files.fresh(monday, MONDAY, name) is None
+    assert not path.exists() and day_files.fresh(monday, SITE, MONDAY, name) is None
     assert ids_in(day_files.make(monday, SITE, MONDAY, name)) == [1, 2]
     assert list(monday.overview(MONDAY).arrivals) == [1, 2] and monday.overview(MONDAY).drawings[0].withdrawn
     monday.withdraw(MONDAY, 3, undo=True)
@@ -41,7 +41,7 @@ def test_a_file_that_was_being_made_during_a_withdrawal_is_made_again(monday, mo
     def withdraw_meanwhile(tracks, path):
         write_tracks(tracks, path)
         monday.withdraw(MONDAY, 3)
-        assert day_files.fresh(monday, MONDAY, path.name) is None
+        assert day_files.fresh(monday, SITE, MONDAY, path.name) is None
 
     monkeypatch.setattr(day_files, "write_tracks", withdraw_meanwhile)
     assert ids_in(day_files.make(monday, SITE, MONDAY, "tracks.csv")) == [1, 2]
@@ -58,7 +58,7 @@ def test_a_withdrawn_drawing_leaves_the_picture_and_the_gallery(monday):
     monday.withdraw(MONDAY, 3)
     assert not inked_on_the_right()
     with pytest.raises(day_files.NotPublished):
-        day_files.fresh(monday, MONDAY, crop)
+        day_files.fresh(monday, SITE, MONDAY, crop)
 
 
 @pytest.mark.parametrize(
@@ -77,9 +77,9 @@ def test_todays_files_are_good_for_a_while_and_drawings_until_they_change(monday
     assert recorder.flush(60)
     for age, expected in (1, path), (11, None), (-5, None):
         monkeypatch.setattr(day_files.clock, "unix", lambda age=age: path.stat().st_mtime + age)
-        assert day_files.fresh(monday, MONDAY, day_files.XML) == expected
-        assert day_files.fresh(monday, MONDAY, day_files.XML, exact=True) is None
-    assert day_files.fresh(monday, MONDAY, crop.name) == crop
+        assert day_files.fresh(monday, SITE, MONDAY, day_files.XML) == expected
+        assert day_files.fresh(monday, SITE, MONDAY, day_files.XML, exact=True) is None
+    assert day_files.fresh(monday, SITE, MONDAY, crop.name) == crop
 
 
 def test_a_wipe_takes_all_that_is_recorded_off_the_wall_and_keeps_the_archive(monday, recorder):

@@ -89,7 +89,7 @@ worker.submit(exec, "import os, time; print(os.getpid(), flush=True); time.sleep
 def test_a_day_and_its_reset(archive, recorder, tmp_path, monkeypatch):
     monkeypatch.setattr(scheduler, "NICENESS", 0)  # or a loaded machine would starve the child
     renewals, ten = [], ten_on(MONDAY)
-    running = scheduler.Routines(archive, site(backup=tmp_path / "backup"), lambda: renewals.append(True))
+    running = scheduler.Scheduler(archive, site(backup=tmp_path / "backup"), lambda: renewals.append(True))
     published = archive.published_folder(MONDAY)
 
     def at(date, t, *tracks):
@@ -121,9 +121,9 @@ def test_a_day_and_its_reset(archive, recorder, tmp_path, monkeypatch):
 
 def test_a_failing_routine_is_reported_once_and_the_others_go_on(monday, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(scheduler, "NICENESS", 0)
-    monkeypatch.setattr(scheduler.Routines, "_refresh", lambda *_: None)
+    monkeypatch.setattr(scheduler.Scheduler, "_refresh", lambda *_: None)
     record(monday, after(5))
-    running = scheduler.Routines(monday, site(backup=tmp_path / "disk/backup", keep_pictures_days=1))
+    running = scheduler.Scheduler(monday, site(backup=tmp_path / "disk/backup", keep_pictures_days=1))
     try:
         running.tick(after(5), 0)
         assert running.wait(600) and "mounted" in running.fault and caplog.text.count("mounted") == 1
@@ -194,7 +194,9 @@ def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
     due(archive, site(keep_tracks_days=1), after(2))["Deleting old tracks"]()
     assert not archive.read(MONDAY).tracks and archive.read(after(1)).tracks
     assert b"a loop" not in archive.store_path(MONDAY).read_bytes() and not download.exists()
-    assert archive.overview(MONDAY).style == style() and day_files.fresh(archive, MONDAY, picture.name) == picture
+    assert (
+        archive.overview(MONDAY).style == style() and day_files.fresh(archive, Site(), MONDAY, picture.name) == picture
+    )
     with pytest.raises(day_files.NotPublished):
         day_files.make(archive, Site(), MONDAY, day_files.XML)
     with pytest.raises(Problem, match="keep_tracks_days"):
@@ -213,10 +215,10 @@ def test_undoing_a_withdrawal_never_deletes_a_picture_that_cannot_be_made_again(
 
 def test_a_withdrawal_from_a_day_that_is_over_reaches_the_backup_at_once(archive, tmp_path, monkeypatch):
     monkeypatch.setattr(scheduler, "NICENESS", 0)
-    monkeypatch.setattr(scheduler.Routines, "_refresh", lambda *_: None)
+    monkeypatch.setattr(scheduler.Scheduler, "_refresh", lambda *_: None)
     record(archive, MONDAY, after(5))
     backup = Archive(tmp_path / "backup")
-    running = scheduler.Routines(archive, site(backup=backup.folder, keep_pictures_days=1))
+    running = scheduler.Scheduler(archive, site(backup=backup.folder, keep_pictures_days=1))
     try:
         running.tick(after(5), 0)
         assert running.wait(600) and len(backup.read(MONDAY).published) == 3
@@ -256,7 +258,7 @@ def test_the_backup_follows_moderation_and_later_tracks(monday, tmp_path):
     recorder.record(ended(walk(4, ten_on(MONDAY))))
     assert recorder.flush(60)
     back_up(monday, backup.folder, [MONDAY], [day_files.XML])
-    recorder.close(60)
+    recorder.close()
     assert sorted(path.name for path in backup.day_folder(MONDAY).iterdir()) == ["day.sqlite", "withdrawn-3"]
     assert [track.id for track in backup.read(MONDAY).published] == [1, 2, 4]
 
@@ -268,7 +270,7 @@ def test_the_backup_keeps_a_copy_that_has_more_than_the_day_now_has(monday, tmp_
     monday.store_path(MONDAY).unlink()
     recorder.show(style(), FLOOR)
     recorder.record(ended(walk(1, ten_on(MONDAY) + 18_000)))
-    recorder.close(60)
+    recorder.close()
     back_up(monday, backup.folder, [MONDAY], [])
     assert (backup.day_folder(MONDAY) / "earlier-1.sqlite").read_bytes() == whole
     assert len(backup.read(MONDAY).tracks) == 1
@@ -303,6 +305,6 @@ def test_what_a_kill_left_half_made_is_tidied_away(monday):
 
 
 def test_nobody_waits_for_closed_routines(archive):
-    running = scheduler.Routines(archive, Site())
+    running = scheduler.Scheduler(archive, Site())
     running.close(), running.close()
     assert not running.wait(10_000)

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 from installation.archive import writer
-from installation.archive.changes import Changes
+from installation.archive.contents import Contents
 from installation.archive.folder import Archive, NoSuchDay
 from installation.archive.recorder import Recorder
 from installation.errors import Problem
@@ -55,7 +55,7 @@ def test_a_day_stored_in_format_1_still_opens_and_goes_on(archive):
     assert recorder.resume(MONDAY).highest_id == 4
     recorder.show(style(), FLOOR)
     recorder.record(ended(walk(5, TEN + 5000)))
-    recorder.close(60)
+    recorder.close()
     same(archive.read(MONDAY).tracks, [*day.tracks, walk(5, TEN + 5000)])
 
 
@@ -236,12 +236,12 @@ def test_damage_that_only_the_writer_meets_is_set_aside_too(monday, recorder):
 def test_the_sound_part_of_a_damaged_day_is_rescued(monday, recorder):
     recorder.show(style(), FLOOR)
     recorder.record(ended(walk(4, TEN)))
-    recorder.close(60)
+    recorder.close()
     with closing(sqlite3.connect(monday.store_path(MONDAY))) as connection, connection:
         connection.execute("UPDATE blocks SET points = x'00' WHERE rowid = (SELECT max(rowid) FROM blocks)")
     again = Recorder(monday)
     resumed = again.resume(MONDAY)
-    again.close(60)
+    again.close()
     same(resumed.day.tracks, sample())
     assert resumed.day.verdicts[3].drawn and resumed.highest_id >= 4
 
@@ -259,7 +259,7 @@ def test_no_damage_stops_the_wall(monday, tmp_path):
         track = walk(recorder.resume(MONDAY).highest_id + 100, TEN)
         recorder.show(style(), FLOOR)
         recorder.record(ended(track), [Verdict(track.id)])
-        recorder.close(60)
+        recorder.close()
         assert recorder.fault is None, (at, length)
         same(archive.read(MONDAY).tracks[-1:], [track])
         assert archive.read(MONDAY).style == style()
@@ -275,7 +275,7 @@ def test_a_store_from_a_newer_version_is_never_touched(monday, recorder):
     track = walk(recorder.resume(MONDAY).highest_id + 1, TEN)
     recorder.show(style(), FLOOR)
     recorder.record(ended(track))
-    recorder.close(60)
+    recorder.close()
     assert track.id > 3 and path.read_bytes() == newer
     same(monday.read(MONDAY).tracks, [track])
 
@@ -298,7 +298,7 @@ def test_the_calendars_index_spares_the_stores_and_follows_them(monday, recorder
         recorder.show(style(ink=ink), FLOOR)
         assert recorder.flush(60)
         assert monday.styles([MONDAY])[MONDAY].ink == ink
-    recorder.close(60)
+    recorder.close()
     assert monday.styles([MONDAY])[MONDAY].ink == "#bbbbbb"
     (monday.folder / "2027/colours.json").write_text("[1]")
     assert monday.styles([MONDAY])[MONDAY].ink == "#bbbbbb"

@@ -1,4 +1,5 @@
 import shutil
+from contextlib import closing
 from types import SimpleNamespace
 
 import cv2
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 
 from installation.archive.folder import Archive
+from installation.archive.recorder import Recorder
 from installation.config import Site
 from installation.setup import doctor
 from installation.setup.doctor import Doctor
@@ -54,7 +56,7 @@ def test_no_camera_is_touched_unless_named_nor_while_the_wall_holds_it(findings,
     monkeypatch.setattr(doctor, "one_picture", lambda *_: pytest.fail("the camera was opened"))
     assert "simulated demo" in findings()["Camera"]
     monkeypatch.setattr(doctor.status, "ask", lambda *_, **__: {"cameras": [], "problems": ["It is unplugged."]})
-    with Archive(tmp_path / "archive").lock():
+    with closing(Recorder(Archive(tmp_path / "archive"))):
         said = findings(camera={"source": "basler:emulator"}, floor=FLOOR)
     assert said["Camera"] == "FAIL: The running wall holds it, and gets 0 pictures a second. It is unplugged.\n"
     assert said["Calibration"].startswith("ok")
@@ -65,7 +67,7 @@ def test_pictures_alone_do_not_make_a_running_walls_camera_well(findings, tmp_pa
     monkeypatch.setattr(
         doctor.status, "ask", lambda *_, **__: {"cameras": [{"name": "camera", "fps": 15}], "problems": problems}
     )
-    with Archive(tmp_path / "archive").lock():
+    with closing(Recorder(Archive(tmp_path / "archive"))):
         assert findings(camera={"source": "basler:emulator"})["Camera"].startswith(level)
 
 

@@ -60,7 +60,7 @@ def running(folder, start, palettes=PALETTES):
     wall = Wall(Archive(folder), recorder, start, palettes)
     yield wall
     wall.wait(0)
-    recorder.close(60)
+    recorder.close()
 
 
 def points(folder, date):
@@ -123,7 +123,7 @@ def normality_of_the_last(folder, runs, floor_at_start=FLOOR):
                 t, id = t + 20, id + 1
                 walk = Track(id, t + np.arange(-16, 0.0), np.column_stack([np.arange(16.0), np.full(16, lane + 2.0)]))
                 pipeline.advance(Step(t, settled=(walk,), ended=(id,)), zero + t, FLOOR)
-        recorder.close(60)
+        recorder.close()
     return pipeline.today.day().verdicts[id].normality
 
 

@@ -1,0 +1,44 @@
+"""Keeping apart tracks that were measured under different floor points, and so must not be laid over each other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from installation.model import Day, Floor, Look, Moderation, Track, Verdict
+
+
+@lru_cache(maxsize=64)
+def same_coordinates(one: Floor, other: Floor) -> bool:
+    """A new area or a further camera leaves every place its numbers. New floor points do not."""
+    if one.rig == other.rig:
+        return True
+    if not (one.rig and other.rig):  # a track file, or a day stored by version 1: only the outline tells
+        return (one.outline, one.axes) == (other.outline, other.axes)
+    from installation.geometry.rig import Rig  # slow to import, and seldom needed
+
+    try:
+        return Rig.from_json(one.rig).shares_coordinates(Rig.from_json(other.rig))
+    except ValueError:  # the stored text is damaged
+        return False
+
+
+def coordinates_of(floor: Floor | None, looks: Sequence[Look]) -> int:
+    """The number of a look with the same coordinates, or else a new one. So ink returns when a slip is undone."""
+    for look in reversed(looks):
+        if not (floor and look.floor) or same_coordinates(floor, look.floor):
+            return look.coordinates
+    return max((look.coordinates + 1 for look in looks), default=0)
+
+
+def day_of(
+    looks: Sequence[Look],
+    tracks: Mapping[int, list[Track]],
+    verdicts: Mapping[int, dict[int, Verdict]],
+    moderation: Moderation,
+) -> Day:
+    """`tracks` and `verdicts` come by `Look.coordinates`."""
+    parts = {}
+    for number, floor in {look.coordinates: look.floor for look in looks}.items():
+        own = tracks.get(number, [])
+        parts[number] = Day(looks[-1].style, floor or Floor.around(own), own, verdicts.get(number, {}), moderation)
+    return replace(parts.pop(looks[-1].coordinates), looks=tuple(looks), other_floors=parts)

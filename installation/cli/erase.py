@@ -1,0 +1,33 @@
+"""`leave-a-trace erase`."""
+
+from typing import Annotated
+
+import typer
+
+from installation.cli.options import DataOption, SiteOption
+from installation.cli.withdraw import DateArgument, open_archive, update_static_sites
+from installation.errors import Problem
+
+
+def erase(
+    date: DateArgument,
+    track: Annotated[int, typer.Argument(metavar="TRACK", help="Its number, as the console or `withdraw` shows it.")],
+    site: SiteOption = None,
+    data: DataOption = None,
+) -> None:
+    """Remove a track for good: from the store, the backup and all that is published. There is no undo."""
+    from installation.archive import erasure
+    from installation.archive.backup import backup_of, share_decisions
+
+    settings, archive = open_archive(site, data)
+    day = archive.resolve(date)
+    erasure.erase(archive, day, track)
+    print(f"Track {track} of {day} is erased from {archive.folder}.")
+    try:
+        if settings.archive.backup:
+            share_decisions(archive, backup_of(archive, settings.archive.backup), day)
+            print(f"It is erased from the backup in {settings.archive.backup} too.")
+    except (Problem, OSError) as error:
+        raise Problem(f"The backup may still hold it. {error} Then run this command again.") from None
+    finally:
+        update_static_sites(archive, settings, day)
