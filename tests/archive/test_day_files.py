@@ -160,6 +160,6 @@ def test_a_track_file_opens_in_its_own_days_style_and_is_judged(tmp_path):
     assert (day.style, day.floor) == (Stylist(SITE).style(after(2)), Floor.around(day.tracks))
     assert [verdict.drawn for verdict in day.verdicts.values()] == [False, False, True]
     corners = [[0, 0], [20, 0], [20, 10], [0, 10]]
-    site = Site.model_validate({"floor": {"image_points": corners, "floor_points": corners}})
+    site = Site.model_validate({"floor": {"image_points": (np.array(corners) * 50).tolist(), "floor_points": corners}})
     day = open_day(str(tmp_path / "day.csv"), site, None, judged=False)
     assert sorted(map(list, day.floor.outline)) == sorted(corners) and not day.verdicts

@@ -76,6 +76,7 @@ def test_the_last_colours_shown_are_the_days_and_lead_to_the_next(archive, recor
     recorder.show(style(), None)
     recorder.record(ended(walk(1, TEN)))
     recorder.show(style(ink="#aaaaaa"), FLOOR)
+    recorder.record(Step(TEN + 60))
     recorder.show(style(after(400), "#bbbbbb"), None)
     assert recorder.flush(60)
     assert archive.last_ink(MONDAY) is None
@@ -85,11 +86,12 @@ def test_the_last_colours_shown_are_the_days_and_lead_to_the_next(archive, recor
     assert (recorder.resume(MONDAY).floor, recorder.resume(after(400)).floor) == (FLOOR, None)
     with archive.opened(MONDAY) as stored:
         shown = stored.connection.execute("SELECT since, ink FROM styles").fetchall()
-    assert shown == [(None, "#f0e0c0"), (walk(1, TEN).t[-1], "#aaaaaa")]
+    assert shown == [(walk(1, TEN).t[-1], "#f0e0c0"), (TEN + 60, "#aaaaaa")]
 
 
-def test_a_clock_that_jumps_back_adds_to_the_day(archive, recorder):
+def test_a_clock_that_jumps_back_adds_to_the_day(archive, request):
     record(archive, MONDAY, after(1))
+    recorder = request.getfixturevalue("recorder")
     resumed = recorder.resume(MONDAY)
     assert (resumed.highest_id, resumed.last_time) == (3, sample()[2].t[-1])
     recorder.show(resumed.day.style, resumed.floor)
@@ -113,16 +115,17 @@ def test_unsettled_points_are_stored_and_then_replaced(archive, recorder):
 
 
 def test_recording_goes_on_and_can_be_read_while_the_disk_hangs(archive, recorder, monkeypatch):
-    entered, released, write = threading.Event(), threading.Event(), writer.Writer.write
+    entered, released, write = threading.Event(), threading.Event(), writer.Writer.add
 
     def hang(*arguments):
         entered.set()
         assert released.wait(120)
         write(*arguments)
 
-    monkeypatch.setattr(writer.Writer, "write", hang)
     track = walk(1, TEN)
     recorder.show(style(), FLOOR)
+    assert recorder.flush(60)
+    monkeypatch.setattr(writer.Writer, "add", hang)
     recorder.record(walking(track, 0, 10, 20), [Verdict(1, score=1)])
     assert entered.wait(120)
     progress = recorder.progress
@@ -140,8 +143,7 @@ import sys
 from pathlib import Path
 from tests.archive.test_store import *
 archive = Archive(Path(sys.argv[1]))
-with archive.lock():
-    recorder = Recorder(archive)
+with closing(Recorder(archive)) as recorder:
     track_id = recorder.resume(MONDAY).highest_id + 1
     recorder.show(style(), FLOOR)
     track = walk(track_id, TEN, 100_000)
@@ -158,8 +160,8 @@ def test_a_kill_keeps_all_that_was_flushed_with_its_tail_and_frees_the_lock(arch
         with subprocess.Popen([sys.executable, "-c", WALL, archive.folder], stdout=subprocess.PIPE, cwd=ROOT) as wall:
             try:
                 flushed = [int(wall.stdout.readline()) for _ in range(commits)][-1]
-                with pytest.raises(Problem, match="already running"), archive.lock():
-                    pass
+                with pytest.raises(Problem, match="already running"):
+                    Recorder(archive)
             finally:
                 wall.kill()
         tracks = archive.read(MONDAY).tracks
@@ -195,16 +197,19 @@ def test_starting_up_does_not_visit_other_years(monday, recorder, monkeypatch):
 def test_the_real_day_takes_under_3_mb_when_it_arrives_in_pieces(archive, data):
     tracks = read_tracks(data / "days/forum_01Jul.csv.gz")
     archive.day_folder(MONDAY).mkdir(parents=True)
-    changes, largest = Changes([(None, style())], FLOOR), 0
-    with writer.Writer(archive.store_path(MONDAY)) as store:
-        store.connection.execute("PRAGMA synchronous = OFF")
-        for track in tracks:
-            for at in range(0, len(track.t), 40):
-                piece = part(replace(track, t=track.t + TEN), at, at + 40)
-                changes.add([Step(TEN, (), (piece,))], [replace(drawn(track), reason="why " * 25)])
-                store.write(changes)
-                changes.forget(changes.copy())
-            largest = max(largest, sum(path.stat().st_size for path in archive.day_folder(MONDAY).iterdir()))
+    news, largest = Contents(), 0
+    news.show(style(), FLOOR)
+    writer.write_whole(archive.store_path(MONDAY), news)
+    store = writer.Writer(archive.store_path(MONDAY))
+    store._connection.execute("PRAGMA synchronous = OFF")
+    for track in tracks:
+        for at in range(0, len(track.t), 40):
+            piece = part(replace(track, t=track.t + TEN), at, at + 40)
+            news = news.continuation()
+            news.add([(Step(TEN, (), (piece,)), [replace(drawn(track), reason="why " * 25)], "live")])
+            store.add(news)
+        largest = max(largest, sum(path.stat().st_size for path in archive.day_folder(MONDAY).iterdir()))
+    store.seal()
     assert largest < 3_000_000
     same(archive.read(MONDAY).tracks, [replace(track, t=track.t + TEN) for track in tracks])
 
@@ -235,6 +240,7 @@ def test_damage_that_only_the_writer_meets_is_set_aside_too(monday, recorder):
 
 def test_the_sound_part_of_a_damaged_day_is_rescued(monday, recorder):
     recorder.show(style(), FLOOR)
+    assert recorder.flush(60)
     recorder.record(ended(walk(4, TEN)))
     recorder.close()
     with closing(sqlite3.connect(monday.store_path(MONDAY))) as connection, connection:
@@ -265,19 +271,20 @@ def test_no_damage_stops_the_wall(monday, tmp_path):
         assert archive.read(MONDAY).style == style()
 
 
-def test_a_store_from_a_newer_version_is_never_touched(monday, recorder):
+def test_a_store_from_a_newer_version_is_never_touched(monday):
     path = monday.store_path(MONDAY)
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("PRAGMA user_version = 2")
     newer = path.read_bytes()
     with pytest.raises(Problem, match="newer version"):
         monday.read(MONDAY)
-    track = walk(recorder.resume(MONDAY).highest_id + 1, TEN)
+    recorder = Recorder(monday)
     recorder.show(style(), FLOOR)
-    recorder.record(ended(track))
-    recorder.close()
-    assert track.id > 3 and path.read_bytes() == newer
-    same(monday.read(MONDAY).tracks, [track])
+    recorder.record(ended(walk(recorder.resume(MONDAY).highest_id + 1, TEN)))
+    assert not recorder.flush(60) and "Upgrade" in recorder.fault
+    with pytest.raises(Problem, match=r"lost.*newer version"):
+        recorder.close()
+    assert [each.read_bytes() for each in path.parent.iterdir()] == [newer]
 
 
 def test_a_deleted_day_folder_does_not_swallow_later_tracks(archive, recorder):

@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from installation.archive.changes import Changes
+from installation.archive.contents import Contents
 from installation.archive.folder import Archive
-from installation.archive.writer import Writer
+from installation.archive.writer import write_whole
 from installation.model import Day, Step, Track
 
 PATIENCE = 120  # seconds, for a machine that is busy with other things
 
 
 def store_day(archive: Archive, day: Day) -> None:
-    changes = Changes([(None, day.style)], day.floor)
-    changes.add([Step(0, settled=tuple(day.tracks))], day.verdicts.values())
+    contents = Contents()
+    contents.show(day.style, day.floor)
+    contents.add([(Step(0, settled=tuple(day.tracks)), list(day.verdicts.values()), None)])
     archive.day_folder(day.style.date).mkdir(parents=True)
-    with Writer(archive.store_path(day.style.date)) as writer:
-        writer.write(changes, finished=True)
+    write_whole(archive.store_path(day.style.date), contents)
 
 
 def starting_at(tracks: Sequence[Track], start: dt.datetime) -> list[Track]:
