@@ -3,6 +3,7 @@
 import gettext
 import io
 import re
+from functools import cache
 from typing import get_args
 
 from installation.files import shipped
@@ -20,6 +21,7 @@ def chosen(accept_language: str, otherwise: Language) -> Language:
     return next((language for tag in liked for language in LANGUAGES if language == tag), otherwise)
 
 
+@cache
 def translations(language: Language) -> gettext.NullTranslations:
     """Compiled here, so that a translator's .po file is the only one to keep."""
     from babel.messages.mofile import write_mo

@@ -1,9 +1,9 @@
 """Pages from Jinja2 templates, in which every value stays text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from installation.config import Site, WebSettings
@@ -32,10 +32,10 @@ class Page:
     status: int = 200
 
     def html(self, site: Site, language: Language, links: Links) -> str:
-        template = environment(language).get_template(f"{self.template}.html")
+        template = environment().get_template(f"{self.template}.html")
         translated = {other: self._link_in(other, site.web, links) for other in languages.LANGUAGES}
         common = {"site": site, "web": site.web, "logo": logo_name(site.web), "links": links, "translated": translated}
-        return template.render(self.values, style=self.style, path=self.path, **common)
+        return template.render(self.values, style=self.style, path=self.path, language=language, **common)
 
     def _link_in(self, language: Language, web: WebSettings, links: Links) -> str:
         if links.static and language == web.language:  # or its script would follow the browser's choice again
@@ -48,10 +48,15 @@ def logo_name(web: WebSettings) -> str | None:
 
 
 @cache
-def environment(language: Language) -> "jinja2.Environment":
+def environment() -> "jinja2.Environment":
+    """Texts, dates and numbers follow the `language` with which a template is rendered."""
     import jinja2  # these wait for the first page, so that the wall starts sooner
     from babel import Locale, dates, numbers
 
+    def in_language(function: Callable[..., Any]) -> Callable[..., Any]:
+        return jinja2.pass_context(lambda context, *values: function(context["language"], *values))
+
+    locales = {each: Locale("en", "GB") if each == "en" else Locale(each) for each in languages.LANGUAGES}
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(WEB / "templates"),
         extensions=["jinja2.ext.i18n"],
@@ -61,17 +66,19 @@ def environment(language: Language) -> "jinja2.Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.install_gettext_translations(languages.translations(language), newstyle=True)  # type: ignore[attr-defined]
+    templates.install_gettext_callables(  # type: ignore[attr-defined]
+        in_language(lambda language, text: languages.translations(language).gettext(text)),
+        in_language(lambda language, *forms: languages.translations(language).ngettext(*forms)),
+        newstyle=True,
+    )
     templates.policies["ext.i18n.trimmed"] = True
-    templates.globals["language"] = language
-    locale = Locale("en", "GB") if language == "en" else Locale(language)
     templates.filters |= {
         "colours": _colours,
-        "date": partial(dates.format_date, locale=locale),
+        "date": in_language(lambda language, date, pattern: dates.format_date(date, pattern, locales[language])),
+        "number": in_language(lambda language, number: numbers.format_decimal(number, locale=locales[language])),
+        "prose": in_language(_paragraphs),
         "heading": lambda text: text[:1].upper() + text[1:],  # French days and months begin small
-        "number": partial(numbers.format_decimal, locale=locale),
-        "language_name": lambda other: Locale(other).languages[other].capitalize(),
-        "prose": partial(_paragraphs, language),
+        "language_name": lambda language: locales[language].languages[language].capitalize(),
     }
     templates.tests["address"] = re.compile(r"https?://\S+").fullmatch
     return templates

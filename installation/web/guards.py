@@ -61,4 +61,4 @@ def _is_ours(host: str, web: WebSettings) -> bool:
 
 def _refusal() -> HTMLResponse:
     """Not one of our pages, which would give away the title and the day's colours."""
-    return HTMLResponse(environment("en").get_template("unknown-host.html").render(), 403)
+    return HTMLResponse(environment().get_template("unknown-host.html").render(), 403)
