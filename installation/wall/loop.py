@@ -7,7 +7,7 @@ import threading
 from installation import clock
 from installation.config import OutputSettings
 from installation.errors import Problem
-from installation.model import Step
+from installation.model import Floor, Step
 from installation.osc.broadcast import Broadcast
 from installation.wall.calendar_clock import CalendarClock
 from installation.wall.feed import Feed
@@ -60,9 +60,10 @@ class PipelineLoop(threading.Thread):
             while not (self._stopping or self._is_played_out()):
                 self.progress = clock.steady()
                 self._apply_settings()
+                floor = self._feed.floor  # a step that changes it still ends its tracks on the old one
                 if taken := self._take():
-                    self._pass_on(*taken)
-            self._pass_on(self._feed.finish())
+                    self._pass_on(taken[0], floor or self._feed.floor, taken[1])
+            self._pass_on(self._feed.finish(), self._feed.floor)
             self.played_out = not self._stopping
         except Problem as problem:
             self.problem = problem
@@ -79,14 +80,13 @@ class PipelineLoop(threading.Thread):
         clock.sleep_until(clock.steady() + IDLE_SECONDS)
         return Step(self.elapsed + IDLE_SECONDS * self._idle_speed), None
 
-    def _pass_on(self, step: Step, received: float | None = None) -> None:
+    def _pass_on(self, step: Step, floor: Floor | None, received: float | None = None) -> None:
         self.elapsed = max(self.elapsed, step.t)
         if self._feed.live:
             self._calendar.follow_system()
             self.now = self._calendar.at(received or clock.steady())
         else:
             self.now = self._origin + self.elapsed
-        floor = self._feed.floor
         public, recognised = self._pipeline.advance(step, self.now, floor, received, self._sees(received))
         self._feed.closed = not self._pipeline.open
         self._send_to(self._pipeline.settings.site.outputs if self._pipeline.open else OutputSettings())
@@ -108,12 +108,12 @@ class PipelineLoop(threading.Thread):
         """The one place where saved settings come into force. Other threads read them from the pipeline."""
         if (settings := self._files.current) is self._offered:
             return
-        self._offered = settings
+        self._offered, floor = settings, self._feed.floor
         try:
             last = self._feed.configure(settings.site)
         except Problem as problem:  # a file that the site names has changed since it was checked
             self._files.refuse(problem)
             return
         if last:
-            self._pass_on(last)
+            self._pass_on(last, floor)
         self._pipeline.configure(settings)

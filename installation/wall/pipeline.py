@@ -1,15 +1,17 @@
 """One synchronous step: date it, judge it, record it, and queue it for the screen.
 
 The calendar decides the day and the opening hours, and the wall follows it forwards at once. But within a day the ink's
-own time never runs backwards: after the clock is set back it stays ahead until the next reset.
+own time never runs backwards: after the clock is set back it stays ahead until the next reset. A day that only
+a jump of the clock began is taken back if the clock returns.
 """
 
 import datetime as dt
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from installation.archive.floors import same_coordinates
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
@@ -33,6 +35,15 @@ REMEMBERED_DAYS = 28  # bridges a holiday closure, and bounds the start-up howev
 Recognised = list[tuple[int, Drawing]]
 
 
+@dataclass
+class Leap:
+    """A jump of the clock into a new day. It is believed for good at the next reset."""
+
+    left_at: float
+    # The days that it began and that the wall has left again, each with its Unix time less the source's time.
+    days: dict[dt.date, tuple[Day, float]] = field(default_factory=dict)
+
+
 class Pipeline:
     """Any thread may read the attributes, and set `models`. The methods belong to one."""
 
@@ -52,7 +63,9 @@ class Pipeline:
         self._source_t = 0.0
         date = date_of(now, settings.site.calendar)
         self._shown = archive.last_ink(before=date)
-        self._begin(date, now)
+        self._leap: Leap | None = None
+        if self._begin(date, now) and self._shown and self._shown[0] < date - ONE_DAY:
+            self._leap = Leap(start_of(self._shown[0], settings.site.calendar))  # a closure, or a wrong clock at boot
 
     @property
     def open(self) -> bool:
@@ -65,9 +78,9 @@ class Pipeline:
 
         Returns what of it may be made known, in the day's times and ids, with the drawings that are new in it.
         """
-        if floor and floor != self._floor:
-            self._change_floor(floor)
         step = replace(step, t=max(step.t, self._source_t))
+        if floor and floor != self._floor:
+            self._change_floor(floor, step)
         step = self._keep_hours(step, now, sees)
         self._follow_calendar(step, now)
         ours = self._ids.relabel(step)
@@ -86,7 +99,7 @@ class Pipeline:
         self.settings = settings
         self._set_bounds(self.today.style.date)
         self.today.restyle(self._style(self.today.style.date))
-        self.today.arrange(self.today.floor, settings.site.display)
+        self.today.arrange(settings.site.display)
         self._recorder.show(self.today.style, self._floor)
 
     def _keep_hours(self, step: Step, now: float, sees: bool) -> Step:
@@ -96,6 +109,7 @@ class Pipeline:
             change = max(step.t - (now - last_opened_or_closed(now, site)), self._source_t)
             if open_now:
                 self._ids.skip(change)
+                self._take(Step(change + self._ids.offset))  # so that the store knows when the rest ended
             else:
                 self._take(self._ids.cut(step, change))
         self.state = "resting" if not open_now else "live" if sees else "blind"
@@ -103,15 +117,18 @@ class Pipeline:
 
     def _follow_calendar(self, step: Step, now: float) -> None:
         """Turn the day when it is time to, and let no line span a jump of the clock."""
-        jumped = now - (step.t + self._ids.offset) > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
-        if not self._start - HOLD <= now < self._end:
-            morning = step.t if jumped or now < self._end else max(step.t - (now - self._end), self._source_t)
-            self._take(self._ids.cut(step, morning))
+        ahead = now - (step.t + self._ids.offset)
+        jumped = ahead > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
+        returned = self._leap is not None and self._leap.left_at - CLOCK_SLACK <= now < self._start
+        if returned or not self._start - HOLD <= now < self._end:
+            at_reset = ahead <= CLOCK_SLACK and now >= self._end
+            self._take(self._ids.cut(step, max(step.t - (now - self._end), self._source_t) if at_reset else step.t))
             self._source_t = step.t
-            self._turn_day(now)
+            self._turn_day(now, at_reset, returned)
         elif jumped:
             self._take(self._ids.cut(step, step.t))
             self._ids.offset = now - step.t
+            self._recorder.record(Step(now), state=None if ahead > CLOCK_SLACK else self.state)
         self._source_t = step.t
 
     def _take(self, step: Step, received: float | None = None) -> Recognised:
@@ -133,13 +150,30 @@ class Pipeline:
             self._drawings_told.pop(id, None)
         return recognised
 
-    def _turn_day(self, now: float) -> None:
+    def _turn_day(self, now: float, at_reset: bool, returned: bool) -> None:
         date, ended = date_of(now, self.settings.site.calendar), self.today.style
+        leap = self._leap or Leap(self.today.t)
+        if self._leap and not at_reset:
+            leap.days[ended.date] = self.today.day(), self._ids.offset
         known = [(ended.date, ended.ink) if ended.date < date else None, self._archive.last_ink(before=date)]
         self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
-        self._begin(date, now)
+        by_the_leap = self._begin(date, now, at_reset) or leap.days.pop(date, None)
+        self._leap = leap if by_the_leap and not at_reset and (returned or date > ended.date) else None
+        if returned:
+            self._take_back(leap)
 
-    def _begin(self, date: dt.date, now: float) -> None:
+    def _take_back(self, leap: Leap) -> None:
+        """Whoever walked meanwhile is moved to today, at the time that it really was."""
+        while leap.days:
+            date, (day, offset) = leap.days.popitem()
+            for track in sorted(day.published, key=lambda track: track.t[-1]):
+                moved = Track(self._ids.give_out_id(), track.t - offset + self._ids.offset, track.xy)
+                self._take(Step(self.today.t, settled=(moved,), ended=(moved.id,)))
+            self._recorder.discard(date)
+            log.warning("Only a wrong clock began %s, so that day is taken back.", date)
+
+    def _begin(self, date: dt.date, now: float, at_reset: bool = False) -> bool:
+        """Open a day, and say whether it is new."""
         stored = self._recorder.resume(date, self._floor)
         self._floor = self._floor or stored.floor
         style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
@@ -149,16 +183,25 @@ class Pipeline:
         self._ids.offset = t - self._source_t
         self._set_bounds(date)
         self._recorder.show(style, self._floor)
+        self._recorder.record(Step(self._start if at_reset and not stored.day else t), state=None)
         self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self.settings.site.display, t)
         if self._floor and not self._judge:
             self._new_judge(self._floor)
         log.info("%s: ink %s on %s.", date, style.ink, style.background)
+        return stored.day is None
 
-    def _change_floor(self, floor: Floor) -> None:
-        self._floor = floor
-        self._recorder.show(self.today.style, floor)
-        self.today.arrange(floor, self.settings.site.display)
-        self._new_judge(floor)
+    def _change_floor(self, floor: Floor, step: Step) -> None:
+        """Under new floor points the wall shows only what is measured from now on. `step` is the first of that."""
+        old, self._floor, style = self._floor, floor, self.today.style
+        same = old is not None and same_coordinates(old, floor)
+        reshaped = not (old and same and (old.outline, old.axes) == (floor.outline, floor.axes))
+        if reshaped and self._ids.anyone_walking:  # a new judge could not go on with half a walk
+            self._take(self._ids.cut(step if same else Step(step.t), self._source_t))
+        self._recorder.show(style, floor)
+        if reshaped:
+            day = self._recorder.read(style.date, floor) or Day(style, floor)
+            self.today = Today(replace(day, style=style, floor=floor), self.settings.site.display, self.today.t)
+            self._new_judge(floor)
 
     def _new_judge(self, floor: Floor) -> None:
         """It knows the latest tracks on this floor, as if the wall had never stopped."""
@@ -166,7 +209,7 @@ class Pipeline:
         for date in islice(self._archive.dates_before(self.today.style.date), REMEMBERED_DAYS):
             if sum(len(day.tracks) for day in days) >= RING_TRACKS:
                 break
-            if (day := self._recorder.read(date)) and day.floor == floor:
+            if day := self._recorder.read(date, floor):
                 days.append(day)
         self._judge = Judge(floor, self.settings.site.drawings)
         for day in reversed(days):

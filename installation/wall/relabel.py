@@ -13,6 +13,10 @@ class Relabeller:
         self._used: set[int] = set()
         self._lowest_free = self._highest = 0
 
+    @property
+    def anyone_walking(self) -> bool:
+        return bool(self._ids)
+
     def begin_day(self, highest_stored: int) -> None:
         self._used, self._highest = set(), highest_stored
         self._lowest_free = highest_stored + 1 if highest_stored else 0
@@ -38,6 +42,9 @@ class Relabeller:
         """Leave out all points up to this source time."""
         self._cut = max(self._cut, until)
 
+    def give_out_id(self) -> int:
+        return self._use(self._highest + 1)
+
     def _piece(self, track: Track, until: float = math.inf) -> Track | None:
         whole = self._cut < track.t[0] and track.t[-1] <= until
         piece = track if whole else track.after(self._cut, until)
@@ -51,8 +58,10 @@ class Relabeller:
     def _id(self, own: int) -> int:
         """The source's own id where it is free, so that a replayed file keeps its ids."""
         if own not in self._ids:
-            taken = own in self._used or own < self._lowest_free
-            self._ids[own] = chosen = self._highest + 1 if taken else own
-            self._used.add(chosen)
-            self._highest = max(self._highest, chosen)
+            self._ids[own] = self.give_out_id() if own in self._used or own < self._lowest_free else self._use(own)
         return self._ids[own]
+
+    def _use(self, id: int) -> int:
+        self._used.add(id)
+        self._highest = max(self._highest, id)
+        return id

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from installation.config import DisplaySettings
-from installation.model import Day, DayStyle, Floor, Moderation, Scene, Span, Step, Track, Verdict, Visitor, figures
+from installation.model import Day, DayStyle, Moderation, Scene, Span, Step, Track, Verdict, Visitor, figures
 from installation.pages.links import drawing_link
 from installation.render.codes import SECONDS as CODE_SECONDS
 from installation.render.codes import Code
@@ -89,11 +89,11 @@ class Today:
             if self._update:
                 self._update.style = style
 
-    def arrange(self, floor: Floor, display: DisplaySettings) -> None:
+    def arrange(self, display: DisplaySettings) -> None:
         with self._lock:
-            if (floor, _layout(display)) != (self.floor, _layout(self._display)):
+            if _layout(display) != _layout(self._display):
                 self._update = None
-            self.floor, self._display = floor, display
+            self._display = display
 
     def moderate(self, moderation: Moderation) -> None:
         with self._lock:

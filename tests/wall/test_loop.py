@@ -12,6 +12,8 @@ from pythonosc.osc_packet import OscPacket
 from installation import clock
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
+from installation.config import Site
+from installation.geometry.rig import Rig
 from installation.model import Floor, Moderation, Step, Track, Visitor
 from installation.wall.loop import PipelineLoop
 from installation.wall.options import Options
@@ -65,6 +67,7 @@ class Hall:
     def run(self, seconds, events=()):
         self.feed.events = dict(events)
         PipelineLoop(self.feed, self.pipeline, self.files, clock.unix(), 1, Options(duration=seconds)).run()
+        assert self.recorder.flush(60)
         self.recorder.close()
 
     def seconds_stored(self, date):
@@ -92,7 +95,7 @@ def seconds_sent(receiver):
         while True:
             messages = [each.message.params for each in OscPacket(receiver.recv(9999)).messages]
             sent += [round(words[2] * 999) for words in messages if words[0] == "set"]
-    return sent
+    return sorted(set(sent))  # a keep-alive repeats the last place
 
 
 def set_clock(seconds):
@@ -112,6 +115,12 @@ def test_while_closed_nothing_is_stored_shown_or_sent(tmp_path, receiver):
     assert [len(track.t) for track in hall.pipeline.today.take_update().scene.tracks] == [5, 5]
     assert seconds_sent(receiver) == [1, 2, 3, 4, 5, 66, 67, 68, 69, 70]
     assert states == [("live", 1), ("resting", 0)]
+    noon, recorded = local("2027-01-04T12:00"), hall.archive.overview(MONDAY).states
+    assert [(start - noon, end - noon, state) for start, end, state in recorded] == [
+        (-5.5, 0, "live"),
+        (0, 60, "resting"),
+        (60, 64.5, "live"),
+    ]
     assert hall.feed.closed_at == list(range(7, 67))
 
 
@@ -147,3 +156,55 @@ def test_a_clock_that_stays_as_it_was_set_is_followed(tmp_path):
     hall.run(40, {5: set_clock(86400)})
     assert (hall.seconds_stored(MONDAY), hall.seconds_stored(TUESDAY)) == ([[1, 20]], [[21, 40]])
     assert hall.archive.read(TUESDAY).tracks[0].t[-1] == pytest.approx(local("2027-01-05T12:00:40"), abs=0.01)
+
+
+@pytest.mark.parametrize("hours", [32, 72 * 8766])
+def test_a_day_that_a_wrong_clock_began_is_taken_back_when_the_clock_returns(tmp_path, hours):
+    hall = Hall(tmp_path, "2027-01-04T18:00")
+
+    def back():
+        assert hall.recorder.flush(60)
+        assert len(list(hall.archive.dates_before())) == 2
+        set_clock(-hours * 3600)()
+
+    hall.run(130, {5: set_clock(hours * 3600), 100: back})
+    assert list(hall.archive.dates_before()) == [MONDAY]
+    stored = Track.joined(hall.archive.read(MONDAY).tracks)
+    assert sorted(stored.xy[:, 0]) == list(range(1, 131))
+    assert stored.t == pytest.approx(local("2027-01-04T18:00") + stored.xy[:, 0], abs=0.01)
+
+
+def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
+    Hall(tmp_path, "2027-01-04T12:00").run(3)
+    hall = Hall(tmp_path, "2099-06-01T12:00")
+    hall.run(40, {5: set_clock(local("2027-01-05T09:00") - local("2099-06-01T12:00"))})
+    assert list(hall.archive.dates_before()) == [TUESDAY, MONDAY]
+    stored = Track.joined(hall.archive.read(TUESDAY).tracks)
+    assert stored.t == pytest.approx(local("2027-01-05T09:00") + np.arange(1, 41), abs=0.01)
+    assert hall.pipeline.today.style.background == hall.archive.read(MONDAY).style.ink
+
+
+def test_the_time_that_a_jump_skips_does_not_count_as_watched(tmp_path):
+    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall.run(40, {5: set_clock(3600)})
+    assert sum(end - start for start, end, _ in hall.archive.overview(MONDAY).states) == pytest.approx(40, abs=1)
+
+
+def floor_of(metres, area=None):
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    points = {"image_points": (corners * 600).tolist(), "floor_points": (corners * metres).tolist(), "area": area}
+    return Rig.from_site(Site(camera={"source": "basler"}, floor=points)).floor
+
+
+@pytest.mark.parametrize(
+    ("floor", "on_the_wall"),
+    [(floor_of(20), [[5, 9]]), (floor_of(10, area=[(0, 0), (9, 0), (9, 9)]), [[1, 4], [5, 9]])],
+    ids=["new floor points", "a new area"],
+)
+def test_ink_stays_on_the_wall_only_while_its_metres_mean_the_same(tmp_path, monkeypatch, floor, on_the_wall):
+    monkeypatch.setattr(Walker, "floor", floor_of(10))
+    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall.run(9, {4: lambda: setattr(hall.feed, "floor", floor)})
+    scene = hall.pipeline.today.take_update().scene
+    assert [track.xy[[0, -1], 0].tolist() for track in scene.tracks] == hall.seconds_stored(MONDAY) == on_the_wall
+    assert sum(len(track.t) for part in hall.archive.read(MONDAY).parts for track in part.tracks) == 9
