@@ -128,7 +128,8 @@ class Pipeline:
         elif jumped:
             self._take(self._ids.cut(step, step.t))
             self._ids.offset = now - step.t
-            self._recorder.record(Step(now), state=None if ahead > CLOCK_SLACK else self.state)
+            if ahead > CLOCK_SLACK:
+                self._record_break(now)
         self._source_t = step.t
 
     def _take(self, step: Step, received: float | None = None) -> Recognised:
@@ -149,6 +150,11 @@ class Pipeline:
         for id in step.ended:
             self._drawings_told.pop(id, None)
         return recognised
+
+    def _record_break(self, until: float) -> None:
+        """Tell the store that the wall knows nothing of the time since its last step."""
+        for state in (None, self.state):
+            self._recorder.record(Step(until), state=state)
 
     def _turn_day(self, now: float, at_reset: bool, returned: bool) -> None:
         date, ended = date_of(now, self.settings.site.calendar), self.today.style
@@ -183,7 +189,7 @@ class Pipeline:
         self._ids.offset = t - self._source_t
         self._set_bounds(date)
         self._recorder.show(style, self._floor)
-        self._recorder.record(Step(self._start if at_reset and not stored.day else t), state=None)
+        self._record_break(self._start if at_reset and not stored.day else t)
         self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self.settings.site.display, t)
         if self._floor and not self._judge:
             self._new_judge(self._floor)

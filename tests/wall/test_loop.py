@@ -116,7 +116,7 @@ def test_while_closed_nothing_is_stored_shown_or_sent(tmp_path, receiver):
     assert seconds_sent(receiver) == [1, 2, 3, 4, 5, 66, 67, 68, 69, 70]
     assert states == [("live", 1), ("resting", 0)]
     noon, recorded = local("2027-01-04T12:00"), hall.archive.overview(MONDAY).states
-    assert [(start - noon, end - noon, state) for start, end, state in recorded] == [
+    assert [(start - noon, end - noon, state) for start, end, state in recorded if end > start] == [
         (-5.5, 0, "live"),
         (0, 60, "resting"),
         (60, 64.5, "live"),
@@ -187,7 +187,7 @@ def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
 def test_the_time_that_a_jump_skips_does_not_count_as_watched(tmp_path):
     hall = Hall(tmp_path, "2027-01-04T12:00")
     hall.run(40, {5: set_clock(3600)})
-    assert sum(end - start for start, end, _ in hall.archive.overview(MONDAY).states) == pytest.approx(40, abs=1)
+    assert sum(end - start for start, end, _ in hall.archive.overview(MONDAY).states) == pytest.approx(40)
 
 
 def floor_of(metres, area=None):
