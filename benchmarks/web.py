@@ -20,9 +20,10 @@ from PIL import ImageColor
 
 from installation.archive.folder import Archive
 from installation.config import Site, load_site
-from installation.drawings.judge import find_drawings
+from installation.export.day_files import drawing_name
 from installation.formats.track_files import read_tracks
-from installation.model import Day, Floor, Scene
+from installation.model import Day, Drawing, Floor, Scene, Verdict
+from installation.pages.links import DrawingKey
 from installation.progress import progress
 from installation.render.view import View
 from installation.scene.styles import Stylist
@@ -34,7 +35,8 @@ from tests.support.web import Client, starting_at, store_day
 TODAY = dt.date(2037, 1, 8)
 # The routines would spend the run on the film of a later day, or on learning from a crowded one in the last weeks.
 LAST_DAY, REAL_DAY, CROWDED_DAY = (TODAY - dt.timedelta(days) for days in (2, 100, 101))
-VIEWERS, ROUNDS, REPEATS = 200, 3, 20
+VIEWERS, ROUNDS, REPEATS = 200, 2, 20
+TRACKS_A_DRAWING = 30  # these are simply declared drawings, so that the galleries are full
 WINDOW = RECENT_SECONDS + 2  # health's rates look back this far
 
 
@@ -48,11 +50,14 @@ def fill_archive(archive: Archive, site: Site, data: Path) -> None:
         date = LAST_DAY - dt.timedelta(days)
         tracks = {TODAY: real, REAL_DAY: real, CROWDED_DAY: tenfold}.get(date, real[:1])
         tracks = starting_at(tracks, dt.datetime.combine(date, dt.time(8), site.calendar.zone))
-        verdicts = find_drawings(tracks, site.drawings) if len(tracks) > 1 else {}
+        drawn = tracks[::-TRACKS_A_DRAWING] if len(tracks) > 1 else []
+        verdicts = {track.id: Verdict(track.id, (Drawing(track.t[0], track.t[-1], 1),)) for track in drawn}
         store_day(archive, Day(replace(weeks[days % len(weeks)], date=date), floor, tracks, verdicts))
 
 
-def time_pages(client: Client) -> None:
+def time_pages(client: Client, archive: Archive) -> None:
+    sketch = archive.overview(REAL_DAY).drawings[0]
+    key = DrawingKey(REAL_DAY, sketch.track_id, sketch.index)
     pages = {
         "Today": "/",
         "Calendar, a whole year": f"/calendar/{TODAY.year - 1}",
@@ -60,6 +65,9 @@ def time_pages(client: Client) -> None:
         "A day ten years ago": f"/day/{TODAY.year - 10}-06-01",
         "The real day": f"/day/{REAL_DAY}",
         "Ten times the real day": f"/day/{CROWDED_DAY}",
+        "The real day in German": f"/day/{REAL_DAY}?lang=de",
+        "A drawing's page": f"/d/{key}/",
+        "About": "/about/",
         "Live picture": "/live.jpg",
         "Health": "/health",
         "Console": "/console",
@@ -75,6 +83,9 @@ def time_pages(client: Client) -> None:
         "Console: the real day's drawings": ("GET", f"/api/days/{REAL_DAY}/tracks"),
         "Console: a week on real tracks": ("POST", "/api/week", {"date": str(TODAY), "pictures": True}),
         "The real day as CSV": ("GET", f"/day/{REAL_DAY}/tracks.csv"),
+        "A drawing as lines, for its page": ("GET", f"/day/{REAL_DAY}/{drawing_name(*key[1:], '.svg')}"),
+        "A drawing as a picture": ("GET", f"/day/{REAL_DAY}/{drawing_name(*key[1:], '.png')}"),
+        "The real day's portrait in 4K": ("GET", f"/day/{REAL_DAY}/whole.png"),
         "The real day in 4K": ("GET", f"/day/{REAL_DAY}/picture.png"),
     }
     table(
@@ -98,13 +109,12 @@ class Spell:
     pictures_a_second: float
 
 
-def measure(wall: Wall, viewers: int) -> Spell:
-    client = Client(wall.address)
+def measure(wall: Wall, client: Client, viewers: int) -> Spell:
     with closing(client.connect()) as stalled:
         if viewers:
             stalled.connect()
             stalled.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-            stalled.request("GET", f"/day/{CROWDED_DAY}/tracks.csv")
+            stalled.request("GET", f"/day/{CROWDED_DAY}/tracks.csv", headers={"X-Console-Secret": client.secret})
         before, cpu = wall.health(), wall.cpu_seconds()
         pictures = asyncio.run(_watch(wall.address, viewers))
         cores, after = (wall.cpu_seconds() - cpu) / WINDOW, wall.health()
@@ -137,10 +147,10 @@ def _has_children(pid: int) -> bool:
     return any(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
 
 
-def time_crowd(wall: Wall) -> None:
-    _seconds(Client(wall.address), "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
+def time_crowd(wall: Wall, console: Client) -> None:
+    _seconds(console, "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
     until(lambda: not _has_children(wall.process.pid))
-    rounds = [[astuple(measure(wall, viewers)) for viewers in (0, VIEWERS)] for _ in range(ROUNDS)]
+    rounds = [[astuple(measure(wall, console, viewers)) for viewers in (0, VIEWERS)] for _ in range(ROUNDS)]
     alone, watched = (Spell(*means) for means in np.mean(rounds, axis=0))
     table(
         ["Audience", "Wall's frames a second", "Camera frames dropped", "Cores in use", "Pictures sent a second"],
@@ -156,7 +166,7 @@ def time_withdrawal(wall: Wall, console: Client, archive: Archive) -> None:
     """Until the newest drawing has left the live picture, which itself lags the wall by up to a second."""
     sketch, day = archive.overview(TODAY).drawings[-1], archive.read(TODAY)
     track = next(track for track in day.tracks if track.id == sketch.track_id)
-    drawn = track.between(sketch.drawing.t_start, sketch.drawing.t_end)
+    drawn = track.between(sketch.t_start, sketch.t_end)
     view = View(Scene(day.style, day.floor), wall.picture().shape[1::-1])
     x, y = view.to_canvas(drawn.xy).round().astype(int).T
 
@@ -182,8 +192,8 @@ def main(data: Path) -> None:
                 lambda: archive.models_path.exists() and not _has_children(wall.process.pid)
             )  # the morning's routines
             console = Client(wall.address, (folder / "secret.txt").read_text().strip())
-            time_pages(console)
-            time_crowd(wall)
+            time_pages(console, archive)
+            time_crowd(wall, console)
             time_withdrawal(wall, console, archive)
 
 

@@ -4,6 +4,7 @@ import calendar
 import datetime as dt
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,8 +60,8 @@ class PublicPages:
 
     def waiting(self, overview: Overview) -> list[Sketch]:
         """The drawings that a curator has yet to see."""
-        held = self.site.web.approval and not overview.expired
-        return [each for each in overview.drawings if held and not each.approved and not each.withdrawn]
+        sketches = [] if overview.expired else overview.gallery(needs_approval=False)
+        return [sketch for sketch in sketches if not sketch.is_public(self.site.web.approval)]
 
     def card(self, overview: Overview, sketch: Sketch) -> Card:
         date, display = overview.style.date, self.site.display
@@ -74,11 +75,10 @@ class PublicPages:
     def files(self, date: dt.date, expired: bool, walked: bool = False) -> list[str]:
         """What a day offers besides its drawings. A film takes long to make, so one that the wall's daily work has
         not made is offered only by the live server, and only if somebody `walked`."""
-        folder = self.archive.published_folder(date)
         names = [*PICTURES, *(day_files.DOWNLOADS if self.site.web.downloads else ())]
         if expired:
-            return [name for name in (*names, day_files.FILM) if (folder / name).exists()]
-        if date < self.today.date and ((walked and not self.static) or (folder / day_files.FILM).exists()):
+            return [name for name in (*names, day_files.FILM) if self._is_made(date, name)]
+        if date < self.today.date and ((walked and not self.static) or self._is_made(date, day_files.FILM)):
             names.append(day_files.FILM)
         return names
 
@@ -103,8 +103,8 @@ class PublicPages:
         if sketch is None or sketch.withdrawn or overview.expired:
             return self.error(404, "drawing")
         card = self.card(overview, sketch)
-        waiting = self.site.web.approval and not sketch.approved
-        return Page("waiting" if waiting else "drawing", card.path, overview.style, {"drawing": card})
+        template = "drawing" if sketch.is_public(self.site.web.approval) else "waiting"
+        return Page(template, card.path, overview.style, {"drawing": card})
 
     def calendar(self, year: int, untiled: Collection[dt.date] = ()) -> Page:
         if year not in (years := self.years()):
@@ -130,6 +130,12 @@ class PublicPages:
 
     def error(self, status: int, about: str = "") -> Page:
         return Page("error", "", self.today, {"status": status, "about": about}, status)
+
+    def _is_made(self, date: dt.date, name: str) -> bool:
+        with suppress(day_files.NotPublished):
+            exists = (self.archive.published_folder(date) / name).exists()
+            return exists and bool(day_files.fresh(self.archive, self.site, date, name))
+        return False
 
     def _contents(self, overview: Overview, number: int) -> dict[str, Any]:
         sketches = self.gallery(overview)

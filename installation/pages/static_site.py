@@ -172,7 +172,10 @@ class _Publisher:
             yield from self._page(self._pages.drawing(overview, sketch)).items()
 
     def _made(self, date: dt.date, name: str) -> bytes:
-        return day_files.make(self._archive, self._site, date, name, exact=True).read_bytes()
+        while True:
+            path = day_files.make(self._archive, self._site, date, name, exact=True)
+            with suppress(FileNotFoundError):  # a curator has decided something this instant
+                return path.read_bytes()
 
     def _front(self) -> Iterator[tuple[str, Content]]:
         pages, web = self._pages, self._site.web

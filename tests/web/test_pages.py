@@ -139,6 +139,18 @@ def test_the_link_on_the_wall_leads_to_the_drawing_with_a_preview_until_it_is_wi
         assert (answer.status, lead(answer.text)[:25]) == (404, "This drawing is not here."), path
 
 
+def test_nothing_of_a_drawing_is_given_out_until_a_curator_has_approved_it(served):
+    file = f"/day/{served.today}/drawing-1-0.svg"
+    day_files.make(served.archive, served.site, served.today, "drawing-1-0.svg")
+    served.configure(approval=True)
+    own, today = served.public.get("/d/20270513-1/").text, served.public.get("/").text
+    assert "Your drawing is waiting" in own and lead(today) == "28 traces so far."
+    assert "drawing-1" not in own + today and served.public.get(file).status == 404
+    served.archive.approve(served.today, [(served.heart, 0)])
+    assert file[1:] in served.public.get("/d/20270513-1/").text
+    assert served.public.get(file).status == 200
+
+
 def test_two_walkers_share_one_card_and_one_page(served):
     day = served.archive.read(served.today)
     t = day.tracks[0].t

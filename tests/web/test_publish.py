@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from installation.archive.erasure import erase
 from installation.archive.folder import Archive
-from installation.archive.writer import Writer
+from installation.archive.retention import expire_tracks
 from installation.cli.main import main
 from installation.errors import Problem
 from installation.export import day_files
@@ -99,9 +100,7 @@ def test_what_is_withdrawn_expired_or_deleted_leaves_the_site_and_other_files_st
     museum.archive.withdraw(museum.tuesday, museum.heart, undo=True)
     museum.publish()
     assert (museum.pages / "d/20270511-1/index.html").exists()
-    with Writer(museum.archive.store_path(museum.tuesday)) as writer:
-        writer.expire()
-    shutil.rmtree(museum.archive.published_folder(museum.tuesday))
+    expire_tracks(museum.archive, [museum.tuesday], pictures=(), set_aside=False)
     museum.publish()
     assert {path.suffix for path in tuesday.glob("[!.]*")} == {".html", ".txt"}
     assert not (museum.pages / "d/20270511-1").exists() and not broken_links(museum.pages)
@@ -130,7 +129,7 @@ def test_a_decision_reaches_a_folder_that_was_published_by_hand_and_adds_nothing
     museum.archive.withdraw(museum.tuesday, museum.zigzag)
     assert static_site.follow_decisions(museum.archive, museum.site, museum.tuesday) == [museum.pages]
     assert stamps(museum.pages).keys() == before - {f"day/{museum.tuesday}/{name}" for name in PICTURES}
-    museum.archive.withdraw(museum.tuesday, museum.heart)
+    erase(museum.archive, museum.tuesday, museum.heart)
     museum.configure(publish_folder=museum.pages)
     assert static_site.follow_decisions(museum.archive, museum.wall.site, museum.tuesday) == []
     assert stamps(museum.pages).keys() == {name for name in before if not re.search("0511-1|05-11/drawing", name)}
@@ -168,6 +167,20 @@ def test_a_code_scanned_before_its_drawing_is_on_the_host_opens_it_by_itself(hos
 
     page.goto(hosted.link.replace("0513-1", "0511-2"))
     expect(page.get_by_role("heading")).to_have_text("No trace of that")
+
+
+def test_a_drawing_waits_for_a_curator_and_then_appears_by_itself(hosted, page):
+    hosted.configure(approval=True)
+    hosted.publish()
+    assert not list(hosted.pages.glob("day/*/drawing*"))
+    page.clock.install()
+    page.goto(hosted.link)
+    expect(page.get_by_role("heading")).to_have_text("Your drawing is waiting")
+    hosted.archive.approve(hosted.today, [(hosted.heart, 0)])
+    hosted.publish()
+    page.clock.fast_forward(30_000)
+    expect(page.locator("#figure svg")).to_be_visible()
+    assert {path.parent.name for path in hosted.pages.glob("day/*/drawing*")} == {str(hosted.today)}
 
 
 def test_a_static_site_follows_the_browsers_language_until_the_reader_chooses(hosted, browser):

@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from installation import clock
-from installation.archive.writer import Writer
+from installation.archive.retention import expire_tracks
 from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
@@ -88,9 +88,10 @@ def test_silent_connections_make_way_for_a_visitor(served, monkeypatch):
         assert silent[0].sock.recv(1) == b""
 
 
-def test_a_download_is_revalidated_resumed_and_outlives_its_file(served):
-    path = day_files.make(served.archive, served.site, served.tuesday, "tracks.csv")
-    path.write_bytes(content := b"0123456789" * 2_000_000)  # more than the sockets hold
+def test_a_download_is_revalidated_resumed_and_outlives_its_file(served, monkeypatch):
+    content = b"0123456789" * 2_000_000  # more than the sockets hold
+    monkeypatch.setattr(day_files, "write_tracks", lambda _, path: path.write_bytes(content))
+    day_files.make(served.archive, served.site, served.tuesday, "tracks.csv")
     address = f"/day/{served.tuesday}/tracks.csv"
     served.configure(downloads=True)
     part = served.public.get(address, {"Range": "bytes=2-4"})
@@ -127,8 +128,7 @@ def test_a_day_on_which_nobody_came_has_all_that_its_page_offers(served):
 
 
 def test_an_expired_day_offers_nothing_that_is_gone_and_a_damaged_one_names_no_path(served):
-    with Writer(served.archive.store_path(served.tuesday)) as writer:
-        writer.expire()
+    expire_tracks(served.archive, [served.tuesday], pictures=(), set_aside=False)
     text = served.public.get(f"/day/{served.tuesday}").text
     assert "no longer kept" in text
     assert not re.search(rf"{served.tuesday}/\w", text)
