@@ -115,7 +115,8 @@ def _read_file(name: str, site: Site, hints: TableHints) -> tuple[list[Track], F
     return tracks, _site_floor(site) or Floor.around(tracks)
 
 
-def _stored_days(argument: str, archive: Archive) -> Iterator[Day]:
+def date_range(argument: str, archive: Archive) -> tuple[dt.date, dt.date]:
+    """The first and the last date of an argument that is no file."""
     first, dots, last = argument.partition("..")
     try:
         start, end = archive.resolve(first), archive.resolve(last if dots else first)
@@ -124,8 +125,13 @@ def _stored_days(argument: str, archive: Archive) -> Iterator[Day]:
         raise Problem(f"There is no file '{argument}', and it is not a date. {advice}") from None
     if end < start:
         raise Problem(f"{argument} runs backwards. Write the earlier date first.")
+    return start, end
+
+
+def _stored_days(argument: str, archive: Archive) -> Iterator[Day]:
+    start, end = date_range(argument, archive)
     dates = [date for year in range(start.year, end.year + 1) for date in archive.dates(year) if start <= date <= end]
-    dates = [date for date in dates if archive.store_path(date).exists()] if dots else [start]
+    dates = [date for date in dates if archive.store_path(date).exists()] if ".." in argument else [start]
     expired = {date for date in dates if (heading := archive.heading(date)) and heading.expired}
     if dates and len(expired) == len(dates):
         raise Problem(f"The tracks of {argument} were deleted after archive.keep_tracks_days. Look for a backup.")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # Each module holds a function of its own name, or a group of subcommands called `app`.
 COMMANDS = """
-    run track analyse learn render timelapse export publish
+    run track analyse learn render timelapse export report publish
     palette calibrate withdraw clear erase init doctor status
 """
 INTERRUPTED = 130  # the exit status by which shells know Ctrl-C

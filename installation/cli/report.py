@@ -1,0 +1,41 @@
+"""`leave-a-trace report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from installation.cli.options import DataOption, SiteOption, TracksArgument, check_not_input, reads_track_files
+from installation.formats.hints import NO_HINTS, TableHints
+
+
+@reads_track_files
+def report(
+    tracks: TracksArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FOLDER", help="The folder to write into.")],
+    site: SiteOption = None,
+    data: DataOption = None,
+    hints: TableHints = NO_HINTS,
+) -> None:
+    """Count the visitors of many days, with charts and a poster.
+
+    Writes days.csv, hours.csv, days.png, hours.png, poster.png and drawings.png.
+    """
+    from installation.archive.lookup import archive_of, date_range, is_file, open_day
+    from installation.config import load_site
+    from installation.report.folder import file_period, stored_period, write_report
+
+    for name in "days.csv", "hours.csv":
+        check_not_input(output / name, tracks)
+    settings = load_site(site)
+    archive = archive_of(settings, data)
+    if is_file(tracks):
+        lit = settings.model_copy(update={"display": settings.display.model_copy(update={"highlight": "drawings"})})
+        period = file_period(open_day(tracks, lit, data, hints=hints), archive, settings)
+    else:
+        period = stored_period(*date_range(tracks, archive), archive, settings)
+    days = [day.whole for day in write_report(period, settings, output)]
+    visitors, drawings = sum(day.visitors or 0 for day in days), sum(day.drawings or 0 for day in days)
+    print(f"Days: {len(days):,}. Visitors: {visitors:,}. Drawings: {drawings:,}. The report is in {output}.")
+    if unseen := sum(day.status in ("partly seen", "not seen", "no record") for day in days):
+        print(f"Days that were not seen in full: {unseen:,}. The counts mark them.")
