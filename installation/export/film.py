@@ -1,7 +1,7 @@
 """A day as a time-lapse: its tracks replayed through the wall's own painter, as H.264 that browsers play."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,6 +25,8 @@ SECONDS = 30.0
 FPS = 30
 HELD_FRAMES = FPS  # the film rests on the finished picture
 FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
+# Where a whole walk falls between two frames, nothing is seen to move. Lines then fade in, over a tenth of a second.
+WALK_SECONDS, DISSOLVE_FRAMES = 10.0, 3
 LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
 # Nothing moves or cuts in this film, so searching gains little, and a fixed quantiser needs no look at frames to come.
@@ -41,6 +43,9 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
     check_film_name(path)
     size = size[0] // 2 * 2, size[1] // 2 * 2
     times = _frame_times(day, seconds)
+    frame_seconds = float(np.median(np.diff(times)))
+    stride = DISSOLVE_FRAMES if frame_seconds >= WALK_SECONDS else 1
+    painted = np.append(np.arange(0, len(times) - 1, stride), len(times) - 1)
     with (
         Headless(size) as screen,
         replacing(path) as draft,
@@ -51,14 +56,24 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
         codec.thread_type = "FRAME"
         codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
         codec.color_primaries = codec.color_trc = BT709
-        frame_seconds = float(np.median(np.diff(times)))
+        codec.max_b_frames = DISSOLVE_FRAMES - 1
         painter = Painter(screen, slow_fresh=max(1, FRESH_FRAMES * frame_seconds / FRESH_HALF_LIFE), ycbcr=True)
-        for picture in progress(_replay(day, display, painter, times), "Filming", len(times)):
-            planes = _planes(picture)
+        frames = _dissolved(map(_planes, _replay(day, display, painter, times[painted])), np.diff(painted).tolist())
+        for planes in progress(frames, "Filming", len(times)):
             film.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
         for _ in range(HELD_FRAMES):
             film.mux(stream.encode(av.VideoFrame.from_numpy_buffer(planes, "yuv420p")))
         film.mux(stream.encode())
+
+
+def _dissolved(pictures: Iterator[Image], steps: Iterable[int]) -> Iterator[Image]:
+    """The pictures, each dissolving into the next over so many frames. The hue comes at once, for a mix would be grey."""
+    yield (before := next(pictures))
+    for after, frames in zip(pictures, steps, strict=True):
+        luma = len(after) * 2 // 3
+        for share in np.arange(1, frames) / frames:
+            yield np.vstack([cv2.addWeighted(before[:luma], 1 - share, after[:luma], share, 0), after[luma:]])
+        yield (before := after)
 
 
 def _planes(picture: Image) -> Image:

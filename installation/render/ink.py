@@ -35,7 +35,7 @@ BODY_STRENGTH = 0.8
 
 UNSEEN_BLUR = 14  # a blur does not show while its pixels, times the stroke's strength in levels, are below this
 ROUGHNESS = 0.25  # of that blur: how far such a stroke may also stray from its path
-FEWEST_FAINT = 1600  # strokes times the grain squared; fewer save less than it costs to enlarge them
+FEWEST_FAINT = 1600  # strokes times their width in pixels; fewer save less than it costs to enlarge them
 
 # Work is counted in pixels inked by software GL, which does about 250,000 in a millisecond.
 STEP_WORK = 2_000_000
@@ -52,7 +52,7 @@ class Ink:
     def __init__(self, resources: Resources) -> None:
         self._resources = resources
         self.surface = Surface(resources, floats=2, depth=True)
-        self._coarse = Surface(resources, floats=2, depth=True)
+        self._coarse = [Surface(resources, floats=2, depth=True) for _ in range(2)]
         self._plain = resources.shader("stroke.vert", ["nib.glsl", "pigment.glsl", "plain.frag"], LAYOUT)
         self._tangled = resources.shader(
             "stroke.vert", ["nib.glsl", "pigment.glsl", "tangled.frag"], LAYOUT | {"rank": "1f"}
@@ -96,23 +96,29 @@ class Ink:
         return (self.newest.T + self.gains + PILE_UP > np.log2(LEVEL)).any(axis=1)
 
     def lay_first(self, paths: Sequence[Floats]) -> Iterator[float]:
-        """Like `lay`, straight after `begin`. Faint strokes go on a coarser texture, for their blur does not show."""
-        # 7 px at 4K on Sunday: about 3 cm of floor, and far less than the walks of one route differ by.
-        grain = round(self.exposure.width_px / math.sqrt(self.exposure.width))
+        """Like `lay`, straight after `begin`. Faint strokes go on coarser textures, for their blur does not show."""
         worth = np.exp2(self.exposure.clocks(np.array([path[-1, T] for path in paths])) + self.gains)
-        faint = (worth[:, MEMORY] * self.exposure.memory_cap + worth[:, FRESH]) * grain < LEVEL * UNSEEN_BLUR
+        levels = (worth[:, MEMORY] * self.exposure.memory_cap + worth[:, FRESH]) / LEVEL
+        # 7 px at 4K on Sunday: about 3 cm of floor, and far less than the walks of one route differ by.
+        coarsest = round(self.exposure.width_px / math.sqrt(self.exposure.width))
         is_whole = self.tiles.size == self.view.size  # the blurs of two pieces of a print would not meet
-        if grain > 1 and is_whole and faint.sum() * grain**2 >= FEWEST_FAINT:
-            yield from self._lay_coarsely(list(compress(paths, faint)), grain)
-            paths = list(compress(paths, ~faint))
-        yield from self.lay(paths)
+        left = np.ones(len(paths), bool)
+        for surface, grain in zip(self._coarse, (coarsest, min(coarsest, 2)), strict=True):
+            faint = left & (levels * grain < UNSEEN_BLUR)
+            if is_whole and grain > 1 and faint.sum() * self.exposure.width_px >= FEWEST_FAINT:
+                surface.sized((-(-self.tiles.size[0] // grain), -(-self.tiles.size[1] // grain))).clear(depth=0.0)
+                yield from self._move_to(surface, grain)
+                yield from self.lay(list(compress(paths, faint)))
+                left &= ~faint
+        yield from self._move_to(self.surface, 1)
+        yield from self.lay(list(compress(paths, left)))
 
     def lay(self, paths: Sequence[Floats]) -> Iterator[float]:
         """Add strokes that will never change."""
         seconds = np.array([path[-1, T] - path[0, T] for path in paths])
-        rows = np.array([len(path) for path in paths])
+        rows = np.array([len(path) for path in paths]) / min(self._grain, 2)  # rough paths have about half
         pixels = np.minimum(seconds, rows) * self.view.scale * 2 * self._reach / self._grain**2  # at 1 m/s
-        for batch in batches(paths, ROW_WORK * rows + pixels, STEP_WORK):
+        for batch in batches(paths, (ROW_WORK * rows + pixels).tolist(), STEP_WORK):
             if self._grain > 1:
                 batch = roughened(batch, ROUGHNESS * self._grain / self.view.scale)
             yield self._edit([(NO_STROKE, stroke) for stroke in self._strokes(batch)])[1]
@@ -134,18 +140,17 @@ class Ink:
         """Cover falls off over one pixel at the edge. A line thinner than that gets fainter instead."""
         return (max(self.exposure.width_px, 1) + self._grain) / 2
 
-    def _lay_coarsely(self, paths: Sequence[Floats], grain: int) -> Iterator[float]:
-        width, height = self.tiles.size
-        self._coarse.sized((-(-width // grain), -(-height // grain))).clear(depth=0.0)
-        self._target, self._grain = self._coarse, grain
-        yield from self.lay(paths)
-        self._target, self._grain = self.surface, 1
-        for quads in np.array_split(self.tiles.quads(self.inked()), -(-width * height // STEP_WORK)):
-            self._resources.finish()
-            self._resources.overwrite()
-            self._coarse.sample(0, smooth=True)
-            self._enlarge.draw(self.surface.framebuffer, quads)
-            yield min(width * height, STEP_WORK)
+    def _move_to(self, target: Surface, grain: int) -> Iterator[float]:
+        """Go on inking on a finer texture, which takes over the ink so far."""
+        source, self._target, self._grain = self._target, target, grain
+        if source is not self.surface:
+            work = math.prod(target.texture.size)
+            for quads in np.array_split(self.tiles.quads(self.inked()), steps := math.ceil(work / STEP_WORK)):
+                self._resources.finish()
+                self._resources.overwrite()
+                source.sample(0, smooth=True)
+                self._enlarge.draw(target.framebuffer, quads, canvas=self.tiles.size)
+                yield work / steps
 
     def _strokes(self, paths: Sequence[Floats]) -> list[Floats]:
         if not paths:
@@ -176,11 +181,11 @@ class Ink:
     def _draw(self, plain: Vertices, tangled: Vertices) -> None:
         rim = float(np.interp(self.exposure.width, RIM_WIDTHS, (0, 1)))
         body, edge = 1 + rim * (BODY_STRENGTH - 1), rim * RIM_STRENGTH * BODY_STRENGTH
-        rim_px = max(RIM_SHARE * self.exposure.width_px, 1) + 0.5
-        if self._grain > 1:  # the same amount of ink, spread evenly: this is the integral of pigment.glsl's rim
-            in_rim = (rim_px - 1.5 + 1 / rim_px) / 3
+        rim_px = max(RIM_SHARE * self.exposure.width_px, 1)
+        if self._grain > max(rim_px / 3, 1):  # the same ink, spread evenly: this is the integral of pigment.glsl's rim
+            in_rim = (rim_px - 1 + 1 / (rim_px + 0.5)) / 3
             body, edge, rim_px = body + 2 * edge * in_rim / self.exposure.width_px, 0, self._grain
-        profile = (self._reach / self._grain, self._grain / rim_px, body, edge)
+        profile = (self._reach / self._grain, self._grain / (rim_px + self._grain / 2), body, edge)
         uniforms = {"canvas": self.tiles.size, "profile": profile, "grain": self._grain}
         self._resources.blend(moderngl.ONE, moderngl.ONE)
         self._plain.draw(self._target.framebuffer, plain, **uniforms)

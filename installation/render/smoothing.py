@@ -213,7 +213,7 @@ def _true_to(samples: Points, calm: Points, shaping: Floats, sharp: Points, late
         given_way *= shaping
     cut_off, outwards = sharp - curve - late * np.gradient(curve), _filtered(curve, _BULGE)
     beyond = (cut_off * outwards.conj()).real / (abs(outwards) + ROUND_METRES)  # jitter on a gentle bend is no corner
-    astray = np.round(shaping * np.minimum(beyond, abs(outwards)) / leeway, 6)  # so that rounding noise decides no tie
+    astray = np.round(1024 * shaping * np.minimum(beyond, abs(outwards)) / leeway) / 1024  # noise must decide no tie
     return curve + _filtered(cut_off * (astray == _widened(astray, 2)) * _ramp(astray, *CORNERING), CORNER)
 
 
@@ -224,7 +224,8 @@ def _filtered(values: NDArray[Value], kernel: Floats) -> NDArray[Value]:
 
 def _widened(shares: Floats, ticks: int) -> Floats:
     """The largest share within `ticks` of each."""
-    return np.asarray(cv2.dilate(shares[None], np.ones((1, 2 * ticks + 1), np.uint8)), np.float64).ravel()
+    single = shares.astype(np.float32)[None]  # OpenCV is several times faster with these
+    return cv2.dilate(single, np.ones((1, 2 * ticks + 1), np.uint8)).ravel().astype(np.float64)
 
 
 def _ramp(values: Floats, low: float, high: float) -> Floats:

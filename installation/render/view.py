@@ -7,7 +7,7 @@ import numpy as np
 from installation.model import UHD, Floats, Scene, Size
 
 MARGIN = 0.02  # of the canvas's shorter side: room for a thick line along the floor's edge
-CURVE_TOLERANCE_PX = 0.3  # at 4K: how far a polyline may stray from its curve
+CURVE_TOLERANCE_PX = 0.4  # at 4K: how far a polyline may stray from its curve
 MOST_FINE_TRACKS = 40_000  # in a portrait of more, no single line shows, and fine ones would fill the memory
 
 
