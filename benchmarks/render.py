@@ -1,13 +1,16 @@
 """The renderer against Skia on the real day, at 3840x2160: `python -m benchmarks.render DATA_FOLDER`.
 
-Times are CPU time of all threads, except where a row says otherwise. The window needs Xvfb.
+Times are CPU time of all threads, except where a row says otherwise. Without the folder, a made-up day of as many
+walks stands in. The row for a window needs Xvfb.
 """
 
 import datetime as dt
 import itertools
+import math
 import multiprocessing
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,22 +18,29 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from installation.formats.track_files import read_tracks
-from installation.model import UHD, DayStyle, Floor, Scene, Track
+from installation.config import DisplaySettings
+from installation.formats.track_files import read_tracks, write_tracks
+from installation.model import UHD, Day, DayStyle, Floor, Moderation, Scene, Step, Track
 from installation.render.painter import Painter, end_of
+from installation.render.paths import T
 from installation.render.screen import Headless, Screen
+from installation.render.smoothing import smooth
+from installation.render.view import curve_tolerance
 from installation.render.window import Window
+from installation.scene.compose import compose
+from tests.render.walks import passers_by
 from tests.support.render import SkiaWall, steps_of
 from tests.support.walls import virtual_screen
 
 WIDTHS = (4, 48)
 CAMERA_FPS, DISPLAY_FPS = 15, 60
-WARM_UP, MEASURED = 60, 5  # seconds of walking; the first fills the wall with fresh ink, which costs the most to fade
+WARM_UP, MEASURED = 60, 3  # seconds of walking; the first fills the wall with fresh ink, which costs the most to fade
 
 
 def real_day(file: Path, width: float, times: int = 1) -> Scene:
@@ -64,50 +74,95 @@ class Cost(NamedTuple):
     clock: float
 
     def __str__(self) -> str:
-        return f"{self.cpu:.0f} ms ({self.clock:.0f} by the clock)"
+        return f"{self.cpu:.{self.cpu < 10:d}f} ms ({self.clock:.{self.clock < 10:d}f} by the clock)"
 
 
-def least_ms(work: Callable[[], Any]) -> Cost:
-    def once() -> Cost:
-        cpu, clock = time.process_time(), time.perf_counter()
-        work()
-        return Cost(1000 * (time.process_time() - cpu), 1000 * (time.perf_counter() - clock))
-
-    return min(once() for _ in range(3))
+def cost_of(work: Callable[[], Any]) -> Cost:
+    cpu, clock = time.process_time(), time.perf_counter()
+    work()
+    return Cost(1000 * (time.process_time() - cpu), 1000 * (time.perf_counter() - clock))
 
 
-def whole_day_ms(screen: Screen, scene: Scene) -> tuple[Cost, Cost]:
-    """From the tracks' raw points, and then again without one of them."""
-    painter, end, ids = Painter(screen), end_of(scene, np.inf), (track.id for track in scene.tracks)
-    return (
-        least_ms(lambda: (painter.show(scene, end), painter.paint(end), screen.present())),
-        least_ms(lambda: (painter.withdraw([next(ids)]), painter.paint(end), screen.present())),
-    )
+def against_skia(screen: Screen, day: Scene) -> dict[str, str]:
+    """Skia gets one plain stroke for each track. It is spared our smoothing, our rim, our fading and our tones."""
+    painter, end = Painter(screen), end_of(day, math.inf)
+    paths = smooth(day.tracks, curve_tolerance(day))
+    lines = SkiaWall(replace(day, tracks=[Track(0, path[:, T], path[:, :2]) for path in paths]), UHD, alpha=0.3)
+    points = SkiaWall(day, UHD, alpha=0.3)
+
+    def paint_all() -> None:
+        painter.settle()
+        screen.damaged = True
+        painter.paint(end)
+        screen.present()
+
+    contests = {
+        "From the tracks' points to the picture": (
+            lambda: (points.trace(day), points.repaint()),
+            lambda: (painter.show(day, end), paint_all()),
+        ),
+        "From the same smoothed lines, ready to draw": (
+            lines.repaint,
+            lambda: (painter.pan(0, 0), paint_all()),
+        ),
+    }
+    rows = {}
+    for name, works in contests.items():
+        skia, ours = map(min, zip(*([cost_of(work) for work in works] for _ in range(3)), strict=True))
+        rows[f"{name}: Skia"] = str(skia)
+        rows[f"{name}: ours"] = f"{ours}, {skia.cpu / ours.cpu:.1f} times as fast"
+    return rows
 
 
-def frames(screen: Screen, scene: Scene, walkers: int) -> tuple[float, float]:
-    """The mean CPU and wall-clock milliseconds of a frame, with everything from the step to finished GL work."""
-    start = end_of(scene, np.inf) + 1800
+def lively(screen: Screen, scene: Scene, walkers: int) -> tuple[Painter, Scene, list[Step]]:
+    """A wall on which people have been walking for a minute, what it shows, and the steps to come."""
+    start = end_of(scene, math.inf) + 1800
     tracks, now = crowd(scene, walkers, start), start + WARM_UP
-    walked = [piece for track in tracks if (piece := track.between(start, now))]
-    walking = frozenset(track.id for track in tracks if track.t[0] <= now < track.t[-1])
-    times = start + np.arange((WARM_UP + 1) * CAMERA_FPS, (WARM_UP + 1 + MEASURED) * CAMERA_FPS) / CAMERA_FPS
+    shown = compose(Day(scene.style, scene.floor, [*scene.tracks, *tracks]), DisplaySettings(), now)
+    times = now + np.arange(CAMERA_FPS, (1 + MEASURED) * CAMERA_FPS) / CAMERA_FPS
     first, *steps = steps_of(tracks, times.tolist(), before=now)
     painter = Painter(screen)
-    painter.show(replace(scene, tracks=[*scene.tracks, *walked], walking=walking), now)
+    painter.show(shown, now)
     painter.paint(now)
     painter.advance(first)
     painter.paint(first.t)
     screen.present()
-    cpu, wall, between = time.process_time(), time.perf_counter(), DISPLAY_FPS // CAMERA_FPS
-    for step in steps:
-        painter.advance(step)
-        for frame in range(between):
-            screen.poll()
-            if painter.paint(step.t + (frame + 1) / DISPLAY_FPS):
-                screen.present()
-    count = len(steps) * between
-    return 1000 * (time.process_time() - cpu) / count, 1000 * (time.perf_counter() - wall) / count
+    return painter, shown, steps
+
+
+def frame_costs(screen: Screen, painter: Painter, steps: list[Step], change: Callable[[], Any] = tuple) -> list[Cost]:
+    """Each frame, with everything from the step to finished GL work. The first also makes the `change`."""
+
+    def frame(number: int) -> None:
+        step, between = divmod(number, DISPLAY_FPS // CAMERA_FPS)
+        if number == 0:
+            change()
+        if between == 0:
+            painter.advance(steps[step])
+        screen.poll()
+        if painter.paint(steps[step].t + (between + 1) / DISPLAY_FPS):
+            screen.present()
+
+    return [cost_of(partial(frame, number)) for number in range(len(steps) * DISPLAY_FPS // CAMERA_FPS)]
+
+
+def mean_frame(screen: Screen, scene: Scene, walkers: int) -> Cost:
+    painter, _, steps = lively(screen, scene, walkers)
+    return Cost(*np.mean(frame_costs(screen, painter, steps), axis=0))
+
+
+def pause(screen: Screen, scene: Scene, kind: str) -> str:
+    """The longest frame after a change while 20 people walk."""
+    painter, shown, steps = lively(screen, scene, 20)
+    wiped = Day(shown.style, shown.floor, shown.tracks, moderation=Moderation(clears=(steps[0].t - 2,)))
+    change = {
+        "a withdrawal": lambda: painter.withdraw([scene.tracks[-1].id]),
+        "a wipe": lambda: painter.show(compose(wiped, DisplaySettings(), walking=shown.walking), steps[0].t),
+        "a new width": lambda: painter.restyle(replace(scene.style, width=scene.style.width + 1)),
+    }[kind]
+    costs = frame_costs(screen, painter, steps, change)
+    assert not painter.redrawing, "the steps ran out before the new picture was there"
+    return str(Cost(*np.max(costs, axis=0)))
 
 
 def headless(measure: Callable[..., Any], *arguments: Any) -> Any:
@@ -115,17 +170,15 @@ def headless(measure: Callable[..., Any], *arguments: Any) -> Any:
         return measure(screen, *arguments)
 
 
-def window_fps(file: Path, width: float, display: str) -> float:
-    os.environ["DISPLAY"] = display
-    with Window(fullscreen=True) as screen:
-        return 1000 / frames(screen, real_day(file, width), 20)[1]
+def window_fps(file: Path, width: float) -> float:
+    with virtual_screen("3840x2160") as os.environ["DISPLAY"], Window(fullscreen=True) as screen:
+        return 1000 / mean_frame(screen, real_day(file, width), 20).clock
 
 
-def crowded(file: Path, width: float) -> tuple[float, float]:
-    """A frame's CPU milliseconds with 200 walkers, and the peak megabytes of the whole process."""
-    cpu_ms = headless(frames, real_day(file, width), 200)[0]
+def crowded(file: Path, width: float) -> str:
+    cost = headless(mean_frame, real_day(file, width), 200)
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    return cpu_ms, int(peak.split()[1]) / 1000
+    return f"{cost}, {int(peak.split()[1]) / 1000:.0f} MB"
 
 
 def in_own_process(work: Callable[..., Any], *arguments: Any) -> Any:
@@ -133,45 +186,41 @@ def in_own_process(work: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(work, *arguments).result()
 
 
-def command_seconds(name: str, file: Path, output: str, width: float) -> str:
+def command_seconds(file: Path, width: float, output: str, *command: str) -> str:
     date = "2027-01-04" if width == WIDTHS[0] else "2027-01-10"
     with tempfile.TemporaryDirectory() as folder:
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        arguments = [name, str(file), "-o", f"{folder}/{output}", "--date", date]
+        arguments = [*command, str(file), "-o", f"{folder}/{output}", "--date", date]
         subprocess.run([sys.executable, "-m", "installation", *arguments], check=True)
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return f"{wall:.1f} s ({after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.1f} s CPU)"
+    return f"{after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime:.1f} s ({wall:.1f} by the clock)"
 
 
-def column(file: Path, width: float, display: str) -> dict[str, str]:
+def column(file: Path, width: float) -> dict[str, str]:
     day, tenfold = real_day(file, width), real_day(file, width, times=10)
-    skia = least_ms(SkiaWall(day, UHD, alpha=0.3).repaint)
-    (anew, redrawn), (tenfold_anew, tenfold_redrawn) = headless(whole_day_ms, day), headless(whole_day_ms, tenfold)
-    frame_ms, late_ms, idle_ms = (headless(frames, *case)[0] for case in ((day, 20), (tenfold, 20), (day, 0)))
-    crowd_ms, megabytes = in_own_process(crowded, file, width)
-    return {
-        "Skia repaints the day": str(skia),
-        "We smooth, draw and tone the day (target: 3 x Skia)": f"{anew}, {anew.cpu / skia.cpu:.2f} x Skia",
-        "We draw and tone it again, for a withdrawal": f"{redrawn}, {redrawn.cpu / skia.cpu:.2f} x Skia",
-        "Ten times the day": str(tenfold_anew),
-        "A withdrawal from ten times the day": str(tenfold_redrawn),
-        "A frame with 20 walkers (target: 1/100 of Skia)": f"{frame_ms:.1f} ms, 1/{skia.cpu / frame_ms:.0f}",
-        "The same on ten times the day": f"{late_ms:.1f} ms, 1/{skia.cpu / late_ms:.0f}",
-        "The same in a window under Xvfb, by the clock (target: 60 fps)": (
-            f"{in_own_process(window_fps, file, width, display):.0f} fps"
-        ),
-        "A frame with nobody there": f"{idle_ms:.2f} ms",
-        "A frame with 200 walkers, and peak memory": f"{crowd_ms:.0f} ms, {megabytes:.0f} MB",
-        "`render` to PNG, end to end": command_seconds("render", file, "day.png", width),
-        "`timelapse`, end to end (target: 60 s)": command_seconds("timelapse", file, "day.mp4", width),
-    }
+    rows: dict[str, str] = headless(against_skia, day)
+    rows["A frame with 20 walkers"] = str(headless(mean_frame, day, 20))
+    if shutil.which("Xvfb"):
+        rows["The same in a window under Xvfb, by the clock"] = f"{in_own_process(window_fps, file, width):.0f} fps"
+    rows["A frame with nobody there"] = str(headless(mean_frame, day, 0))
+    rows["A frame with 200 walkers, and peak memory"] = in_own_process(crowded, file, width)
+    for kind in ("a withdrawal", "a wipe", "a new width"):
+        rows[f"The longest frame after {kind}, on ten times the day"] = headless(pause, tenfold, kind)
+    rows["`render` to PNG, end to end"] = command_seconds(file, width, "day.png", "render")
+    rows["`render --whole`"] = command_seconds(file, width, "day.png", "render", "--whole")
+    rows["`timelapse`, 30 s at 1920x1080"] = command_seconds(file, width, "day.mp4", "timelapse")
+    return rows
 
 
 def main() -> None:
-    file = Path(sys.argv[1]).absolute() / "days" / "forum_01Jul.csv.gz"
-    with virtual_screen("3840x2160") as display:
-        monday, sunday = (column(file, width, display) for width in WIDTHS)
-    print("| Rendering at 3840x2160 | Monday, 4 px | Sunday, 48 px |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        if sys.argv[1:]:
+            file = Path(sys.argv[1]).absolute() / "days" / "forum_01Jul.csv.gz"
+        else:
+            write_tracks(passers_by(1262, 36_000), file := Path(folder, "made-up.csv"))
+        monday, sunday = (column(file, width) for width in WIDTHS)
+    renderer = headless(lambda screen: screen.renderer)
+    print(f"| {file.name} on {renderer} | Monday, 4 px | Sunday, 48 px |\n|---|---|---|")
     for row in monday:
         print(f"| {row} | {monday[row]} | {sunday[row]} |")
 

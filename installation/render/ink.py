@@ -34,6 +34,7 @@ RIM_STRENGTH = 2.0  # how much more ink the very edge has than the body
 BODY_STRENGTH = 0.8
 
 UNSEEN_BLUR = 14  # a blur does not show while its pixels, times the stroke's strength in levels, are below this
+FINE_GRAIN = 2
 ROUGHNESS = 0.25  # of that blur: how far such a stroke may also stray from its path
 FEWEST_FAINT = 1600  # strokes times their width in pixels; fewer save less than it costs to enlarge them
 
@@ -49,16 +50,22 @@ AMOUNT, RANK = slice(5, 7), 7
 class Ink:
     """Call `begin` first. The methods that yield do long work in steps, and tell how much each step was."""
 
-    def __init__(self, resources: Resources) -> None:
+    def __init__(self, resources: Resources, coarse: Sequence[Surface] = ()) -> None:
+        """The `coarse` surfaces of another ink can be shared, if the two never `lay_first` at the same time."""
         self._resources = resources
         self.surface = Surface(resources, floats=2, depth=True)
-        self._coarse = [Surface(resources, floats=2, depth=True) for _ in range(2)]
+        self.coarse = coarse or [Surface(resources, floats=2, depth=True) for _ in range(2)]
         self._plain = resources.shader("stroke.vert", ["nib.glsl", "pigment.glsl", "plain.frag"], LAYOUT)
         self._tangled = resources.shader(
             "stroke.vert", ["nib.glsl", "pigment.glsl", "tangled.frag"], LAYOUT | {"rank": "1f"}
         )
         self._scale = resources.shader("area.vert", ["scale.frag"])
         self._enlarge = resources.shader("area.vert", ["stretch.frag"])
+
+    def reserve(self, size: Size) -> None:
+        """Take the memory now. Later, that would hold the wall up for a dozen frames."""
+        self.surface.sized(size).clear(depth=0.0)
+        self.coarse[-1].sized(_shrunk(size, FINE_GRAIN)).clear(depth=0.0)
 
     def begin(self, view: View, size: Size, exposure: Exposure, t: float) -> Iterator[float]:
         """Start with no ink, on `size` pixels of the view."""
@@ -69,10 +76,7 @@ class Ink:
         self._target, self._grain = self.surface, 1  # where ink goes, and how many pixels wide one of its pixels is
         self._next_stroke = 0
         self.age(t)
-        if size != self.surface.texture.size:
-            self.surface.sized(size)
-            yield math.prod(size)
-        self.surface.framebuffer.clear(depth=0.0)
+        self.surface.sized(size).clear(depth=0.0)
         # Drivers compile a shader when it first draws, and that pause is best had before anyone is walking.
         self._multiply(np.ones(2), (0, 0))
         self._draw(np.zeros((1, 4, RANK), np.float32), np.zeros((1, 4, RANK + 1), np.float32))
@@ -103,10 +107,11 @@ class Ink:
         coarsest = round(self.exposure.width_px / math.sqrt(self.exposure.width))
         is_whole = self.tiles.size == self.view.size  # the blurs of two pieces of a print would not meet
         left = np.ones(len(paths), bool)
-        for surface, grain in zip(self._coarse, (coarsest, min(coarsest, 2)), strict=True):
+        yield ROW_WORK * len(paths) / 2
+        for surface, grain in zip(self.coarse, (coarsest, min(coarsest, FINE_GRAIN)), strict=True):
             faint = left & (levels * grain < UNSEEN_BLUR)
             if is_whole and grain > 1 and faint.sum() * self.exposure.width_px >= FEWEST_FAINT:
-                surface.sized((-(-self.tiles.size[0] // grain), -(-self.tiles.size[1] // grain))).clear(depth=0.0)
+                surface.sized(_shrunk(self.tiles.size, grain)).clear(depth=0.0)
                 yield from self._move_to(surface, grain)
                 yield from self.lay(list(compress(paths, faint)))
                 left &= ~faint
@@ -116,7 +121,7 @@ class Ink:
     def lay(self, paths: Sequence[Floats]) -> Iterator[float]:
         """Add strokes that will never change."""
         seconds = np.array([path[-1, T] - path[0, T] for path in paths])
-        rows = np.array([len(path) for path in paths]) / min(self._grain, 2)  # rough paths have about half
+        rows = np.array([len(path) for path in paths]) / min(self._grain, FINE_GRAIN)  # rough paths have about half
         pixels = np.minimum(seconds, rows) * self.view.scale * 2 * self._reach / self._grain**2  # at 1 m/s
         for batch in batches(paths, (ROW_WORK * rows + pixels).tolist(), STEP_WORK):
             if self._grain > 1:
@@ -216,3 +221,7 @@ class Ink:
         framebuffer.clear(depth=0.0)
         framebuffer.color_mask = (True,) * 4
         self._next_stroke = 0
+
+
+def _shrunk(size: Size, grain: int) -> Size:
+    return -(-size[0] // grain), -(-size[1] // grain)

@@ -39,7 +39,8 @@ class Painter:
         screen.activate()
         self._screen, self._slow_fresh, self._ycbcr, self._size = screen, slow_fresh, ycbcr, size
         self._corner = (0, 0)
-        self._ink, self._spare = Ink(screen.resources), Ink(screen.resources)
+        self._ink = Ink(screen.resources)
+        self._spare = Ink(screen.resources, self._ink.coarse)
         self._highlights, self._codes = Highlights(screen.resources), Codes(screen.resources)
         self._canvas = Canvas(screen, self._highlights, self._codes)
         self._redraw: Iterator[float] | None = None
@@ -112,7 +113,7 @@ class Painter:
 
     def paint(self, t: float) -> bool:
         """Paint the wall as it is at `t`. False means that nothing has changed, so there is nothing to present."""
-        self._update(t, FRAME_WORK)
+        self._update_live(t)
         self._screen.damaged |= self._resting
         self._resting = False
         return self._canvas.tone()
@@ -120,15 +121,19 @@ class Painter:
     def rest(self, t: float) -> bool:
         """Like `paint`, but the screen is black. The drawing goes on unseen."""
         changed = self._screen.damaged or not self._resting
-        self._update(t, FRAME_WORK)
+        self._update_live(t)
         if changed:
             self._canvas.blacken()
         self._resting, self._screen.damaged = True, False
         return changed
 
+    def settle(self) -> None:
+        """Finish a redraw at once."""
+        self._update(self._t, math.inf)
+
     def pixels(self) -> NDArray[np.uint8]:
         """The picture as rows of RGBA, with every change in it."""
-        self._update(self._t, math.inf)
+        self.settle()
         return self._canvas.pixels()
 
     def picture(self) -> Image.Image:
@@ -147,6 +152,11 @@ class Painter:
     @property
     def _has_picture(self) -> bool:
         return self._ink.surface.texture.size == self._screen.size
+
+    def _update_live(self, t: float) -> None:
+        self._update(t, FRAME_WORK)
+        if self._spare.surface.texture.size != self._screen.size:
+            self._spare.reserve(self._screen.size)
 
     def _update(self, t: float, work: float) -> None:
         """Bring ink and highlights up to `t`, and do about this much of a redraw."""
