@@ -97,12 +97,12 @@ def open_day(
         stored = _stored_day(argument, archive)
         if date is None or all(look.style.date == date for look in stored.looks):
             return stored
-        style = _style(site, archive, date)
+        style = style_of(site, archive, date)
         return stored.restyled(lambda _: style)
     tracks, floor = _read_file(argument, site, hints)
     start = min((track.t[0] for track in tracks), default=0)
     date = date or date_of(start if start > FIRST_UNIX_TIME else clock.unix(), site.calendar)
-    day = Day(_style(site, archive, date), floor, tracks)
+    day = Day(style_of(site, archive, date), floor, tracks)
     if not judged or site.display.highlight == "off":
         return day
     from installation.drawings.judge import judge_for_highlight  # slow to import, like all that is imported late
@@ -149,7 +149,7 @@ def _stored_day(argument: str, archive: Archive) -> Day:
     return one_after_another(days) if ".." in argument else next(days)
 
 
-def _style(site: Site, archive: Archive, date: dt.date) -> DayStyle:
+def style_of(site: Site, archive: Archive, date: dt.date) -> DayStyle:
     from installation.archive.colours import day_styles
     from installation.scene.styles import Stylist
 

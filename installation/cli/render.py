@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -63,7 +64,7 @@ def render(
     With --paper it is a print, also as .tif or .pdf, and the .svg is for a pen plotter.
     """
     from installation.export.day_files import closing_time
-    from installation.scene.compose import compose, portrait
+    from installation.scene.compose import compose
 
     if whole and at:
         raise Problem("--whole draws all the tracks, and --at one moment. Give only one of them.")
@@ -72,9 +73,9 @@ def render(
     if not paper and (dpi or margin or caption or output.suffix.lower() in (".pdf", ".tif", ".tiff")):
         raise Problem("A print needs its size. Add it like --paper 100x56cm or --paper A2.")
     save = _printer(output, paper, dpi or PRINT_DPI, margin, caption) if paper else _picture_saver(output, size)
-    day, settings = day_to_draw(tracks, output, date, site, data, hints)
     if whole:
-        return save(portrait([day], settings.display), math.inf)
+        return save(_portrait(tracks, output, date, site, data, hints), math.inf)
+    day, settings = day_to_draw(tracks, output, date, site, data, hints)
     end = math.inf if Path(tracks).is_file() else closing_time(day)  # a stored day looks like its published picture
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
@@ -95,6 +96,21 @@ def day_to_draw(
     check_not_input(output, tracks)
     settings = load_site(site)
     return open_day(tracks, settings, data, parse_date(date) if date else None, hints=hints), settings
+
+
+def _portrait(
+    tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None, hints: TableHints
+) -> "Scene":
+    """A range is read a day at a time, for a year of them would fill the memory."""
+    from installation.archive.lookup import archive_of, each_day, style_of
+    from installation.config import load_site
+    from installation.scene.compose import portrait
+
+    check_not_input(output, tracks)
+    settings = load_site(site)
+    style = style_of(settings, archive_of(settings, data), parse_date(date)) if date else None
+    scene = portrait(each_day(tracks, settings, data, hints=hints), settings.display)
+    return replace(scene, style=style or scene.style)
 
 
 def _picture_saver(output: Path, size: str) -> Callable[["Scene", float], None]:

@@ -67,7 +67,7 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
 
 
 def _dissolved(pictures: Iterator[Image], steps: Iterable[int]) -> Iterator[Image]:
-    """The pictures, each dissolving into the next over so many frames. The hue comes at once, for a mix would be grey."""
+    """Each picture dissolves into the next over so many frames. The hue comes at once, for a mix would be grey."""
     yield (before := next(pictures))
     for after, frames in zip(pictures, steps, strict=True):
         luma = len(after) * 2 // 3
@@ -95,12 +95,16 @@ def _frame_times(day: Day, seconds: float) -> Floats:
 
 def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:
     """After a wipe, or a change of look or floor, the wall starts again, as it did on the day."""
-    unwiped = replace(day, moderation=replace(day.moderation, clears=()))
-    chapters = np.searchsorted(sorted([*day.moderation.clears, *day.turns]), times, side="right")
-    for first, *later in (own.tolist() for own in np.split(times, np.flatnonzero(np.diff(chapters)) + 1)):
-        to_come = compose(replace(unwiped.at(first), looks=()), display)
+    wipes = day.moderation.clears
+    chapters = np.searchsorted(sorted([*wipes, *day.turns]), times, side="right")
+    for chapter in np.split(times, np.flatnonzero(np.diff(chapters)) + 1):
+        first, *later = chapter.tolist()
+        then, wiped = day.at(first), max((t for t in wipes if t <= first), default=-math.inf)
+        seen = [track for track in then.tracks if track.t[-1] > wiped and track.t[0] <= chapter[-1]]
+        then = replace(then, tracks=seen, looks=())
+        to_come = compose(replace(then, moderation=replace(then.moderation, clears=())), display)
         playback = Playback(to_come.tracks, after=first)
-        painter.show(replace(compose(day, display, first), highlights=to_come.highlights), first)
+        painter.show(replace(compose(then, display, first), highlights=to_come.highlights), first)
         yield painter.pixels()
         for t in later:
             painter.advance(playback.advance(t, with_visitors=False))

@@ -12,6 +12,7 @@ import moderngl
 import numpy as np
 
 from installation.model import Floats, Image, Size
+from installation.ragged import Indices
 from installation.render.codes import Codes
 from installation.render.exposure import FRESH
 from installation.render.gl import Shader, Surface, Vertices, rectangles, whole
@@ -25,6 +26,7 @@ from installation.render.tiles import LEVEL
 SOFTWARE_ROUNDS, GPU_ROUNDS = 24, 240
 CROWDED = 3  # past this many times the quiet pace of fading, ink is faint and never still, and the rounds stay put
 SOFTWARE_TILES_A_FRAME = 700  # a third of 4K; a new picture comes in over three frames, and holds none of them up
+MOST_UNTONED = 8  # changes; a film and a resting wall never tone, and must not gather them
 CEILING = np.array([-1, 0, 0])  # in half-lives, for each layer: where its tone stops following it
 
 # In pixels at 4K. On an 80-inch screen a tip is 15 mm across or more, which from 10 m is five times the least one sees.
@@ -61,8 +63,8 @@ class Canvas:
         self._draw_tips(self._read_back.framebuffer, whole((0, 0)))
 
     def touch(self, quads: Vertices, work: float) -> None:
-        """The ink has changed in these quads. Past a point, it is cheaper to tone the tiles under them."""
-        if work > math.prod(self._screen.size) / 2 or len(self._touched) > 8:
+        """The ink has changed in these quads. Past a point, it is cheaper to tone everything."""
+        if work > math.prod(self._screen.size) / 2 or len(self._touched) > MOST_UNTONED:
             self._screen.damaged = True
         elif len(quads):
             self._touched.append(quads)
@@ -129,15 +131,15 @@ class Canvas:
 
     def _take_stale(self) -> Flags:
         """The tiles to tone in this frame."""
-        self._stale[self._faded()] = True
         stale = self._stale.copy()
         if self._screen.is_software:
             stale &= stale.cumsum() <= SOFTWARE_TILES_A_FRAME
+        stale[self._faded()] = True
         self._stale &= ~stale
         self._toned[stale] = self._gains
         return stale
 
-    def _faded(self) -> Any:
+    def _faded(self) -> Indices:
         """Roll a cursor on over the tiles, and return those of them whose ink has visibly faded."""
         ink, count = self._ink, self._ink.tiles.count
         (then, fresh_then), self._toned_at = self._toned_at, (ink.t, ink.clocks[FRESH])

@@ -94,7 +94,7 @@ class Highlights:
 
     def light_all(self, paths: Mapping[int, Floats], spans: Mapping[int, Sequence[Span]], t: float) -> None:
         """Those that have faded away by `t` are skipped. Whatever they made recede has gone too."""
-        oldest = t + self.half_life * math.log2(LEVEL / STRENGTH)
+        oldest = self._oldest(t)
         for track_id in sorted(spans.keys() & paths.keys()):
             if len(path := paths[track_id]) and path[-1, T] > oldest:
                 self.light(track_id, path, spans[track_id])
@@ -108,6 +108,8 @@ class Highlights:
             dirty |= self.newest > -np.inf
         if not self._changed:
             return dirty
+        oldest = self._oldest(t)
+        self._drawings = {id: own for id, own in self._drawings.items() if own[-1][-1, T] > oldest}
         old, self._lit, self._changed = self._lit, self._visible(), False
         for one, other in ((old, self._lit), (self._lit, old)):
             for key, lit in one.items():
@@ -130,6 +132,10 @@ class Highlights:
     def lit(self) -> Flags:
         """The tiles in which a highlight may show."""
         return self.newest + self.gain > np.log2(LEVEL)
+
+    def _oldest(self, t: float) -> float:
+        """What was drawn before this has faded away by `t`."""
+        return t + self.half_life * math.log2(LEVEL / STRENGTH)
 
     def _visible(self) -> dict[tuple[int, int], Lit]:
         drawings = {(id, index): rows for id, own in self._drawings.items() for index, rows in enumerate(own)}

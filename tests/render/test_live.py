@@ -15,37 +15,20 @@ from tests.render.walks import (
     BACKGROUND,
     HIGHLIGHT,
     MORNING,
+    assert_like_a_restart,
     at,
     circle,
     drawn,
     heart,
     on_screen,
+    paint_until_redrawn,
     passers_by,
+    play,
     scene_of,
     then_stand,
     walk,
 )
 from tests.support.render import steps_of
-
-
-def play(painter, tracks, start, end, every, before=-np.inf):
-    for step in steps_of(tracks, np.arange(start, end, every).tolist(), before):
-        painter.advance(step)
-        painter.paint(step.t + every / 2)
-    paint_until_redrawn(painter, end + every)
-    return end + every
-
-
-def paint_until_redrawn(painter, t):
-    painter.paint(t)
-    while painter.redrawing:
-        painter.paint(t)
-
-
-def assert_like_a_restart(painter, screen, scene, t):
-    shown, exact = on_screen(screen), painter.pixels()[..., :3].astype(int)
-    assert abs(exact - drawn(painter, scene, t)).max() <= 2
-    assert abs(shown - exact).max() <= 6  # fresh ink fades by 3% between two rounds of toning
 
 
 @pytest.mark.parametrize("width", [4, 48])

@@ -17,7 +17,7 @@ from installation.export import day_files
 from installation.export.film import FPS, write_film
 from installation.export.picture import DRAWING_SIZE, render_picture, render_sheet, save_picture
 from installation.formats.track_files import write_tracks
-from installation.model import Day, Drawing, Figure, Moderation, Verdict
+from installation.model import Day, Drawing, Figure, Look, Moderation, Verdict
 from installation.scene.compose import close_up
 from tests.archive.days import MONDAY, record
 from tests.render.walks import FLOOR, HIGHLIGHT, MORNING, SIZE, at, circle, drawn, passers_by, scene_of, walk
@@ -128,6 +128,26 @@ def test_a_film_hurries_through_the_night(tmp_path):
     day = Day(scene_of().style, FLOOR, [guard, *passers_by(40, 7200)])
     write_film(day, DisplaySettings(), tmp_path / "day.mp4", (160, 90), seconds=2)
     assert frames_of(tmp_path / "day.mp4")[FPS // 3][20:].max() > 40
+
+
+def test_a_fast_film_has_its_length_and_lines_fade_in(tmp_path):
+    day = Day(scene_of().style, FLOOR, [walk([(1, y), (15, y)], y, MORNING + 400 * y) for y in (1, 4, 7)])
+    write_film(day, DisplaySettings(), tmp_path / "day.mp4", SIZE, seconds=2)
+    middle = np.array([at(frame, 8, 4)[0] for frame in frames_of(tmp_path / "day.mp4")])
+    assert len(middle) == 2 * FPS
+    assert (np.diff(middle) > 20).sum() == 3
+
+
+def test_a_film_shows_each_moment_in_the_look_that_it_had(tmp_path):
+    morning, evening = (
+        scene_of(colours=(background, "#ffffff", "#ff0000")).style for background in ("#204060", "#602020")
+    )
+    looks = Look(MORNING, morning, FLOOR, 0), Look(MORNING + 10, evening, FLOOR, 0)
+    write_film(Day(evening, FLOOR, [LOOP], looks=looks), DisplaySettings(), tmp_path / "day.mp4", SIZE, seconds=2)
+    frames = frames_of(tmp_path / "day.mp4")
+    assert tuple(frames[3][5, 5]) == pytest.approx((0x20, 0x40, 0x60), abs=3)
+    assert tuple(frames[-1][5, 5]) == pytest.approx((0x60, 0x20, 0x20), abs=3)
+    assert at(frames[-1], *LOOP.xy[30])[1] > 100
 
 
 def test_a_film_of_nobody_is_short(tmp_path):

@@ -7,7 +7,7 @@ from installation.errors import Problem
 from installation.model import Track, as_complex
 from installation.render.paths import START, T, stretches
 from installation.render.smoothing import roughened, smooth
-from tests.render.walks import MORNING, circle, passers_by, then_stand, walk
+from tests.render.walks import MORNING, circle, heart, passers_by, then_stand, walk
 
 
 def path_of(track):
@@ -41,6 +41,36 @@ def test_a_loop_keeps_its_size_and_a_wide_one_loses_its_wobble(radius, wobble):
     path = path_of(walk(circle((0, 0), radius, laps=2), speed=1.1, sway=0.05))
     radii = abs(as_complex(stretches(path, [(MORNING + 2, path[-1, T] - 2)])))
     assert radii.mean() == pytest.approx(radius, abs=0.02) and np.ptp(radii) < wobble
+
+
+FIGURES = {
+    "heart": heart((0, 0), 1.1),
+    "house": [(0, 0), (0, -1.3), (1.1, -2.2), (2.2, -1.3), (2.2, 0), (0, 0)],
+    "star": [(1.1 * np.sin(turn), 1.1 * np.cos(turn)) for turn in np.arange(6) * 0.8 * np.pi],
+    "circle": circle((0, 0), 1),
+}
+
+
+def densely(points):
+    metres = np.append(0, abs(np.diff(points)).cumsum())
+    return np.interp(np.arange(0, metres[-1], 0.02), metres, points)
+
+
+@pytest.mark.parametrize("speed", [0.3, 0.8, 1.4, 1.9, 2.5])
+@pytest.mark.parametrize("name", FIGURES)
+def test_the_line_stays_within_10_cm_of_a_figure_at_any_pace(name, speed):
+    figure = np.array(FIGURES[name], float)
+    way = np.array([figure[0] + (-2, 2), *figure, figure[-1] + (2, 2)])
+    line = densely(as_complex(path_of(walk(way, speed=speed, sway=0.03, noise=0.012))))
+    assert abs(densely(as_complex(figure))[:, None] - line).min(axis=1).max() < 0.1
+    assert abs(densely(as_complex(way))[:, None] - line).min(axis=0).max() < 0.1
+
+
+def test_a_trackers_hop_to_the_side_and_back_is_no_corner():
+    track = walk([(0, 0), (14, 0)], noise=0.01)
+    track.xy[70:76, 1] += 0.5
+    steps = np.diff(as_complex(path_of(track)))
+    assert abs(np.angle(steps)).max() < 0.5
 
 
 def test_a_line_begins_and_ends_at_the_walker():

@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import glfw
+import moderngl
 import numpy as np
 import pytest
 from PIL import ImageGrab
@@ -20,7 +21,7 @@ from installation.model import Step
 from installation.render.painter import Painter
 from installation.render.screen import Headless
 from installation.render.window import Window, has_display
-from tests.render.walks import MORNING, passers_by, scene_of, walk
+from tests.render.walks import MORNING, drawn, passers_by, scene_of, walk
 from tests.support.walls import until
 
 
@@ -155,6 +156,36 @@ def test_on_wayland_a_window_has_its_size_in_pixels_and_fills_a_scaled_upright_s
 def test_a_wayland_kiosk_without_a_desktop_session_gets_a_window(wayland, command):
     done = command("run", "--source", "demo:empty", "--duration", 0.2, "--port", 0, "--fullscreen")
     assert "no window" not in done.stdout
+
+
+def fill_a_monitor_that_runs_at_30_hertz():
+    """Xvfb has no refresh rate, so its mode is given one. What counts is what glfw is asked for."""
+    real_mode, asked = glfw.get_video_mode, []
+    glfw.get_video_mode = lambda monitor: real_mode(monitor)._replace(refresh_rate=30)
+    hint, move = glfw.window_hint, glfw.set_window_monitor
+    glfw.window_hint = lambda name, value: asked.append(value) if name == glfw.REFRESH_RATE else hint(name, value)
+    glfw.set_window_monitor = lambda *arguments: asked.append(arguments[-1])
+    with Window(fullscreen=True) as window:
+        move(window.handle, None, 0, 0, 300, 200, 0)
+        window.poll()
+    assert asked == [30, 30]
+
+
+def test_full_screen_keeps_the_refresh_rate_also_when_it_returns(x11):
+    tell(fill_a_monitor_that_runs_at_30_hertz)
+
+
+def test_headless_gl_goes_on_to_the_next_device_when_the_card_will_not_open(monkeypatch):
+    create = moderngl.create_context
+
+    def behind_a_locked_card(device_index, **settings):
+        if device_index == 0:
+            raise OSError("eglInitialize failed (0x3001)")
+        return create(device_index=device_index - 1, **settings)
+
+    monkeypatch.setattr(moderngl, "create_context", behind_a_locked_card)
+    with Headless((64, 36)) as screen:
+        assert drawn(Painter(screen), scene_of(walk([(1, 1), (15, 8)]))).any()
 
 
 def test_without_a_display_there_is_one_clear_message():

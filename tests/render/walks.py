@@ -8,6 +8,7 @@ import numpy as np
 from installation.model import DayStyle, Floor, Scene, Track
 from installation.render.painter import end_of
 from installation.render.view import View
+from tests.support.render import steps_of
 
 SIZE = (640, 360)
 MORNING = 1_799_053_200.0
@@ -74,3 +75,23 @@ def on_screen(screen):
 def at(pixels, x, y, scene=None):
     column, row = View(scene or scene_of(), pixels.shape[1::-1]).to_canvas(np.array([[x, y]], float))[0]
     return tuple(pixels[int(row), int(column)])
+
+
+def play(painter, tracks, start, end, every, before=-np.inf):
+    for step in steps_of(tracks, np.arange(start, end, every).tolist(), before):
+        painter.advance(step)
+        painter.paint(step.t + every / 2)
+    paint_until_redrawn(painter, end + every)
+    return end + every
+
+
+def paint_until_redrawn(painter, t):
+    painter.paint(t)
+    while painter.redrawing:
+        painter.paint(t)
+
+
+def assert_like_a_restart(painter, screen, scene, t):
+    shown, exact = on_screen(screen), painter.pixels()[..., :3].astype(int)
+    assert abs(exact - drawn(painter, scene, t)).max() <= 2
+    assert abs(shown - exact).max() <= 6  # fresh ink fades by 3% between two rounds of toning
