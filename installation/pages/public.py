@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from installation.archive.folder import Archive, NoSuchDay
@@ -16,10 +17,11 @@ from installation.export import day_files
 from installation.model import DayStyle, Moderation, WallState
 from installation.pages.links import DrawingKey
 from installation.pages.templating import Page
+from installation.scene.days import ONE_DAY, start_of
 
 DRAWINGS_A_PAGE = 24  # on the live server, which makes their pictures on request
 FEWEST_HOURS = 8  # so that the first hour of a day does not fill the chart
-BLINK_SECONDS = 5  # a camera that is blind for no longer than this, as at a start, has missed nobody
+BLINK_SECONDS = 60  # not seeing for this long, as during a restart, hardly changes a count
 PICTURES = (day_files.TILE, day_files.THUMBNAIL, day_files.WHOLE, day_files.STILL, "picture.svg")
 
 
@@ -137,6 +139,13 @@ class PublicPages:
             return exists and bool(day_files.fresh(self.archive, self.site, date, name))
         return False
 
+    def _was_deserted(self, overview: Overview) -> bool:
+        """Whether the wall saw, from reset to reset, that nobody came."""
+        date, calendar = overview.style.date, self.site.calendar
+        watched = sum(end - start for start, end, state in overview.states if state != "blind")
+        missed = start_of(date + ONE_DAY, calendar) - start_of(date, calendar) - watched
+        return missed <= BLINK_SECONDS and not overview.arrivals and not overview.moderation.withdrawn
+
     def _contents(self, overview: Overview, number: int) -> dict[str, Any]:
         sketches = self.gallery(overview)
         size = max(len(sketches), 1) if self.static else DRAWINGS_A_PAGE
@@ -150,7 +159,7 @@ class PublicPages:
             "expired": overview.expired,
             "closed": states == {"resting"},
             "blind": blind,
-            "deserted": "live" in states and not blind and not overview.moderation.withdrawn,  # if it has no traces
+            "deserted": self._was_deserted(overview),
             "over": overview.style.date < self.today.date,
             "files": self.files(overview.style.date, overview.expired, bool(overview.arrivals)),
             "gallery": [self.card(overview, sketch) for sketch in sketches[(number - 1) * size : number * size]],
@@ -172,12 +181,17 @@ def version(*sources: object) -> str:
 
 
 def _blind_hours(overview: Overview, zone: dt.tzinfo) -> set[int]:
-    """The hours of the clock in which the wall was open, but could not see all the time."""
-    saw = any(state == "live" for _, _, state in overview.states)
+    """The hours of the clock in which the wall was open, but was blind or off for a while."""
+    states = overview.states
+    unseen = [(start, end) for start, end, state in states if state == "blind"]
+    for (_, stopped, before), (started, _, after) in pairwise(states):
+        if started - stopped > BLINK_SECONDS and not before == after == "resting":
+            unseen.append((stopped, started))
+    shortest = BLINK_SECONDS if any(state == "live" for _, _, state in states) else 0
     return {
         dt.datetime.fromtimestamp(t, zone).hour
-        for start, end, state in overview.states
-        if state == "blind" and (end - start > BLINK_SECONDS or not saw)
+        for start, end in unseen
+        if end - start > shortest
         for t in (*range(int(start), int(end), 3600), max(start, end - 1))
     }
 

@@ -63,7 +63,9 @@ def test_every_page_answers_with_and_without_its_last_slash(served):
 @pytest.mark.parametrize(
     ("states", "said"),
     [
-        ([(0, 2, "blind"), (2, 9000, "live"), (9000, 20_000, "resting")], "Nobody came."),
+        ([(0, 2, "blind"), (2, 9000, "live"), (9000, 86_400, "resting")], "Nobody came."),
+        ([(0, 9000, "live")], "There are no traces of this day."),
+        ([(0, 9000, "live"), (9600, 86_400, "live")], "The camera could not always see, and no traces were recorded."),
         ([(0, 9000, "live"), (9000, 9600, "blind")], "The camera could not always see, and no traces were recorded."),
         ([(0, 2, "blind")], "The camera could not always see, and no traces were recorded."),
         ([(0, 9000, "resting")], "The hall was closed."),
