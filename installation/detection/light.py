@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
-from installation.detection.picture import Mask, above, as_grey, grown, size_of, square
+from installation.detection.picture import Mask, above, as_bytes, as_grey, grown, size_of, square
 from installation.model import Image
 
 TOO_DARK = "The camera's picture is too dark to track in. Check the lights, the lens cap and the exposure."
 TOO_BRIGHT = "The camera's picture is too bright to track in. Shorten the exposure or close the aperture."
 
 DARKEST = 9  # of 255, for the brightest tenth of the floor; below it there is little but noise
+DIM, MOST_NOISE = 50, 0.13  # below this level, noise may be at most this share of it
 SATURATED = 249
 MOST_SATURATED = 0.85  # of the floor; sun patches take up less
 FLOOR_LEVEL = 120  # every picture is brought to this brightness, which leaves room for white clothes
@@ -23,6 +24,15 @@ def complaint(grey: Image, watched: Image) -> str | None:
     if np.count_nonzero(levels >= DARKEST) < 0.1 * levels.size:
         return TOO_DARK
     return TOO_BRIGHT if np.count_nonzero(levels >= SATURATED) > MOST_SATURATED * levels.size else None
+
+
+def is_drowned(image: Image, strictness: float) -> bool:
+    """Whether a camera's picture is dim and mostly noise, as when the lights go out and it raises its gain."""
+    green = image[..., 1] if image.ndim == 3 else image
+    down, along = (max(side // 32, 1) for side in green.shape)
+    here, beside = (as_bytes(each[::down, ::along]).astype(np.int16) for each in (green[:, :-2], green[:, 2:]))
+    level = here.mean() / strictness
+    return bool(level < DIM and np.median(np.abs(here - beside)) > MOST_NOISE * level)
 
 
 def sun_patches(grey: Image, person_pixels: float) -> Mask:

@@ -70,3 +70,7 @@ def grown(mask: Image, side: float) -> Mask:
 def edges(image: Image) -> Image:
     """The range of levels among each pixel's neighbours."""
     return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, square(3))
+
+
+def nonzero(image: Image) -> Mask:
+    return np.asarray(cv2.inRange(image, np.ones(1), np.full(1, 65535.0)), np.uint8)

@@ -9,8 +9,8 @@ import numpy as np
 
 from installation.config import Site
 from installation.detection import light
-from installation.detection.background import Background
 from installation.detection.foreground import Foreground
+from installation.detection.old_background import Background
 from installation.detection.picture import Mask, as_bytes, as_colour, as_grey, grown, shrink, size_of, working_scale
 from installation.detection.survey import Survey
 from installation.errors import Problem
