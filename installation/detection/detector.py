@@ -11,7 +11,7 @@ from installation.detection.blobs import BlobFinder
 from installation.detection.finder import NetworkFinder
 from installation.detection.grid import Grid
 from installation.detection.picture import Mask, as_bytes, as_grey, size_of
-from installation.detection.survey import Survey
+from installation.detection.view_learner import ViewLearner
 from installation.detection.working import Sightings, WorkingView
 from installation.errors import Problem
 from installation.geometry.rig import CameraGeometry
@@ -37,7 +37,7 @@ class Detector:
             raise ValueError("the camera's size is not known yet")
         self.geometry, self._size = geometry, geometry.size
         self.coverage: Coverage | None = None  # of the last frame; None if that was not looked at
-        self._survey = Survey(geometry)
+        self._learner = ViewLearner(geometry)
         self._view = WorkingView(geometry, self._size)
         empty = self._view.picture(_read_empty_floor(camera.empty_floor, self._size)) if camera.empty_floor else None
         self._finder = (BlobFinder if camera.detector == "blobs" else NetworkFinder)(self._view, empty)
@@ -73,8 +73,8 @@ class Detector:
     def make_do(self) -> None:
         """Give the floor a scale even though nobody has walked far on it."""
         if not self._view.grid:
-            self._survey.make_do()
-            self._adopt(self._survey.geometry)
+            self._learner.make_do()
+            self._adopt(self._learner.geometry)
 
     def detect(self, frame: Frame, expected: Expected) -> list[Detection]:
         self.coverage = None
@@ -91,8 +91,8 @@ class Detector:
         found = self._finder.find(frame.t, picture, expected)
         stirring = self.foreground is not None and cv2.countNonZero(self.foreground) > 0.05 * view.person_pixels**2
         self._idle_since = -np.inf if stirring or (found and len(found.anchors)) else frame.t
-        if stirring and self._survey.wanted and self._survey.observe(frame.t, self.foreground, view.scale):
-            self._adopt(self._survey.geometry)
+        if stirring and self._learner.wanted and self._learner.observe(frame.t, self.foreground, view.scale):
+            self._adopt(self._learner.geometry)
         if not (found and view.grid):
             return []
         self.coverage = Coverage(self.geometry.name, frame.t, view.grid.in_view, view.grid.eye)
