@@ -74,6 +74,8 @@ class Ink:
         self._origin = np.floor(exposure.clocks(np.array([t]))[0])  # the clocks at which ink is stored as 1
         self._wet: dict[int, Floats] = {}  # the strokes that may yet change
         self._target, self._grain = self.surface, 1  # where ink goes, and how many pixels wide one of its pixels is
+        rim = float(np.interp(exposure.width, RIM_WIDTHS, (0, 1)))
+        self._body, self._edge = 1 + rim * (BODY_STRENGTH - 1), rim * RIM_STRENGTH * BODY_STRENGTH
         self._next_stroke = 0
         self.age(t)
         self.surface.sized(size).clear(depth=0.0)
@@ -184,8 +186,7 @@ class Ink:
         return np.concatenate(changed), work
 
     def _draw(self, plain: Vertices, tangled: Vertices) -> None:
-        rim = float(np.interp(self.exposure.width, RIM_WIDTHS, (0, 1)))
-        body, edge = 1 + rim * (BODY_STRENGTH - 1), rim * RIM_STRENGTH * BODY_STRENGTH
+        body, edge = self._body, self._edge
         rim_px = max(RIM_SHARE * self.exposure.width_px, 1)
         if self._grain > max(rim_px / 3, 1):  # the same ink, spread evenly: this is the integral of pigment.glsl's rim
             in_rim = (rim_px - 1 + 1 / (rim_px + 0.5)) / 3

@@ -107,16 +107,16 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
 
     first_tick = np.floor(t_first * RATE).astype(np.intp)
     counts = np.maximum(np.ceil(t_last * RATE).astype(np.intp) - first_tick, 1) + 1
-    line, within = ragged(counts)
-    ticks = first_tick[line] + within
-    last = np.cumsum(counts) - 1
-    first = last - counts + 1
 
     # All lines share one axis of samples, with room between them for the filters.
     padded = counts + 2 * ROOM_TICKS
     if padded.sum() > LONGEST_TRACK_HOURS * 3600 * RATE:
         longest = tracks[int(np.bincount(owner[first_point], padded).argmax())]
         raise Problem(f"Track {longest.id} lasts over {LONGEST_TRACK_HOURS} hours. Check that its times are seconds.")
+    line, within = ragged(counts)
+    ticks = first_tick[line] + within
+    last = np.cumsum(counts) - 1
+    first = last - counts + 1
     shift = np.cumsum(padded) - padded + ROOM_TICKS - first_tick
     places = t * RATE + shift[np.cumsum(starts) - 1]
     samples = _resampled(places, measured, t_first * RATE + shift, t_last * RATE + shift, padded)
