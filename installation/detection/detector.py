@@ -88,12 +88,15 @@ class Detector:
         if self._complaint:
             self._idle_since = frame.t
             return []
+        if self._learner.observe(frame):
+            self._adopt(self._learner.geometry)
+            return []
+        if not view.grid:
+            return []
         found = self._finder.find(frame.t, picture, expected)
         stirring = self.foreground is not None and cv2.countNonZero(self.foreground) > 0.05 * view.person_pixels**2
         self._idle_since = -np.inf if stirring or (found and len(found.anchors)) else frame.t
-        if stirring and self._learner.wanted and self._learner.observe(frame.t, self.foreground, view.scale):
-            self._adopt(self._learner.geometry)
-        if not (found and view.grid):
+        if not found:
             return []
         self.coverage = Coverage(self.geometry.name, frame.t, view.grid.in_view, view.grid.eye)
         return _on_the_floor(frame.t, found, view.grid)

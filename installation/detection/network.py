@@ -82,6 +82,11 @@ def ask(picture: Image, cue_cells: Singles) -> Answer:
     return Answer(*np.moveaxis(blocks.reshape(*blocks.shape[1:3], -1, 2, 2), 2, 0))
 
 
+def plane(blocks: Image) -> Image:
+    """One part of an answer, as a picture with a pixel for each cell."""
+    return blocks.transpose(0, 2, 1, 3).reshape(2 * len(blocks), -1)
+
+
 @cache
 def _session() -> Any:
     import onnxruntime  # a tenth of a second, which commands that track nobody need not spend

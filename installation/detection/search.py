@@ -99,11 +99,11 @@ class Search:
             return Sightings(np.zeros((0, 2)), np.zeros((0, 2, 2)), np.zeros(0), bodies)
         mosaic = _Mosaic(patches)
         answer = network.ask(network.shown(mosaic.cut_from(picture), mosaic.cut_from(background)), mosaic.cues)
-        mosaic.paste_into(bodies, (_plane(answer.body) > 0).view(np.uint8) * np.uint8(255))
+        mosaic.paste_into(bodies, (network.plane(answer.body) > 0).view(np.uint8) * np.uint8(255))
         return Sightings(*self._peaks(answer, mosaic), above(bodies, 127))
 
     def _peaks(self, answer: Answer, mosaic: "_Mosaic") -> tuple[Floats, Floats, Floats]:
-        heat = _plane(answer.heat)
+        heat = network.plane(answer.heat)
         row, column = np.divmod(
             np.flatnonzero(heat >= np.maximum(cv2.dilate(heat, square(3)), FAINTEST_PEAK)), heat.shape[1]
         )
@@ -202,10 +202,6 @@ def _shelved(sizes: list[list[int]], room: int) -> tuple[list[tuple[int, int]], 
         x += width
         rows, columns = max(rows, y + height), max(columns, x)
     return corners, (rows, columns)
-
-
-def _plane(blocks: Image) -> Image:
-    return blocks.transpose(0, 2, 1, 3).reshape(2 * len(blocks), -1)
 
 
 def _distinct(anchors: Floats, scale: Floats, patch: Indices) -> NDArray[np.bool_]:

@@ -18,7 +18,7 @@ RADIUS = 0.28
 NUDGE = 0.01  # metres, for derivatives
 REMOTEST = 30.0  # times as far as the middle of the floor
 FOCAL_LENGTH = 1.2  # in picture widths: an ordinary lens, assumed where nothing is calibrated
-LOWEST_CAMERA = 2.5  # metres: above people's heads
+LOWEST_CAMERA = 2.1  # metres: above people's heads
 
 Position = tuple[float, float, float]  # x, y and height
 

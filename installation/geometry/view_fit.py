@@ -10,6 +10,7 @@ from dataclasses import astuple
 from itertools import product
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from installation.geometry.lens import Lens
 from installation.geometry.perspective import (
@@ -23,25 +24,27 @@ from installation.geometry.perspective import (
 from installation.geometry.projection import Projection, inverse
 from installation.model import Floats, Size
 
-RADIUS, HALF_HEIGHT = 0.28, 0.92  # of the ellipsoid: a little fuller than a body, to hold the arms and a stride
+RADIUS, HALF_HEIGHT = 0.28, 0.92  # of the ellipsoid whose outline spreads as a walker's does
 MISFIT = 0.15  # of an outline's size; those much further off, such as couples, hardly count
-STUBBORN = 10  # outlines that the usual camera counts for, since those of one walker all err alike
+INDEPENDENT = 12  # the most outlines that count against the usual camera, since those of one hall all err alike
 STEEPEST_TILT = 1.35  # radians from straight down
 ROLL_LEEWAY = 0.1  # radians; most cameras are level
 ZOOM_LEEWAY = BUILD_LEEWAY = 0.3  # in the logarithms of the focal length and of people's width
 RECEDING = 1.8  # the far side of the picture is this many times as distant as the near side
 SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
-ROUNDS = 12
+ASIDE_LEEWAY, HEIGHT_LEEWAY = 0.1, 0.4  # otherwise: as a share of the camera's height, and in its logarithm
+UNUSUAL = 3.5  # leeways; nothing counts as less likely than this, not even a camera on its side
+ROUNDS = 15
 
 
 def fit_position(outlines: Floats, floor: Projection, size: Size, last: Position | None = None) -> Position:
     """Over a calibrated floor. Each row of `outlines` is a centre x, y and the variances xx, xy, yy, in pixels."""
     x, y, height = likely_position(floor, size)
     usual = np.array([x, y, np.log(height), 0])
-    leeway = np.array([*np.array([height, height, 1]) * (SURE_LEEWAY if _recedes(floor, size) else 1), BUILD_LEEWAY])
-    starts = [usual + leeway * [x, y, 0, 0] for x, y in product((-0.5, 0, 0.5), repeat=2)]
-    starts += [np.array([*last[:2], np.log(last[2]), 0])] if last else []
-    lowest = np.maximum(usual - 4 * leeway, [-np.inf, -np.inf, np.log(LOWEST_CAMERA), -np.inf])
+    aside, up = (SURE_LEEWAY, SURE_LEEWAY) if _recedes(floor, size) else (ASIDE_LEEWAY, HEIGHT_LEEWAY)
+    leeway = np.array([aside * height, aside * height, up, BUILD_LEEWAY])
+    starts = [usual, *([np.array([*last[:2], np.log(last[2]), 0])] if last else [])]
+    lowest = np.maximum(usual - UNUSUAL * leeway, [-np.inf, -np.inf, np.log(LOWEST_CAMERA), -np.inf])
 
     def position(terms: Floats) -> Position:
         return float(terms[0]), float(terms[1]), float(np.exp(terms[2]))
@@ -49,7 +52,7 @@ def fit_position(outlines: Floats, floor: Projection, size: Size, last: Position
     def misfit(terms: Floats) -> Floats:  # the metres are known, so it is people who may be slimmer or stouter
         return _misfit(outlines, Perspective.seen_from(floor, position(terms)), build=np.exp(terms[3]))
 
-    return position(_robust_fit(misfit, starts, usual, leeway, (lowest, usual + 4 * leeway)))
+    return position(_robust_fit(misfit, starts, usual, leeway, (lowest, usual + UNUSUAL * leeway)))
 
 
 def fit_aim(outlines: Floats, size: Size, lens: Lens | None, last: Aim | None = None) -> Aim:
@@ -72,6 +75,8 @@ def fit_aim(outlines: Floats, size: Size, lens: Lens | None, last: Aim | None = 
     def misfit(terms: Floats) -> Floats:
         return _misfit(outlines, Perspective.aimed(size, aim(terms), lens))
 
+    for start in starts:  # each is moved to the distance at which people have their size
+        start[1] -= MISFIT * np.median(misfit(start)[: 2 * len(outlines)])
     return aim(_robust_fit(misfit, starts, usual, leeway, limits))
 
 
@@ -91,14 +96,17 @@ def _robust_fit(
     leeway: Floats,
     limits: tuple[Floats, Floats],
 ) -> Floats:
-    from scipy.optimize import least_squares  # slow to import, and a calibrated site never needs it
+    """The terms that best explain the outlines. `leeway` is how far each is likely to be from the `usual` one."""
 
     def residuals(terms: Floats) -> Floats:
-        return np.nan_to_num(np.concatenate([misfit(terms), np.tile((terms - usual) / leeway, STUBBORN)]), nan=10)
+        misfits = np.nan_to_num(misfit(terms), nan=10)
+        cauchy = np.sign(misfits) * np.sqrt(2 * np.log1p(misfits**2) * min(3 * INDEPENDENT / len(misfits), 1))
+        return np.concatenate([cauchy, ((terms - usual) / leeway).clip(-UNUSUAL, UNUSUAL)])
 
     with np.errstate(all="ignore"):
-        start = min((np.clip(each, *limits) for each in starts), key=lambda each: np.log1p(residuals(each) ** 2).sum())
-        return least_squares(residuals, start, bounds=limits, loss="cauchy", x_scale=leeway, max_nfev=ROUNDS).x
+        best = sorted((np.clip(each, *limits) for each in starts), key=lambda each: np.sum(residuals(each) ** 2))[:2]
+        fits = (least_squares(residuals, each, bounds=limits, x_scale=leeway, max_nfev=ROUNDS) for each in best)
+        return min(fits, key=lambda fit: fit.cost).x
 
 
 def _variances(outlines: Floats) -> Floats:
