@@ -62,6 +62,7 @@ def check_wall(program, folder):
             for page in ("/", "/console"):
                 links = re.findall(r'static/[^"]+', fetch(address + page).read().decode())
                 assert links and all(fetch(f"{address}/{link}").read() for link in links)
+            assert "Kalender" in fetch(f"{address}/?lang=de").read().decode()
             while not has_ink(io.BytesIO(fetch(f"{address}/live.jpg").read())):
                 time.sleep(0.5)
         finally:

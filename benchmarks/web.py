@@ -10,7 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -144,7 +144,13 @@ async def _watch(address: str, viewers: int) -> int:
 
 
 def _has_children(pid: int) -> bool:
-    return any(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+    """Those that work. The pool's resource tracker stays for good."""
+    with suppress(OSError):  # one has just left
+        children = [
+            child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+        ]
+        return any("resource_tracker" not in Path(f"/proc/{child}/cmdline").read_text() for child in children)
+    return True
 
 
 def time_crowd(wall: Wall, console: Client) -> None:

@@ -74,15 +74,17 @@ class PublicPages:
             version(sketch.parts, overview.style, display.rotate, display.mirror),
         )
 
-    def files(self, date: dt.date, expired: bool, walked: bool = False) -> list[str]:
-        """What a day offers besides its drawings. A film takes long to make, so one that the wall's daily work has
-        not made is offered only by the live server, and only if somebody `walked`."""
+    def files(self, date: dt.date, expired: bool, walked: bool) -> list[str]:
+        """What a day offers besides its drawings."""
         names = [*PICTURES, *(day_files.DOWNLOADS if self.site.web.downloads else ())]
         if expired:
             return [name for name in (*names, day_files.FILM) if self._is_made(date, name)]
-        if date < self.today.date and ((walked and not self.static) or self._is_made(date, day_files.FILM)):
-            names.append(day_files.FILM)
-        return names
+        if date == self.today.date:
+            return names
+        if not walked:
+            return []
+        # A film takes long to make, so a static site waits for the wall's daily work to make it.
+        return [*names, day_files.FILM] if not self.static or self._is_made(date, day_files.FILM) else names
 
     def live(self, state: WallState, number: int) -> Page:
         """Today, around the wall's live picture."""

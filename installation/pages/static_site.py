@@ -24,7 +24,7 @@ from installation.errors import Problem
 from installation.export import day_files
 from installation.files import replacing
 from installation.model import Moderation
-from installation.pages.languages import LANGUAGES
+from installation.pages.languages import CATALOGUES, LANGUAGES
 from installation.pages.links import Links, index_name
 from installation.pages.public import PublicPages, drawing_paths, version
 from installation.pages.templating import WEB, Page, logo_name
@@ -152,7 +152,7 @@ class _Publisher:
 
     def _day_files(self, heading: Heading, decisions: str) -> dict[str, Content]:
         date, files = heading.style.date, {}
-        for name in self._pages.files(date, heading.expired):
+        for name in self._pages.files(date, heading.expired, walked=heading.last_time is not None):
             if heading.expired or name == day_files.FILM:
                 content = _copy(self._archive.published_folder(date) / name)
             else:
@@ -215,7 +215,8 @@ def _copy(path: Path) -> Content:
 
 def _design() -> str:
     """Changes when an upgrade brings other templates or translations."""
-    return version(*(path.read_bytes() for path in sorted(WEB.glob("t*/*.*"))))
+    paths = sorted([*WEB.glob("templates/*.html"), *CATALOGUES.glob("*.po")])
+    return version(*(path.read_bytes() for path in paths))
 
 
 class _Entry(NamedTuple):

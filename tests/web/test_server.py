@@ -117,14 +117,11 @@ def test_a_long_gallery_comes_in_pages(served):
     assert 'href="../calendar/2026/" aria-current' in served.public.get("/calendar/2026").text
 
 
-def test_a_day_on_which_nobody_came_has_all_that_its_page_offers(served):
+def test_a_day_on_which_nobody_came_offers_no_blank_pictures_but_has_its_tile(served):
     day = served.archive.read(served.today)
     store_day(served.archive, Day(replace(day.style, date=dt.date(2027, 5, 1)), None))
-    text = served.public.get("/day/2027-05-01").text
-    offered = set(re.findall(r'/2027-05-01/(\w+\.\w+)"', text))
-    assert "film.mp4" not in offered and len(offered) == 4
-    for name in offered - {"picture.png", "whole.png"}:  # the same as the small one, but slow
-        assert served.public.get(f"/day/2027-05-01/{name}").status == 200, name
+    assert not re.search(r"2027-05-01/\w", served.public.get("/day/2027-05-01").text)
+    assert served.public.get("/day/2027-05-01/tile.jpg").status == 200
 
 
 def test_an_expired_day_offers_nothing_that_is_gone_and_a_damaged_one_names_no_path(served):
