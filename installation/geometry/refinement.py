@@ -21,7 +21,7 @@ INDEPENDENT_SIGHTINGS = 60  # the most that one overlap counts for, since one wa
 LIKELY_SHIFT, LIKELY_TURN, LIKELY_STRETCH = 2.0, 0.1, 0.02  # metres, radians, and a share
 WORTHWHILE = 0.8  # of the disagreement before
 
-Sightings = Mapping[tuple[str, str], Floats]  # for two cameras, (n, 2, 2): the moment, the camera, and x and y
+SharedSightings = Mapping[tuple[str, str], Floats]  # for two cameras, (n, 2, 2): the moment, the camera, and x and y
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Refinement:
     after: float
 
 
-def refine(names: Sequence[str], sightings: Sightings) -> Refinement:
+def refine(names: Sequence[str], sightings: SharedSightings) -> Refinement:
     """Corrections for the cameras, or a `Problem` if they would gain nothing. Those named first are kept still."""
     pairs = {pair: seen for pair, seen in sightings.items() if len(seen) >= FEWEST_SIGHTINGS and {*pair} <= {*names}}
     if not pairs:

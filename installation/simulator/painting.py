@@ -27,7 +27,7 @@ _AROUND = np.exp(2j * np.pi * (np.arange(12) + 0.5) / 12)  # the directions in w
 Patch = tuple[slice, slice]
 
 
-class Stage:
+class HallPainter:
     """Keeps one picture, and repaints only the patches that bodies cover."""
 
     def __init__(self, camera: HallCamera, scenario: Scenario, random: np.random.Generator) -> None:
