@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
-from installation.geometry.polygons import as_points, clearance
+from installation.geometry.polygons import as_points, clearance, within
 from installation.geometry.projection import inverse
 from installation.model import Coverage, Detection, Expected, Floats, Floor, Step, Track, Visitor
 from installation.tracking import association, kalman
@@ -40,6 +40,8 @@ STRAY = 3.0  # the log-odds against a detection in a square metre being clutter 
 IN_THE_OPEN, AT_AN_EDGE = 6.0, 3.0
 SUPPORT = 12.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
 STEP_OUT = 0.8  # seconds of walking within which an edge is near
+WIDEST_GAP = 2.5  # metres between two views, or behind a pillar
+AMBLE = 0.4  # m/s; anyone slower is not heading anywhere
 
 WALKED = 0.55  # metres from where it appeared, which furniture and ghosts never get
 LONGEST_WAIT = 120.0  # seconds of standing that are kept, in case it walks later
@@ -309,8 +311,8 @@ class Tracker:
         side = np.repeat([-1.0, 1.0], [len(heads), len(tails)])
         state, covariance = history.states(rows, t, side)
 
-        beyond = state[:, :2] - STEP_OUT * side[:, None] * state[:, 2:]
-        loose = np.where(self._watched(beyond) & (t > self._began + LATELY), IN_THE_OPEN, AT_AN_EDGE)
+        at_an_edge = self._leads_out(state[:, :2], -side[:, None] * state[:, 2:]) | (t < self._began + LATELY)
+        loose = np.where(at_an_edge, AT_AN_EDGE, IN_THE_OPEN)
         split = history.columns_until(cut)
         support = np.concatenate(
             [history.support[heads, :split].sum(axis=1), history.support[tails, split:].sum(axis=1)]
@@ -321,12 +323,15 @@ class Tracker:
         columns = (rows, t, state[:, :2], *kalman.predict(state, covariance, cut - t), loose)
         return Ends(*(each[: len(heads)] for each in columns)), Ends(*(each[len(heads) :] for each in columns))
 
-    def _watched(self, xy: Floats) -> Flags:
-        seen = np.zeros(len(xy), bool)
+    def _leads_out(self, xy: Floats, velocity: Floats) -> Flags:
+        """Whether these courses soon leave the floor, or leave all views for good and not just for a blind gap."""
+        speed = np.maximum(np.linalg.norm(velocity, axis=1, keepdims=True), AMBLE)
+        soon, watched = xy + STEP_OUT * velocity, np.zeros(2 * len(xy), bool)
+        ahead = np.concatenate([soon, soon + WIDEST_GAP * velocity / speed])
         for sensor in self._sensors:
             if sensor.coverage and self._t - sensor.coverage.t < LONGEST_GAP:
-                seen |= sensor.coverage.in_view(xy) > 0.5
-        return seen & (clearance(self._outline, xy) > 0)
+                watched |= sensor.coverage.in_view(ahead) > 0.5
+        return ~(watched.reshape(2, -1).any(axis=0) & within(self._outline, soon))
 
     def _regroup(self, heads: Rows, tails: Rows, cut: float) -> None:
         """Make each track of one row's head and another's tail."""
