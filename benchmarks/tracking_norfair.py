@@ -1,4 +1,4 @@
-"""Runs in norfair's own environment: blobs as JSON in, the tracks of each setting as JSON out."""
+"""Runs in norfair's own environment: our detections as JSON in, the tracks of each setting as JSON out."""
 
 import json
 import sys
@@ -8,15 +8,18 @@ from itertools import product
 import numpy as np
 from norfair import Detection, Tracker
 
-GATES = (0.8, 1.5)  # metres
-LIVES = (0.7, 1.5, 3.0)  # seconds
+CONFIDENCES = (0.3, 0.55)
+GATES = (0.5, 1.2)  # metres
+LIVES = (1.0, 3.0)  # seconds
 
 
-def track(blobs: list, gate: float, life_frames: int) -> list:
+def track(detections: list, confidence: float, gate: float, life_frames: int) -> list:
     tracker = Tracker("euclidean", gate, hit_counter_max=life_frames, initialization_delay=2)
     rows, last_seen = defaultdict(list), {}
-    for t, places in blobs:
-        for each in tracker.update([Detection(np.array([place]), data=t) for place in places]):
+    for t, found in detections:
+        for each in tracker.update(
+            [Detection(np.array([(x, y)]), data=t) for x, y, sure in found if sure >= confidence]
+        ):
             rows[each.id].append([t, *each.estimate[0].tolist()])
             last_seen[each.id] = each.last_detection.data
     # Coasting through a gap is kept, and coasting after the last sighting is not: that scores best.
@@ -26,4 +29,5 @@ def track(blobs: list, gate: float, life_frames: int) -> list:
 
 if __name__ == "__main__":
     job = json.load(sys.stdin)
-    json.dump([track(job["blobs"], gate, round(life * job["fps"])) for gate, life in product(GATES, LIVES)], sys.stdout)
+    settings = product(CONFIDENCES, GATES, (round(life * job["fps"]) for life in LIVES))
+    json.dump([track(job["detections"], *setting) for setting in settings], sys.stdout)

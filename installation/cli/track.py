@@ -37,32 +37,37 @@ def track(
     from installation.config import load_site
     from installation.files import check_writable
     from installation.formats.track_files import check_output, write_tracks
-    from installation.sensing.footage import open_footage
-    from installation.sensing.tracker import Tracker
+    from installation.sensing.footage import Footage
+    from installation.sensing.fusion import Fusion
+    from installation.sensing.inputs import running_site
 
-    settings = load_site(site)
+    settings = running_site(load_site(site), source)
     if source is None and site is None and duration is None:
         raise Problem("Name the footage to track, as in: leave-a-trace track clip.mp4 -o tracks.csv")
     if overlay and method == Method.features:
         raise Problem("--overlay shows the people tracker, so it does not go with --method features.")
     if min_spread is not None and method == Method.people:
         raise Problem("--min-spread applies only to --method features.")
-    source = source or settings.camera.source
     check_output(output)
     for written in filter(None, (output, overlay)):
-        check_not_input(written, source)
+        for camera in settings.all_cameras:
+            check_not_input(written, camera.source)
         check_writable(written)
 
-    with open_footage(source, settings, duration) as footage:
+    with Footage(settings, duration) as footage:
         if method == Method.features:
             from installation.sensing.features import MIN_SPREAD, feature_tracks
 
-            tracks = feature_tracks(footage.frames, footage.site, MIN_SPREAD if min_spread is None else min_spread)
+            tracks = feature_tracks(footage, settings, MIN_SPREAD if min_spread is None else min_spread)
         else:
-            tracker = Tracker(footage.site)
+            fusion = Fusion(settings)
             if overlay:
                 from installation.export.overlay import overlay_film
-            with overlay_film(overlay, tracker, footage.fps) if overlay else nullcontext() as film_frame:
-                tracks = tracker.track(footage.frames, film_frame)
+            with overlay_film(overlay, fusion, footage.fps) if overlay else nullcontext() as film_frame:
+                tracks = fusion.track(footage, film_frame)
+    if footage.problem and not tracks:
+        raise footage.problem
     write_tracks(tracks, output)
     typer.echo(f"Wrote {len(tracks)} {'track' if len(tracks) == 1 else 'tracks'} to {output}.")
+    if footage.problem:
+        raise Problem(f"{footage.problem} What was tracked until then has been written.")

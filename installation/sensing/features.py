@@ -11,9 +11,9 @@ import numpy as np
 
 from installation.config import Site
 from installation.detection.picture import as_bytes, as_grey, shrink
-from installation.geometry.projection import clearance
+from installation.geometry.polygons import within
 from installation.model import Floats, Frame, Image, Track
-from installation.sensing.tracker import Tracker
+from installation.sensing.fusion import Fusion, Reading
 
 SHORTEST_SECONDS = 1.2  # the paper's 30 frames
 MIN_SPREAD = 0.25  # metres: equation 2's RMS distance from a track's own middle
@@ -115,21 +115,28 @@ def _flow(source: Image, target: Image, points: Image) -> tuple[Image, Image]:
     return moved.reshape(-1, 2), (found.ravel() > 0) & (unlike.ravel() <= MOST_UNLIKE)
 
 
-def feature_tracks(frames: Iterable[Frame], site: Site, min_spread: float = MIN_SPREAD) -> list[Track]:
-    """The corners that moved, on the floor of the people tracker, which watches only until it knows the scale."""
-    corners, people = CornerTracker(site.camera.masks), Tracker(site)
-    for frame in frames:
-        corners.update(frame)
-        if people.floor is None:
-            people.update(frame)
-    people.finish()
-    if people.floor is None:
+def feature_tracks(readings: Iterable[tuple[str, Reading]], site: Site, min_spread: float = MIN_SPREAD) -> list[Track]:
+    """The corners that moved, in each camera. People are tracked too, but only until they have shown the scale."""
+    people = Fusion(site)
+    corners = {name: CornerTracker(camera.settings.masks) for name, camera in people.cameras.items()}
+    for name, frame in readings:
+        if isinstance(frame, Frame):
+            corners[name].update(frame)
+            if not people.rig.camera(name).perspective:
+                people.update(name, frame)
+                people.check(name)
+    if not people.rig.floor:
+        people.conclude()
+    if not people.rig.floor:
         return []
-    outline = np.array(people.floor.outline)
+    outline, paths = np.array(people.rig.floor.outline), []
+    for camera in people.rig.on_floor:
+        if camera.perspective:
+            paths += [
+                (path[:, 0], camera.perspective.standing_at(path[:, 1:])) for path in corners[camera.name].finish()
+            ]
     tracks: list[Track] = []
-    for path in sorted(corners.finish(), key=lambda path: path[0, 0]):
-        xy = people.standing_at(path[:, 1:])
-        on_floor = clearance(outline, xy.mean(axis=0, keepdims=True))[0] >= 0
-        if on_floor and xy.var(axis=0, ddof=1).sum() >= min_spread**2:
-            tracks.append(Track(len(tracks) + 1, path[:, 0].copy(), xy))
+    for t, xy in sorted(paths, key=lambda path: path[0][0]):
+        if within(outline, xy.mean(axis=0, keepdims=True))[0] and xy.var(axis=0, ddof=1).sum() >= min_spread**2:
+            tracks.append(Track(len(tracks) + 1, t.copy(), xy))
     return tracks

@@ -91,8 +91,10 @@ class _Found:
 class Tracker:
     """Follows the people on one floor, as seen by the named sensors. It alone changes a track."""
 
-    def __init__(self, floor: Floor, sensors: Sequence[str], last_id: int = 0) -> None:
-        self.last_id = last_id
+    def __init__(
+        self, floor: Floor, sensors: Sequence[str], last_id: int = 0, longest_gap: float = LONGEST_GAP
+    ) -> None:
+        self.last_id, self._longest_gap = last_id, longest_gap
         self._outline = as_points(floor.outline)
         self._names, self._sensors = list(sensors), [SensorModel(self._outline) for _ in sensors]
         self._overlaps = Overlaps()
@@ -120,10 +122,10 @@ class Tracker:
         """Take in one frame of one sensor. Frames of different sensors may come a little out of order."""
         index = self._names.index(coverage.sensor)
         self._sensors[index].note_frame(coverage)
-        if coverage.t - self._t > LONGEST_GAP:
+        if coverage.t - self._t > self._longest_gap:
             self._end_all()
             self._began = coverage.t
-        elapsed, self._t = min(max(coverage.t - self._t, 0), LONGEST_GAP), max(coverage.t, self._t)
+        elapsed, self._t = min(max(coverage.t - self._t, 0), self._longest_gap), max(coverage.t, self._t)
         if detections or len(self._estimates):
             self._advance(elapsed, self._sensors[index])
             self._follow(_Found.of(detections), index, coverage)
@@ -133,7 +135,7 @@ class Tracker:
 
     def wait(self, t: float) -> Step:
         """Time passes, and no sensor has looked."""
-        if t - self._t > LONGEST_GAP:
+        if t - self._t > self._longest_gap:
             self._end_all()
         return self._step(t)
 

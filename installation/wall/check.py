@@ -6,9 +6,10 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.geometry.rig import Rig, naming_camera
 from installation.scene.palettes import palette_files, palette_folder
+from installation.sensing.inputs import running_site
+from installation.sensing.sensors import Sensors
 from installation.sources.opening import check_source
 from installation.wall.alerts import check_addresses
-from installation.wall.tracked import Sensors
 
 
 def check_site(
@@ -28,4 +29,7 @@ def check_site(
             for key, path in (("empty_floor", camera.empty_floor), ("pfs", camera.pfs)):
                 if path and not path.is_file():
                     raise Problem(f"There is no file {path}. Correct camera.{key}, or remove it.")
-    Rig.from_site(site, {report.name: report.size for report in sensors.reports if report.size} if sensors else None)
+    running = running_site(site, source)
+    Rig.from_site(running, sensors.sizes(running) if sensors else None)
+    if sensors:
+        sensors.check_settings(running)

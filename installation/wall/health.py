@@ -6,6 +6,7 @@ from typing import Any
 
 from installation import clock
 from installation.archive.recorder import Recorder
+from installation.sensing.sensors import SensorReport, Sensors
 from installation.wall.alerts import Heartbeat, Notifier, repeat
 from installation.wall.display import Display
 from installation.wall.faults import Fault
@@ -15,7 +16,6 @@ from installation.wall.meters import RECENT_SECONDS
 from installation.wall.pipeline import Pipeline
 from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
-from installation.wall.tracked import SensorReport, Sensors
 
 STUCK_SECONDS = 5.0
 LOW_DISK_GB = 0.2

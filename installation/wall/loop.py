@@ -9,13 +9,13 @@ from installation.config import OutputSettings
 from installation.errors import Problem
 from installation.model import Floor, Step
 from installation.osc.broadcast import Broadcast
+from installation.sensing.sensors import Sensors
 from installation.wall.calendar_clock import CalendarClock
 from installation.wall.feed import Feed
 from installation.wall.meters import Meter
 from installation.wall.options import Options
 from installation.wall.pipeline import Pipeline
 from installation.wall.settings import SettingsFiles
-from installation.wall.tracked import Sensors
 
 log = logging.getLogger(__name__)
 

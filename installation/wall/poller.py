@@ -12,10 +12,10 @@ from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.errors import Problem
 from installation.jobs.scheduler import Scheduler
+from installation.sensing.sensors import Sensors
 from installation.wall.meters import Rates
 from installation.wall.pipeline import Pipeline
 from installation.wall.settings import SettingsFiles
-from installation.wall.tracked import Sensors
 
 log = logging.getLogger(__name__)
 

@@ -20,6 +20,7 @@ from installation.formats.track_files import is_track_file, read_tracks
 from installation.model import UHD
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window, has_display
+from installation.sensing.sensors import Sensors
 from installation.sources.opening import is_live
 from installation.wall.alerts import Heartbeat, Notifier
 from installation.wall.display import Display
@@ -32,7 +33,6 @@ from installation.wall.poller import LEARNT_NOTE, Poller
 from installation.wall.replay import Replay
 from installation.wall.settings import SettingsFiles
 from installation.wall.status import ADDRESS_NOTE
-from installation.wall.tracked import Sensors
 from installation.wall.wall import RunningWall
 from installation.wall.watchdog import PATIENCE, Part, Watchdog, notify_systemd
 from installation.web.server import WebServer
@@ -106,8 +106,8 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
         log.warning("A live camera runs in real time, so --speed is ignored.")
     start = _chosen_start(options, site) or recorded_at or clock.unix()
     pipeline = Pipeline(files.current, archive, recorder, start, feed.floor)
-    if sensors and sensors.demo and not options.data:
-        pipeline.add_history(sensors.demo.earlier())
+    if sensors and sensors.demos and not options.data:
+        pipeline.add_history(sensors.demos[0].earlier())
     loop = PipelineLoop(feed, pipeline, files, start, speed, options)
     poller = Poller(files, sensors, pipeline, archive, recorder, lasting=not watchdog.scratch)
     parts = files, sensors, pipeline, recorder, loop, poller, Display(screen, speed)

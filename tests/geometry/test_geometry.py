@@ -10,8 +10,9 @@ from installation.geometry.perspective import HALF_HEIGHT, RADIUS, Perspective
 from installation.geometry.polygons import clearance
 from installation.geometry.projection import Projection
 from installation.geometry.rig import Rig
-from installation.sensing.tracker import Tracker
+from installation.sensing.fusion import Fusion
 from installation.simulator import Atrium
+from tests.support.clips import alone
 
 SIZE = (640, 480)
 PIXELS = np.array([(0, 0), (640, 0), (640, 480), (0, 480)], float)
@@ -80,11 +81,11 @@ def test_a_silhouettes_centre_leads_back_to_the_feet(tilt, x, y):
 def test_without_the_cameras_position_feet_are_still_found(scenario):
     hall = Atrium(scenario, 1, (640, 360), fps=8, seconds=20)
     known = hall.calibrated(Site())
-    tracker, reference = Tracker(Site(floor=known.floor)), Tracker(known)
-    tracker.track(hall)
-    reference.update(next(iter(hall)))
+    fusion = Fusion(Site(floor=known.floor))
+    fusion.track(alone(hall))
+    learnt, true = (rig.cameras[0].sized(hall.size).perspective for rig in (fusion.rig, Rig.from_site(known)))
     pixels = np.mgrid[160:481:80, 120:241:60].reshape(2, -1).T * 1.0
-    assert np.linalg.norm(tracker.standing_at(pixels) - reference.standing_at(pixels), axis=1).max() < 0.25
+    assert np.linalg.norm(learnt.standing_at(pixels) - true.standing_at(pixels), axis=1).max() < 0.25
 
 
 @pytest.mark.parametrize("first_tilt", [1.2, 1.4, 1.5])

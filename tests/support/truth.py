@@ -87,3 +87,20 @@ def real_truth(data, name):
     rows = np.loadtxt(data / "footage" / folder / "truth.csv", delimiter=",", skiprows=1)
     tracks = [Track(int(id), rows[rows[:, 0] == id, 1], rows[rows[:, 0] == id, 2:]) for id in np.unique(rows[:, 0])]
     return Truth(tracks, real_site(data, name).camera.fps, match, LABELLED.get(name, everywhere))
+
+
+def kept_across(truth, tracks, seam, margin=1.5):
+    """How often someone walked across the line x = `seam`, and how often one track went along with them."""
+
+    def nearest(person, row):
+        pieces = [track.between(person.t[row] - 0.1, person.t[row] + 0.1) for track in tracks]
+        apart = [(np.linalg.norm(piece.xy.mean(axis=0) - person.xy[row]), piece.id) for piece in pieces if piece]
+        return min(apart)[1] if apart and min(apart)[0] < truth.match else None
+
+    crossings = kept = 0
+    for person in truth.tracks:
+        clear = np.flatnonzero(np.abs(person.xy[:, 0] - seam) > margin)
+        for turn in np.flatnonzero(np.diff(person.xy[clear, 0] > seam)):
+            before, after = nearest(person, clear[turn]), nearest(person, clear[turn + 1])
+            crossings, kept = crossings + 1, kept + (before is not None and before == after)
+    return crossings, kept

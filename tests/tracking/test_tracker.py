@@ -1,303 +1,217 @@
-"""The tracker's promises, on staged scenes: discs that walk over a tiled floor, seen from far above."""
+"""The tracker's promises, on made-up detections."""
 
 import gc
-import json
+import tracemalloc
 from collections import defaultdict
+from dataclasses import replace
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from installation.config import FloorSettings, Site
-from installation.errors import Problem
-from installation.geometry.lens import Lens
-from installation.model import Frame, Track
-from installation.sensing.backlog import LONGEST
-from installation.sensing.tracker import STAGES, Tracker
+from installation.model import Coverage, Detection, Floor, Track
+from installation.tracking.tracker import Tracker, whole_tracks
+from tests.support.made_up_sensors import MadeUpSensor, followed, place_of, steps_of, walk
 
-PIXELS, SIZE, FPS = 20, (240, 160), 10  # pixels a metre
-CORNERS = np.array([(0, 0), (12, 0), (12, 8), (0, 8)])
-RED, BLUE, GREY, BLACK = (40, 40, 190), (170, 70, 30), (105, 105, 105), (25, 25, 25)
-TILES = np.random.default_rng(0).integers(140, 165, (8, 12, 1), np.uint8).repeat(20, 0).repeat(20, 1).repeat(3, 2)
-
-
-def site(**camera):
-    floor = {"image_points": (CORNERS * PIXELS).tolist(), "floor_points": CORNERS.tolist()}
-    return Site.model_validate({"floor": floor, "camera": {"position": (6, 4, 60), **camera}})
-
-
-def walk(colour, *stops):
-    """Someone who is at each (t, x, y), and nowhere before or after."""
-    t, x, y = np.transpose(stops)
-    return lambda at: [(colour, np.interp(at, t, x), np.interp(at, t, y))] if t[0] <= at <= t[-1] else []
-
-
-def frames(seconds, *walks, shadow=0.0):
-    for t in np.arange(seconds * FPS) / FPS:
-        image, people = TILES.copy(), [person for each in walks for person in each(t)]
-        for _, x, y in people if shadow else ():
-            shade = cv2.circle(np.zeros(SIZE[::-1]), (round((x + 0.7) * PIXELS), round(y * PIXELS)), 9, shadow, -1)
-            image = (image * (1 - cv2.GaussianBlur(shade, (0, 0), 3))[..., None]).astype(np.uint8)
-        for colour, x, y in people:
-            cv2.circle(image, (round(16 * x * PIXELS), round(16 * y * PIXELS)), 80, colour, -1, cv2.LINE_AA, 4)
-        yield Frame(image, float(t))
+FLOOR = Floor(((0, 0), (12, 0), (12, 8), (0, 8)))
+ACROSS = walk(1, (1, 1, 4), (9, 11, 4))
+CAMERA = MadeUpSensor()
+WEST = MadeUpSensor("west", sees=lambda xy: xy[:, 0] < 7)
+EAST = MadeUpSensor("east", fps=10, phase=0.03, sees=lambda xy: xy[:, 0] > 5)
 
 
 def ends(tracks):
     return sorted((*track.xy[0].round().tolist(), *track.xy[-1].round().tolist()) for track in tracks)
 
 
-ACROSS = walk(RED, (1, 1, 4), (9, 11, 4))
+def strays(track, truth):
+    return np.linalg.norm(track.xy - np.transpose(place_of(truth, track.t)), axis=1)
+
+
+def paces(track):
+    return np.linalg.norm(np.diff(track.xy, axis=0), axis=1) / np.diff(track.t)
 
 
 def test_a_lone_walker_is_where_they_are_and_settles_soon():
-    tracker = Tracker(site())
-    steps = [tracker.update(frame) for frame in frames(9, ACROSS)]
-    for step in steps[25:]:
+    steps = steps_of(Tracker(FLOOR, ["camera"]), [ACROSS], FLOOR, [replace(CAMERA, misses=0, noise=0.02)])
+    for step in steps[35:-1]:
         (visitor,) = step.visitors
-        assert np.allclose(visitor.xy, ACROSS(step.t)[0][1:], atol=0.1)
-        assert np.allclose(visitor.velocity, (1.25, 0), atol=0.2)
-        assert step.t - visitor.unsettled.t[0] < 0.6
+        assert np.allclose(visitor.xy, place_of(ACROSS, step.t), atol=0.1)
+        assert np.allclose(visitor.velocity, (1.25, 0), atol=0.5)
+        assert step.t - visitor.unsettled.t[0] < 0.8
+    (track,) = whole_tracks(steps)
+    assert track.t[0] == pytest.approx(1) and np.allclose(np.diff(track.t), 1 / 15)
 
 
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY),
-        lambda image: image.astype(np.uint16) * 257,
-        lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.uint16) * 40,
-        lambda image: image[:-3, :-5],
-    ],
-    ids=["grey", "16 bits", "dim 16-bit grey", "odd size"],
-)
-def test_any_kind_of_frame_gives_the_same_track(change):
-    tracker = Tracker(site())
-    assert ends(tracker.track(Frame(change(each.image), each.t) for each in frames(10, ACROSS))) == [(1, 4, 11, 4)]
-    shape = change(TILES).shape[:2]
-    assert all(tracker.view(stage).shape == (*shape, 3) and tracker.view(stage).dtype == np.uint8 for stage in STAGES)
+@pytest.mark.parametrize("speed", [0.3, 1.4, 2.5])
+def test_a_figure_keeps_its_size_at_any_pace(speed):
+    angle = np.linspace(0, 4 * np.pi, 200)
+    circle = Track(1, angle / speed, np.column_stack([6 + np.cos(angle), 4 + np.sin(angle)]))
+    (track,) = followed([circle], FLOOR)
+    radii = np.linalg.norm(track.xy - (6, 4), axis=1)
+    assert radii.mean() == pytest.approx(1, abs=0.02) and strays(track, circle).max() < 0.12
 
 
-@pytest.mark.parametrize("colour", [GREY, BLACK, (235, 235, 235)])
-def test_shadows_are_nobody_and_plain_clothes_are_no_shadow(colour):
-    (track,) = Tracker(site()).track(frames(9, walk(colour, (1, 1, 4), (9, 11, 4)), shadow=0.3))
-    assert np.abs(track.xy[:, 0] - (1 + 1.25 * (track.t - 1))).max() < 0.25
-
-
-def test_a_hard_shadow_is_nobody():
-    shadow = walk((98, 98, 98), (1, 1.45, 4), (9, 11.45, 4))
-    assert len(Tracker(site()).track(frames(9, shadow, ACROSS))) == 1
+def test_a_straight_walk_is_smoother_than_its_detections():
+    (track,) = followed([ACROSS], FLOOR)
+    assert track.xy[:, 1].std() < 0.6 * CAMERA.noise
 
 
 def test_lookalikes_who_cross_keep_their_course():
-    walks = walk(BLACK, (1, 1, 3), (9, 11, 5)), walk(BLACK, (1, 11, 3), (9, 1, 5))
-    assert ends(Tracker(site()).track(frames(10, *walks))) == [(1, 3, 11, 5), (11, 3, 1, 5)]
+    walks = walk(1, (1, 1, 3), (9, 11, 5)), walk(2, (1, 11, 3), (9, 1, 5))
+    assert ends(followed(walks, FLOOR, replace(CAMERA, colours=None))) == [(1, 3, 11, 5), (11, 3, 1, 5)]
 
 
-def test_two_who_meet_and_turn_back_are_told_by_their_colours():
+@pytest.mark.parametrize("seed", range(4))
+def test_two_who_meet_and_turn_back_are_told_by_their_colours(seed):
     walks = (
-        walk(RED, (1, 2, 4), (4, 5.9, 4), (5, 5.9, 4), (8, 2, 4)),
-        walk(BLUE, (1, 10, 4), (4, 6.1, 4), (5, 6.1, 4), (8, 10, 4)),
+        walk(1, (1, 2, 4), (4, 5.9, 4), (5, 5.9, 4), (8, 2, 4)),
+        walk(2, (1, 10, 4), (4, 6.1, 4), (5, 6.1, 4), (8, 10, 4)),
     )
-    assert ends(Tracker(site()).track(frames(9, *walks))) == [(2, 4, 2, 4), (10, 4, 10, 4)]
+    assert ends(followed(walks, FLOOR, seed=seed)) == [(2, 4, 2, 4), (10, 4, 10, 4)]
 
 
-def test_someone_who_leaves_a_group_inherits_its_history():
-    hidden, host = walk(BLUE, (1, 1, 4), (5, 6, 4), (9, 11, 7)), walk(RED, (1, 1, 4), (9, 11, 4))
-    assert ends(Tracker(site()).track(frames(10, hidden, host))) == [(1, 4, 11, 4), (1, 4, 11, 7)]
+@pytest.mark.parametrize("fps", [7, 15])
+def test_lookalikes_who_hold_hands_and_spin_are_not_swapped(fps):
+    t = np.linspace(0, 12, 400)
+    turn = 0.45 * np.exp(1j * 4 * (t - np.tanh(t)))  # up to two turns in three seconds
+    pair = [Track(side, t, np.column_stack([6 + side * turn.real, 4 + side * turn.imag])) for side in (1, 3)]
+    pair[1].xy[:] = (12, 8) - pair[0].xy
+    tracks = followed(pair, FLOOR, replace(CAMERA, fps=fps, colours=None))
+    assert len(tracks) == 2
+    assert all(min(strays(track, each).max() for each in pair) < 0.45 for track in tracks)
 
 
-@pytest.mark.parametrize(("width", "tracks"), [(2, 1), (6, 2)])
-def test_a_track_is_joined_across_a_mask_only_within_three_seconds(width, tracks):
-    mask = np.array([(3, 0), (3 + width, 0), (3 + width, 8), (3, 8)]) * PIXELS
-    found = Tracker(site(masks=[mask.tolist()])).track(frames(10, ACROSS))
-    assert len(found) == tracks
-    assert all(np.allclose(np.diff(track.t), 1 / FPS) for track in found)
+def test_what_never_walks_never_draws():
+    assert followed([walk(1, (0, 5, 4), (30, 5, 4))], FLOOR, replace(CAMERA, clutter=2, noise=0.1)) == []
+
+
+def test_someone_who_stood_from_the_first_frame_is_drawn_from_it():
+    (track,) = followed([walk(1, (0, 5, 4), (20, 5, 4), (23, 9, 4))], FLOOR)
+    assert track.t[0] < 0.1 and track.t[-1] > 22.8
 
 
 def test_an_impossible_jump_is_two_tracks():
-    walks = walk(RED, (1, 1, 2), (4, 5, 2)), walk(RED, (4.05, 5, 6), (7, 9, 6))
-    assert ends(Tracker(site()).track(frames(8, *walks))) == [(1, 2, 5, 2), (5, 6, 9, 6)]
+    walks = walk(1, (1, 1, 2), (4, 5, 2)), walk(1, (4.05, 5, 6), (7, 9, 6))
+    assert ends(followed(walks, FLOOR)) == [(1, 2, 5, 2), (5, 6, 9, 6)]
 
 
-def test_frames_that_a_camera_skips_without_saying_lose_nobody():
-    walks = walk(RED, (1, 1, 3.5), (9, 11, 3.5)), walk(BLUE, (1, 11, 4.5), (9, 1, 4.5))
-    shown = [frame for frame in frames(10, *walks) if not 4.55 < frame.t < 5.35]
-    tracks = Tracker(site()).track(Frame(frame.image, k / FPS) for k, frame in enumerate(shown))
-    assert [abs(track.xy[-1, 0] - track.xy[0, 0]) > 9 and np.ptp(track.xy[:, 1]) < 0.3 for track in tracks] == [
-        True
-    ] * 2
+def test_what_was_not_seen_is_bridged_straight_and_evenly():
+    bend = walk(1, (1, 1, 3), (5, 6, 3), (9, 10, 6))
+    (track,) = followed([bend], FLOOR, replace(CAMERA, sees=lambda xy: np.abs(xy[:, 0] - 6) > 1))
+    assert np.allclose(np.diff(track.between(4.3, 5.9).xy, 2, axis=0), 0, atol=1e-9)
 
 
-def test_sun_on_most_of_the_floor_is_no_knock_and_loses_nobody():
-    def sunlit(frame):
-        image = frame.image.copy()
-        image[:, 60:] = cv2.convertScaleAbs(image[:, 60:], alpha=2.2 if frame.t > 6 else 1)
-        return Frame(image, frame.t)
-
-    tracker = Tracker(site())
-    assert ends(tracker.track(map(sunlit, frames(14, walk(BLACK, (5, 1, 4), (13, 11, 4)))))) == [(1, 4, 11, 4)]
-    assert tracker.notice is None and tracker.fault is None
+def test_nothing_is_drawn_outside_the_floor_and_a_return_is_a_new_visit():
+    tracks = followed([walk(1, (0, 8, 2), (6, 15, 4), (12, 8, 6))], FLOOR)
+    assert ends(tracks) == [(8, 2, 12, 3), (12, 5, 8, 6)]
 
 
-def test_a_floor_that_is_overexposed_from_the_start_has_no_false_rim():
-    def glaring(frame):
-        image = frame.image.copy()
-        image[:, :100] = (60, 140, 90)
-        image[:, 100:] = cv2.convertScaleAbs(image[:, 100:], alpha=2)
-        image[30:50, 150:156] = (40, 40, 120)
-        return Frame(image, frame.t)
-
-    tracker = Tracker(site())
-    tracker.update(glaring(next(frames(1))))
-    assert not tracker.view("foreground").any()
+def test_no_line_crosses_a_gap_in_time_and_ids_go_on():
+    tracker = Tracker(FLOOR, ["camera"], last_id=7)
+    steps = [tracker.update(*frame) for frame in CAMERA.frames([ACROSS], FLOOR) if not 4 < frame[1].t < 5.5]
+    before, after = whole_tracks([*steps, tracker.finish()])
+    assert before.t[-1] <= 4 and after.t[0] >= 5.5 and (before.id, after.id) == (8, 9)
 
 
-def test_someone_half_out_of_the_picture_is_drawn_where_they_are():
-    (track,) = Tracker(site()).track(frames(9, walk(RED, (1, 1, -0.08), (9, 11, -0.08))))
-    assert np.median(track.xy[:, 1]) < 0.02  # the middle of what shows is 0.1 m in
+def test_a_floor_far_from_its_origin_gives_the_same_line():
+    far = np.array([4e5, 5.8e6])
+    floor = Floor(tuple(map(tuple, FLOOR.outline + far)))
+    (near,), (distant,) = followed([ACROSS], FLOOR), followed([replace(ACROSS, xy=ACROSS.xy + far)], floor)
+    assert np.allclose(distant.xy - far, near.xy, atol=1e-3)
 
 
-def test_a_slow_drift_is_undone_and_is_no_knock():
-    def drifted(frame):
-        shift = np.array([[1, 0, 0.7 * frame.t], [0, 1, 0]])
-        return Frame(cv2.warpAffine(frame.image, shift, SIZE, borderMode=cv2.BORDER_REPLICATE), frame.t)
-
-    tracker = Tracker(site())
-    (track,) = tracker.track(map(drifted, frames(12, walk(RED, (4, 1, 4), (12, 11, 4)))))
-    assert tracker.fault is None and track.xy[-1, 0] == pytest.approx(1 + 1.25 * (track.t[-1] - 4), abs=0.1)
-
-
-def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
-    lens = Lens(SIZE, (200, 200), (120, 80), (-0.3, 0.1, 0, 0))
-    lens.save(tmp_path / "lens.yml", 0)
-    ideal = lens.undistort(np.mgrid[: SIZE[0], : SIZE[1]].T.reshape(-1, 2) * 1.0).reshape(*SIZE[::-1], 2)
-    floor = FloorSettings(image_points=lens.distort(CORNERS * 20.0).tolist(), floor_points=CORNERS.tolist())
-    bent = (
-        Frame(cv2.remap(each.image, ideal.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT), each.t)
-        for each in frames(9, walk(RED, (1, 1, 1), (9, 11, 1)))
-    )
-    (track,) = Tracker(site(lens=tmp_path / "lens.yml").model_copy(update={"floor": floor})).track(bent)
-    assert np.abs(track.xy[:, 1] - 1).max() < 0.06
+@pytest.mark.parametrize(
+    "east",
+    [
+        EAST,
+        replace(EAST, offset=(0, 0.9)),
+        replace(EAST, offset=(-0.6, 0.6)),
+        replace(EAST, late=0.3),
+        replace(EAST, fps=30, colours=None),
+    ],
+    ids=["slower", "0.9 m aside", "0.9 m aslant", "late", "faster and colour-blind"],
+)
+@pytest.mark.parametrize("walker", [ACROSS, walk(1, (1, 11, 4), (9, 1, 4))], ids=["eastwards", "westwards"])
+def test_the_very_first_walker_crosses_a_seam_with_one_line_and_no_step(east, walker):
+    (track,) = followed([walker], FLOOR, WEST, east)
+    assert np.ptp(track.t) > 7.5 and paces(track).max() < 2.0
+    assert np.diff(track.t).min() > 0.9 / max(WEST.fps, east.fps)
 
 
-def test_memory_stays_flat_while_people_come_and_go():
-    tracker, clip = Tracker(site()), list(frames(5, walk(RED, (0.5, -1, 4), (4.5, 13, 4))))
+@pytest.mark.parametrize("speed", [0.5, 1.3, 2.5])
+def test_a_blind_gap_of_two_metres_is_crossed(speed):
+    walks = walk(1, (0, 1, 3), (10 / speed, 11, 3)), walk(2, (0, 11, 5), (10 / speed, 1, 5))
+    west, east = replace(WEST, sees=lambda xy: xy[:, 0] < 5), replace(EAST, sees=lambda xy: xy[:, 0] > 7)
+    assert ends(followed(walks, FLOOR, west, east)) == [(1, 3, 11, 3), (11, 5, 1, 5)]
 
-    def held_after(laps):
-        for lap in laps:
-            for frame in clip:
-                tracker.update(Frame(frame.image, 1e8 + 5 * lap + frame.t))
+
+def test_the_disagreement_of_two_cameras_is_measured():
+    tracker = Tracker(FLOOR, ["west", "east"])
+    walks = [walk(k, (2 * k, 1, 2 + k), (2 * k + 8, 11, 2 + k)) for k in range(5)]
+    assert len(whole_tracks(steps_of(tracker, walks, FLOOR, [WEST, replace(EAST, offset=(0.3, 0.4))]))) == 5
+    (pair,) = tracker.disagreements
+    assert (pair.first, pair.second) == ("west", "east") and pair.metres == pytest.approx(0.5, abs=0.05)
+    assert np.median(pair.places[:, 1] - pair.places[:, 0], axis=0) == pytest.approx((0.3, 0.4), abs=0.05)
+
+
+def test_a_poor_second_camera_does_no_harm():
+    walks = [walk(k, (k, 1, 1.5 + k), (k + 8, 11, 6.5 - k)) for k in range(5)]
+    poor = MadeUpSensor("poor", noise=0.5, misses=0.5, clutter=1, merges=1, colours=1)
+    tracks = followed(walks, FLOOR, CAMERA, poor)
+    assert len(tracks) == 5 and all(min(strays(track, each).max() for each in walks) < 0.4 for track in tracks)
+
+
+def test_memory_stays_flat_while_one_stands_and_others_come_and_go():
+    tracker, random = Tracker(FLOOR, ["camera"]), np.random.default_rng(0)
+
+    def held_after(frames):
+        for t in np.divide(frames, 4).tolist():
+            places = [(min(1 + t, 3), 1), (t % 6 * 2.5 - 1, 5), tuple(random.uniform(0, 8, 2))]
+            found = [Detection(t, xy, np.eye(2) / 100, 0.8, np.ones(64, np.float32) / 8) for xy in places]
+            tracker.update(found, Coverage("camera", t, lambda xy: np.ones(len(xy))))
         gc.collect()
-        return sum(str(type(each).__module__).startswith("installation.") for each in gc.get_objects())
+        return tracemalloc.get_traced_memory()[0]
 
-    assert held_after(range(2)) >= held_after(range(2, 10))
-
-
-def test_tracking_goes_on_after_a_finish_with_new_ids():
-    tracker, clip = Tracker(site()), list(frames(10, ACROSS))
-    assert tracker.finish().ended == ()
-    assert [track.id for part in (clip[:50], clip[50:]) for track in tracker.track(part)] == [1, 2]
-
-
-def test_no_line_crosses_a_gap_in_time():
-    before, after = Tracker(site()).track(frame for frame in frames(10, ACROSS) if not 4 < frame.t < 5.5)
-    assert before.t[-1] <= 4 and after.t[0] >= 5.5
-
-
-def test_a_larger_picture_of_the_same_view_goes_on_with_a_new_track():
-    resized = (
-        Frame(cv2.resize(each.image, (480, 320)), each.t) if each.t >= 5 else each for each in frames(10, ACROSS)
-    )
-    assert ends(Tracker(site()).track(resized)) == [(1, 4, 6, 4), (6, 4, 11, 4)]
-
-
-def test_a_picture_of_another_shape_ends_tracks_and_is_reported():
-    tracker = Tracker(site())
-    (track,) = tracker.track(Frame(each.image[:100], each.t) if each.t >= 5 else each for each in frames(7, ACROSS))
-    assert track.t[-1] < 5 and "240x160 to 240x100" in tracker.fault
-
-
-def test_the_scale_comes_from_the_people_and_survives_a_restart():
-    first = Tracker(Site())
-    first.update(next(frames(1)))
-    assert first.floor is None
-    (track,) = first.track(frames(10, ACROSS))
-    assert np.linalg.norm(track.xy[-1] - track.xy[0]) / np.ptp(track.t) == pytest.approx(1.25, rel=0.25)
-    assert track.t[0] < 1.25  # the frames from which the scale was learnt are tracked afterwards
-    second = Tracker(Site(), json.loads(json.dumps(first.learnt)))
-    second.update(next(frames(1)))
-    assert second.floor == first.floor
-
-
-def test_a_clip_too_short_for_a_survey_still_gives_its_track():
-    assert len(Tracker(Site()).track(frames(3.2, walk(RED, (0.5, 2, 4), (3.2, 2.9, 4))))) == 1
-
-
-def test_each_frame_is_shown_once_and_in_order_while_the_scale_is_learnt():
-    clip, tracker, shown = list(frames(12, walk(RED, (7, 1, 4), (12, 7, 4)))), Tracker(Site()), []
-    assert tracker.track(clip, lambda: shown.append(tracker.view("camera")))
-    assert np.array_equal(shown, [frame.image for frame in clip])
-
-
-def test_a_picture_of_the_empty_floor_shows_who_is_in_the_first_frame(tmp_path):
-    cv2.imwrite(str(tmp_path / "empty.png"), TILES)
-    (track,) = Tracker(site(empty_floor=tmp_path / "empty.png")).track(
-        frames(6, walk(RED, (0, 5, 4), (3, 5, 4), (6, 9, 4)))
-    )
-    assert track.t[0] == 0
-
-
-@pytest.mark.parametrize(("picture", "message"), [(TILES[:100], "is 240x100"), (None, "Cannot read")])
-def test_a_wrong_picture_of_the_empty_floor_is_refused(tmp_path, picture, message):
-    if picture is not None:
-        cv2.imwrite(str(tmp_path / "empty.png"), picture)
-    with pytest.raises(Problem, match=message):
-        Tracker(site(empty_floor=tmp_path / "empty.png")).update(next(frames(1)))
-
-
-def test_an_idle_tracker_looks_at_few_frames(monkeypatch):
-    resizes, resize = [], cv2.resize
-    monkeypatch.setattr(cv2, "resize", lambda *arguments, **options: resizes.append(1) or resize(*arguments, **options))
-    tracker, looked = Tracker(site()), 0
-    for k in range(150):
-        resizes.clear()
-        tracker.update(Frame(TILES, k / 15))
-        looked += bool(resizes)
-    assert looked == 50
+    held_after(range(48))
+    tracemalloc.start()
+    early, late = held_after(range(48, 96)), held_after(range(96, 240))
+    tracemalloc.stop()
+    assert late < early + 40_000
 
 
 places = st.tuples(st.floats(-1, 13), st.floats(-1, 9))
-strolls = st.builds(
-    lambda colour, start, stops: walk(colour, *((start + 2.5 * k, x, y) for k, (x, y) in enumerate(stops))),
-    st.sampled_from([RED, BLUE, GREY, BLACK]),
-    st.floats(0, 2),
-    st.lists(places, min_size=2, max_size=4),
+strolls = st.tuples(st.floats(0, 2), st.lists(places, min_size=2, max_size=4))
+sensors = st.builds(
+    MadeUpSensor,
+    fps=st.sampled_from([3, 7, 15]),
+    phase=st.floats(0, 0.3),
+    noise=st.floats(0.01, 0.5),
+    misses=st.floats(0, 0.7),
+    clutter=st.floats(0, 3),
+    offset=st.tuples(st.floats(-1, 1), st.floats(-1, 1)),
+    colours=st.sampled_from([None, 0.1, 1]),
 )
 
 
-@settings(max_examples=15)
-@given(st.lists(strolls, max_size=6), st.sets(st.integers(0, 79), max_size=30), st.booleans())
-def test_steps_keep_their_contract_whatever_happens(walks, dropped, calibrated):
-    tracker, pieces, known, ended = Tracker(site() if calibrated else Site()), defaultdict(list), set(), []
-    steps = [tracker.update(frame) for k, frame in enumerate(frames(8, *walks)) if k not in dropped]
-    patience = 3.3 if calibrated else 3.3 + LONGEST  # frames wait for the scale
-    for step in [*steps, tracker.finish()]:
+@settings(max_examples=20)
+@given(st.lists(strolls, min_size=1, max_size=6), st.lists(sensors, min_size=1, max_size=3), st.integers(0, 99))
+def test_steps_keep_their_contract_whatever_happens(strolls, sensors, seed):
+    walks = [walk(id, *((t + 2.5 * k, *xy) for k, xy in enumerate(stops))) for id, (t, stops) in enumerate(strolls)]
+    sensors = [replace(sensor, name=str(k)) for k, sensor in enumerate(sensors)]
+    pieces, known, ended = defaultdict(list), set(), []
+    for step in steps_of(Tracker(FLOOR, [each.name for each in sensors]), walks, FLOOR, sensors, seed):
         ids = {each.id for each in (*step.visitors, *step.settled)}
         assert not ids & set(ended) and len({piece.id for piece in step.settled}) == len(step.settled)
         for piece in step.settled:
             pieces[piece.id].append(piece)
-        assert all(step.t - each.unsettled.t[0] < patience for each in step.visitors if each.unsettled)
+        for visitor in step.visitors:
+            if visitor.unsettled:
+                assert pieces[visitor.id][-1].t[-1] < visitor.unsettled.t[0] > step.t - 3
+                assert np.abs(visitor.unsettled.xy).max() < 20
         known |= ids
         ended += step.ended
     assert sorted(ended) == sorted(known) == sorted(pieces)
     for track in map(Track.joined, pieces.values()):
-        assert (np.diff(track.t) > 0).all() and np.isfinite(track.xy).all()
-
-
-@settings(max_examples=25)
-@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([(), (3,)]), st.integers(0, 99))
-def test_noise_of_any_size_draws_nothing(width, height, channels, seed):
-    noise = np.random.default_rng(seed).integers(0, 256, (8, height, width, *channels), np.uint8)
-    assert Tracker(Site()).track(Frame(image, k / 5) for k, image in enumerate(noise)) == []
+        assert (np.diff(track.t) > 0).all() and (track.xy > -0.11).all() and (track.xy < (12.11, 8.11)).all()

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from installation.config import Site
+from installation.detection.detector import KNOCKED
 from installation.detection.light import TOO_BRIGHT, TOO_DARK
-from installation.detection.watch import KNOCKED
-from installation.sensing.tracker import Tracker
+from installation.sensing.fusion import Fusion
 from installation.simulator import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
-from tests.support.tracking_scores import simulated
+from tests.support.clips import alone, simulated
 
 SEED = 1
 
@@ -20,10 +20,11 @@ def atrium(scenario, seconds, fps=8, **changes):
 
 
 def watch(hall, site=None):
-    """The tracks, the fault or notice after each frame, and the tracker."""
-    tracker, notices = Tracker(site or hall.calibrated(Site())), []
-    tracks = tracker.track(hall, lambda: notices.append(tracker.fault or tracker.notice))
-    return tracks, np.array(notices, object), tracker
+    """The tracks, the fault or notice after each frame, and the fusion."""
+    fusion, notices = Fusion(site or hall.calibrated(Site())), []
+    camera = fusion.cameras["camera"]
+    tracks = fusion.track(alone(hall), lambda _: notices.append(camera.fault[1] if camera.fault else camera.notice))
+    return tracks, np.array(notices, object), fusion
 
 
 @pytest.mark.parametrize(
@@ -43,29 +44,29 @@ def watch(hall, site=None):
 def test_people_keep_their_identity(scenario, seconds, idf1):
     hall = atrium(scenario, seconds)
     tracks, notices, _ = watch(hall)
-    score = simulated(hall).score(tracks)
+    score = simulated(hall).truth.score(tracks)
     assert score.idf1 >= idf1 and score.mota >= 88, score
     assert not notices.any()
 
 
 def test_a_raised_oblique_view_finds_the_feet():
     hall = Atrium("oblique", 0, (640, 360), 8, 20)
-    score = simulated(hall).score(watch(hall)[0])
+    score = simulated(hall).truth.score(watch(hall)[0])
     assert score.idf1 >= 90 and score.mota >= 88, score
 
 
 def test_the_view_of_a_camera_on_its_side_is_learnt():
-    tracker = Tracker(Site())
-    tracker.track(replace(frame, image=np.rot90(frame.image).copy()) for frame in atrium("oblique", 14))
-    tilt, _, roll, _ = tracker.learnt["view"]
-    assert tilt == pytest.approx(1.0, abs=0.25) and roll == pytest.approx(-np.pi / 2, abs=0.25)
+    fusion = Fusion(Site())
+    fusion.track(alone(replace(frame, image=np.rot90(frame.image).copy()) for frame in atrium("oblique", 14)))
+    aim = fusion.rig.learnt["camera"].aim
+    assert aim.tilt == pytest.approx(1.0, abs=0.25) and aim.roll == pytest.approx(-np.pi / 2, abs=0.25)
 
 
 def test_people_who_stand_for_five_minutes_keep_their_tracks():
     hall = atrium("standing", LONG_STAND + 30, fps=3, crowd=0)
     tracks, _, _ = watch(hall)
     assert [np.ptp(track.t) > LONG_STAND for track in tracks] == [True] * 3
-    assert simulated(hall).score(tracks).idf1 >= 95
+    assert simulated(hall).truth.score(tracks).idf1 >= 95
 
 
 @pytest.mark.parametrize(("scenario", "seconds"), [("changing_light", 80), ("shaking", 15), ("screen", 15)])
@@ -75,10 +76,10 @@ def test_an_empty_floor_draws_nothing(scenario, seconds):
 
 
 def test_light_is_not_taken_for_people_where_nothing_is_calibrated():
-    tracker = Tracker(Site())
+    fusion = Fusion(Site())
     for frame in atrium("changing_light", 60, fps=5):
-        tracker.update(frame)
-    assert tracker.floor is None
+        fusion.update("camera", frame)
+    assert fusion.rig.floor is None
 
 
 def test_the_screen_would_draw_without_its_mask():
@@ -88,15 +89,15 @@ def test_the_screen_would_draw_without_its_mask():
 
 @pytest.mark.parametrize(("scenario", "people"), [("moved_table", 0), ("pushed_table", 1)])
 def test_a_table_draws_nothing_and_is_learnt(scenario, people):
-    tracks, _, tracker = watch(atrium(scenario, UPSET + 25))
+    tracks, _, fusion = watch(atrium(scenario, UPSET + 25))
     assert len(tracks) == people
-    assert not tracker.view("foreground").any()
+    assert not fusion.view("foreground").any()
 
 
 def test_someone_in_the_first_frame_leaves_no_ghost():
-    tracks, _, tracker = watch(atrium("first_frame", 10, crowd=0, drawings=False))
+    tracks, _, fusion = watch(atrium("first_frame", 10, crowd=0, drawings=False))
     assert len(tracks) == 1 and tracks[0].xy[-1, 1] < 0.5
-    assert not tracker.view("foreground").any()
+    assert not fusion.view("foreground").any()
 
 
 @pytest.mark.parametrize(("scenario", "notice"), [("too_dark", TOO_DARK), ("too_bright", TOO_BRIGHT)])
@@ -112,13 +113,13 @@ def test_bad_light_pauses_tracking_and_no_line_crosses_it(scenario, notice):
 
 def test_a_knock_is_reported_until_the_background_is_relearnt(caplog):
     hall = atrium("knocked", UPSET + 5, fps=5, crowd=0, drawings=False)
-    tracks, notices, tracker = watch(hall)
+    tracks, notices, fusion = watch(hall)
     assert tracks == []
     assert not notices[: int(UPSET * hall.fps)].any() and notices[-1] == KNOCKED
-    assert tracker.notice is None and caplog.messages == [KNOCKED]
-    tracker.relearn()
-    tracker.update(replace(next(iter(hall)), t=UPSET + 5))
-    assert tracker.fault is None
+    assert fusion.cameras["camera"].notice is None and caplog.messages == [KNOCKED]
+    fusion.relearn()
+    fusion.update("camera", replace(next(iter(hall)), t=UPSET + 5))
+    assert fusion.cameras["camera"].fault is None
 
 
 def test_two_grey_coats_that_merge_in_the_sun_are_told_apart():

@@ -8,8 +8,9 @@ import pytest
 
 from installation.config import Site, load_site
 from installation.model import Frame
-from installation.sensing.features import feature_tracks
+from installation.sensing import features
 from installation.sources.opening import open_source
+from tests.support.clips import alone
 
 PIXELS = [(0, 0), (320, 0), (320, 240), (0, 240)]
 FLOOR = {"image_points": PIXELS, "floor_points": (np.array(PIXELS) / 20).tolist()}
@@ -27,6 +28,10 @@ def footage(speed, seconds=4.0, shake=0.0, times=None):
         image[100:130, left : left + 30] = patch
         shift = np.column_stack([np.eye(2), rng.normal(0, shake, 2)])
         yield Frame(cv2.warpAffine(image, shift, (320, 240), borderMode=cv2.BORDER_REFLECT), t)
+
+
+def feature_tracks(frames, site, **options):
+    return features.feature_tracks(alone(frames), site, **options)
 
 
 def velocities(tracks):

@@ -1,5 +1,6 @@
-"""TrackEval's CLEAR and Identity metrics on floor points, and the real clips in their several forms."""
+"""Footage with ground truth, real and simulated, and the real clips in their several forms."""
 
+import heapq
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,86 +10,83 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
-from trackeval.metrics import CLEAR, Identity
 
-from installation.config import Site, load_site
-from installation.formats.track_files import read_tracks
-from installation.geometry.perspective import Perspective
-from installation.geometry.projection import Projection, site_projection, transform
+from installation.config import ONLY_CAMERA, NamedCamera, Site, load_site
+from installation.geometry.projection import Projection, transform
+from installation.geometry.rig import Rig
 from installation.model import Frame, Image, Track
-from installation.sensing.tracker import Tracker
-from installation.simulator import Atrium
+from installation.sensing.fusion import Fusion
+from installation.simulator import Atrium, site_of
 from installation.sources.opening import open_source
+from tests.support.truth import Score, Truth, real_site, real_truth
 
-MATCH = 1.0  # metres
 COLD_START = 10.0  # seconds that are not scored when there is no picture of the empty floor
+NIGHTFALL = 15.0  # when the camera switches to grey
 FORMS = ("as it is", "re-encoded", "mirrored", "rescaled", "started cold", "no camera position", "monochrome")
+FORMS += ("night mode",)
 HARD_FORMS = ("backwards", "every second frame", "cropped", "turned", "enlarged", "darkened", "noisy", "hazy")
 HARD_FORMS += ("overexposed", "ten seconds, from the middle", "no site file")
 RESCALED = 0.75
 CROPS = {"pets09": (190, 180, 615, 395), "dancers": (330, 110, 520, 300)}  # through where people walk most
-
-
-@dataclass(frozen=True)
-class Score:
-    idf1: float
-    mota: float
-    switches: int
-
-    def __str__(self) -> str:
-        return f"{self.idf1:.1f} / {self.mota:.1f}"
+FURTHER_VIEWS = {"pets09": ["pets09_tripod"], "pets09_column": ["pets09_column/view2", "pets09_column/view3"]}
 
 
 @dataclass(frozen=True)
 class Clip:
     site: Site
-    frames: Callable[[], Iterator[Frame]]
-    truth: list[Track]
-    fps: float
-    scored_from: float = 0.0
-    labelled: Callable[[np.ndarray], np.ndarray] = lambda xy: np.ones(len(xy), bool)
+    readings: Callable[[], Iterator[tuple[str, Frame]]]
+    truth: Truth
     calibration: Site | None = None  # the truth's, if the tracker does not get it
 
-    def tracked(self) -> Score:
-        tracker = Tracker(self.site)
-        tracks = tracker.track(self.frames())
+    def frames(self) -> Iterator[Frame]:
+        return (frame for _, frame in self.readings())
+
+    def showing(self, frames: Callable[[], Iterator[Frame]], **changes) -> "Clip":
+        return replace(self, readings=lambda: alone(frames()), **changes)
+
+    def tracks(self) -> list[Track]:
+        fusion = Fusion(self.site)
+        tracks = fusion.track(self.readings())
         if self.calibration:  # from the tracker's own floor, through the picture, to the truth's
-            pixels = np.array(self.calibration.floor.image_points, float)
-            true = Perspective.seen_from(site_projection(self.calibration), np.array(self.calibration.camera.position))
-            to_truth = Projection.fit(true.standing_at(pixels), tracker.standing_at(pixels)).homography
+            own = fusion.rig.cameras[0]
+            true = Rig.from_site(self.calibration).cameras[0].sized(own.size)
+            pixels = np.array(true.image_points, float)
+            places = (each.perspective.standing_at(pixels) for each in (true, own))
+            to_truth = Projection.fit(*places).homography
             tracks = [replace(track, xy=transform(to_truth, track.xy)) for track in tracks]
-        return self.score(tracks)
+        return tracks
 
-    def score(self, tracks: list[Track]) -> Score:
-        truth, found = self._rows(self.truth), self._rows(tracks)
-        found = found[self.labelled(found[:, 2:])]
-        for rows in (truth, found):
-            rows[:, 0] = np.unique(rows[:, 0], return_inverse=True)[1]
-        frames = [(truth[truth[:, 1] == k], found[found[:, 1] == k]) for k in np.union1d(truth[:, 1], found[:, 1])]
-        distances = (np.linalg.norm(true[:, None, 2:] - seen[:, 2:], axis=2) for true, seen in frames)
-        sequence = {
-            "num_timesteps": len(frames),
-            "num_gt_ids": len(set(truth[:, 0])),
-            "num_tracker_ids": len(set(found[:, 0])),
-            "num_gt_dets": len(truth),
-            "num_tracker_dets": len(found),
-            "gt_ids": [true[:, 0].astype(int) for true, _ in frames],
-            "tracker_ids": [seen[:, 0].astype(int) for _, seen in frames],
-            "similarity_scores": [np.maximum(1 - distance / (2 * MATCH), 0) for distance in distances],
-        }
-        clear, identity = (metric({"PRINT_CONFIG": False}).eval_sequence(sequence) for metric in (CLEAR, Identity))
-        return Score(100 * identity["IDF1"], 100 * clear["MOTA"], int(clear["IDSW"]))
-
-    def _rows(self, tracks: list[Track]) -> np.ndarray:
-        """id, frame, x, y."""
-        parts = [np.column_stack([np.full(len(each.t), each.id), each.t * self.fps, each.xy]) for each in tracks]
-        rows = np.concatenate(parts or [np.zeros((0, 4))])
-        rows[:, 1] = rows[:, 1].round()
-        return rows[rows[:, 1] >= self.scored_from * self.fps]
+    def tracked(self) -> Score:
+        return self.truth.score(self.tracks())
 
 
-def simulated(atrium: Atrium) -> Clip:
-    return Clip(atrium.calibrated(Site()), lambda: iter(atrium), atrium.truth(), atrium.fps)
+def alone(frames):
+    """As the readings of a site's only camera."""
+    return ((ONLY_CAMERA, frame) for frame in frames)
+
+
+def tracks_in(frames, site):
+    return Fusion(site).track(alone(frames))
+
+
+def together(frames_by_name):
+    def named(name, frames):
+        return ((name, frame) for frame in frames)
+
+    return heapq.merge(*(named(*each) for each in frames_by_name.items()), key=lambda reading: reading[1].t)
+
+
+def simulated(*views: Atrium, match: float = 1.0) -> Clip:
+    truth = Truth(views[0].truth(), views[0].fps, match)
+    return Clip(site_of(views), lambda: together({view.camera.name: view for view in views}), truth)
+
+
+def from_all_views(data: Path, name: str) -> Clip:
+    first = real_site(data, name)
+    sites = [first, *(load_site(data / "footage" / folder / "site.toml") for folder in FURTHER_VIEWS[name])]
+    cameras = [site.all_cameras[0].model_copy(update={"name": f"view {k}"}) for k, site in enumerate(sites, 1)]
+    site = Site().with_cameras(cameras, first.floor.area)
+    return Clip(site, lambda: together({each.name: _frames(each) for each in cameras}), real_truth(data, name))
 
 
 def with_camera(site: Site, **changes: object) -> Site:
@@ -97,17 +95,14 @@ def with_camera(site: Site, **changes: object) -> Site:
 
 @contextmanager
 def real(data: Path, name: str, form: str = FORMS[0]) -> Iterator[Clip]:
-    folder = data / "footage" / name
-    site = load_site(folder / "site.toml")
-    clip = Clip(site, lambda: _frames(site), read_tracks(folder / "truth.csv"), site.camera.fps)
-    if name == "dancers":  # the bystanders have no truth
-        clip = replace(clip, labelled=lambda xy: (xy[:, 0] > 7.16) & (xy[:, 0] < 14.7) & (xy[:, 1] < 7.41))
+    site = real_site(data, name)
+    clip = Clip(site, lambda: alone(_frames(site.all_cameras[0])), real_truth(data, name))
     with tempfile.TemporaryDirectory() as scratch:
         yield _in_form(clip, name, form, Path(scratch))
 
 
-def _frames(site: Site) -> Iterator[Frame]:
-    with open_source(site.camera.source, site.camera) as source:
+def _frames(camera: NamedCamera) -> Iterator[Frame]:
+    with open_source(camera.source, camera) as source:
         yield from source
 
 
@@ -120,33 +115,33 @@ def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
             update={"floor": clip.site.floor.model_copy(update={"image_points": points.tolist()})}
         )
         site = with_camera(site, empty_floor=scratch / "empty.png")
-        return replace(clip, site=site, frames=lambda: (Frame(change(each.image), each.t) for each in clip.frames()))
+        return clip.showing(lambda: (Frame(change(each.image), each.t) for each in clip.frames()), site=site)
 
     def recut(frames: slice) -> Clip:
         images = [frame.image for frame in clip.frames()]
         numbers = np.arange(len(images))[frames]
-        fps, truth = clip.fps / abs(frames.step or 1), []
-        for track in clip.truth:
-            now, then = np.nonzero(numbers[:, None] == np.round(track.t * clip.fps))
+        fps, truth = clip.truth.fps / abs(frames.step or 1), []
+        for track in clip.truth.tracks:
+            now, then = np.nonzero(numbers[:, None] == np.round(track.t * clip.truth.fps))
             truth += [Track(track.id, now / fps, track.xy[then])] if len(now) else []
         shown = [Frame(image, k / fps) for k, image in enumerate(images[frames])]
-        return replace(clip, frames=lambda: iter(shown), truth=truth, fps=fps)
+        return clip.showing(lambda: iter(shown), truth=replace(clip.truth, tracks=truth, fps=fps))
 
     def cropped(left: int, top: int, right: int, bottom: int) -> Clip:
         """Scored where someone's middle is in the picture. Whoever comes back after a second is somebody new."""
-        view = Perspective.seen_from(site_projection(clip.site), np.array(clip.site.camera.position))
+        view = Rig.from_site(clip.site).cameras[0].sized(empty.shape[1::-1]).perspective
 
         def shown(xy: np.ndarray) -> np.ndarray:
-            middle = view.silhouettes(xy).centre
-            return clip.labelled(xy) & ((middle > (left, top)) & (middle < (right, bottom))).all(axis=1)
+            middle = view.to_image(xy, 0.875)
+            return clip.truth.labelled(xy) & ((middle > (left, top)) & (middle < (right, bottom))).all(axis=1)
 
         truth = []
-        for track in clip.truth:
+        for track in clip.truth.tracks:
             rows = np.flatnonzero(shown(track.xy))
             for visit in np.split(rows, np.flatnonzero(np.diff(track.t[rows]) > 1) + 1):
                 truth.append(Track(len(truth), track.t[visit], track.xy[visit]))
         crop = changed(lambda image: image[top:bottom, left:right].copy(), points - (left, top))
-        return replace(crop, truth=truth, labelled=shown)
+        return replace(crop, truth=replace(clip.truth, tracks=truth, labelled=shown))
 
     match form:
         case "backwards":
@@ -154,8 +149,8 @@ def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
         case "every second frame":
             return recut(slice(None, None, 2))
         case "ten seconds, from the middle":
-            middle = round(max(track.t[-1] for track in clip.truth) / 2 * clip.fps)
-            short = recut(slice(middle, middle + round(10 * clip.fps)))
+            middle = round(max(track.t[-1] for track in clip.truth.tracks) / 2 * clip.truth.fps)
+            short = recut(slice(middle, middle + round(10 * clip.truth.fps)))
             return replace(short, site=with_camera(clip.site, empty_floor=None))
         case "cropped":
             return cropped(*CROPS[name])
@@ -178,11 +173,15 @@ def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
         case "re-encoded":
             with av.open(str(scratch / "clip.mp4"), "w") as film:
                 options = {"crf": "28", "preset": "veryfast", "threads": "1"}
-                stream = film.add_stream("libx264", round(clip.fps), options, width=empty.shape[1], height=len(empty))
+                stream = film.add_stream(
+                    "libx264", round(clip.truth.fps), options, width=empty.shape[1], height=len(empty)
+                )
                 for frame in clip.frames():
                     film.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
                 film.mux(stream.encode())
-            return replace(clip, frames=lambda: _frames(with_camera(clip.site, source=str(scratch / "clip.mp4"))))
+            return clip.showing(
+                lambda: _frames(with_camera(clip.site, source=str(scratch / "clip.mp4")).all_cameras[0])
+            )
         case "mirrored":
             return changed(lambda image: cv2.flip(image, 1), points * [-1, 1] + [empty.shape[1] - 1, 0])
         case "rescaled":
@@ -190,9 +189,18 @@ def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
         case "monochrome":
             return changed(lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), points)
         case "started cold":
-            return replace(clip, site=with_camera(clip.site, empty_floor=None), scored_from=COLD_START)
+            truth = replace(clip.truth, scored_from=COLD_START)
+            return replace(clip, site=with_camera(clip.site, empty_floor=None), truth=truth)
+        case "night mode":
+            return clip.showing(
+                lambda: (each if each.t < NIGHTFALL else _without_colour(each) for each in clip.frames())
+            )
         case "no camera position":
             return replace(clip, site=with_camera(clip.site, position=None))
         case "as it is":
             return clip
     raise ValueError(form)
+
+
+def _without_colour(frame: Frame) -> Frame:
+    return replace(frame, image=cv2.cvtColor(cv2.cvtColor(frame.image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR))

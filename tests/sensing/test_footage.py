@@ -6,9 +6,8 @@ import pytest
 
 from installation.config import Site
 from installation.formats.track_files import read_tracks
-from installation.sensing.tracker import Tracker
 from installation.sources.opening import open_source
-from tests.support.tracking_scores import FORMS, real
+from tests.support.clips import FORMS, real, tracks_in
 
 
 @pytest.mark.parametrize(
@@ -27,7 +26,7 @@ def pace(track):
 
 def test_a_crowd_without_calibration_walks_at_a_human_pace(data):
     with open_source(str(data / "footage/white_hall/clip.mp4"), Site().camera) as frames:
-        tracks = Tracker(Site()).track(frames)
+        tracks = tracks_in(frames, Site())
     long = [track for track in tracks if np.ptp(track.t) > 5]
     assert len(long) >= 25 and len(tracks) < 90
     assert 0.6 < np.median([pace(track) for track in long]) < 1.6
