@@ -7,7 +7,7 @@ from coloraide import Color
 
 LEGIBLE = 3.0  # WCAG's least contrast for graphics
 MID_LUMINANCE = 0.179  # as far from black as from white in contrast
-MUDDY_HUE, MUDDY_RANGE = 100, 25  # in Oklch: yellow, which when dark is olive
+MUDDY_HUE, MUDDY_RANGE = 100, 28  # in Oklch: yellow, which when dark is olive
 DETOUR = 40  # degrees beyond half the circle of hues that a fade goes round to avoid it
 HUE_PULL = 2.5  # how much sooner the hue turns than the lightness does
 BETWEEN_HUES = 0.25  # the hues on the way are not the palette's own, so they are this much less vivid
@@ -46,9 +46,11 @@ def faded(ink: str, background: str, opacity: float) -> list[float]:
     """
     ground, full = (Color(each).convert("oklch").normalize(nans=False) for each in (background, ink))
     turn, on_dark = (full["hue"] - ground["hue"]) % 360, is_dark(background)
-    if turn > 180 + on_dark * DETOUR * (1 if (MUDDY_HUE - ground["hue"]) % 360 > turn else -1):
+    yellow = abs(full["hue"] - MUDDY_HUE) < MUDDY_RANGE  # such an ink takes its own hue late, when it is light
+    detour = DETOUR * (on_dark and not yellow) * (1 if (MUDDY_HUE - ground["hue"]) % 360 > turn else -1)
+    if turn > 180 + detour:
         turn -= 360
-    pull = opacity * full["chroma"] * (1 if on_dark and abs(full["hue"] - MUDDY_HUE) < MUDDY_RANGE else HUE_PULL)
+    pull = opacity * full["chroma"] * (1 if on_dark and yellow else HUE_PULL)
     turned = pull / (pull + (1 - opacity) * ground["chroma"] + 1e-9)
     chroma = ground["chroma"] + opacity * (full["chroma"] - ground["chroma"])
     chroma *= 1 - BETWEEN_HUES * 4 * turned * (1 - turned) * abs(turn) / 180
