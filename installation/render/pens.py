@@ -114,10 +114,13 @@ class Pens:
         self._tolerance = tolerance
         self._pens: dict[int, Pen] = {}
         self._moved_at = -math.inf
+        self._cut_off: dict[int, float] = {}  # a stop ends the tracks of people who, at that instant, are still there
 
     def take(self, step: Step) -> None:
-        for pen in self._pens.values():
+        for track_id, pen in self._pens.items():
             if pen.sighting:
+                if pen.sighting[0] >= step.t and track_id in step.ended:
+                    self._cut_off[track_id] = step.t
                 pen.sighting, pen.stirred = None, True
         for visitor in step.visitors:
             pen = self._stir(visitor.id)
@@ -138,7 +141,8 @@ class Pens:
 
     def present(self, t: float) -> list[int]:
         """Who is on the floor at `t`. Someone who is lost for longer than a line bridges is not."""
-        return [track_id for track_id, pen in self._pens.items() if t - pen.heard_of <= LONGEST_BRIDGE]
+        followed = [track_id for track_id, pen in self._pens.items() if t - pen.heard_of <= LONGEST_BRIDGE]
+        return followed + [track_id for track_id, until in self._cut_off.items() if t <= until]
 
     def move(self, t: float) -> tuple[dict[int, Floats], list[int]]:
         """The paths that have changed by `t`, and the ids of those that have ended and are now forgotten."""

@@ -83,6 +83,15 @@ def test_a_still_has_the_tips_that_the_wall_had_unless_they_are_switched_off(pai
     assert not tips_in(on_screen(screen)).any()
 
 
+def test_the_picture_at_a_stop_has_the_tips_of_those_who_were_there(painter):
+    painter.show(scene_of(colours=GREEN_INK), MORNING)
+    painter.advance(next(steps_of([walk([(2, 4), (9, 4)])], [MORNING + 3])))
+    painter.advance(Step(MORNING + 3, ended=(1,)))
+    assert tips_in(painter.pixels()).any()
+    painter.paint(MORNING + 3.1)
+    assert not tips_in(painter.pixels()).any()
+
+
 def test_a_tip_stands_out_of_the_busiest_route_on_every_palette_and_width(painter, screen):
     screen.size = (1280, 720)
     route = [walk([(2, 4.5), (14, 4.5)], id, MORNING - id / 10, speed=2) for id in range(30, 60)]
