@@ -150,17 +150,16 @@ class Archive:
     def moderation(self, date: dt.date) -> Moderation:
         return moderation.outcome(moderation.marks_in(self.day_folder(date)))
 
-    def withdraw(self, date: dt.date, *track_ids: int, undo: bool = False) -> None:
-        """Take tracks off the wall and out of all that is published, or put them back."""
+    def withdraw(self, date: dt.date, track_id: int, undo: bool = False) -> None:
+        """Take a track off the wall and out of all that is published, or put it back."""
         self._check_kept(date)
-        decided, known = self.moderation(date), self._tracks_between(date, None)
-        for track_id in track_ids:
-            if track_id in decided.erased and undo:
-                raise Problem(f"Track {track_id} of {date} is erased for good, and cannot be put back.")
-            if track_id not in known and track_id not in decided.withdrawn:
-                raise Problem(f"{date} has no track {track_id}. `leave-a-trace withdraw {date}` lists its drawings.")
+        decided = self.moderation(date)
+        if undo and track_id in decided.erased:
+            raise Problem(f"Track {track_id} of {date} is erased for good, and cannot be put back.")
+        if track_id not in decided.withdrawn and track_id not in self._tracks_between(date, None):
+            raise Problem(f"{date} has no track {track_id}. `leave-a-trace withdraw {date}` lists its drawings.")
         spans = (None, *decided.spans) if undo else (None,)
-        self.decide(date, [moderation.withdrawal(id, span) for id in track_ids for span in spans], not undo)
+        self.decide(date, [moderation.withdrawal(track_id, span) for span in spans], not undo)
 
     def withdraw_span(self, date: dt.date, span: Span) -> int:
         """Withdraw everyone who was on the floor at any moment of `span`. Returns how many they are."""
@@ -174,14 +173,11 @@ class Archive:
         self._check_kept(date)
         self.decide(date, [moderation.withdrawal(id, span) for id in self.moderation(date).withdrawn], stand=False)
 
-    def approve(self, date: dt.date, drawings: Iterable[tuple[int, int]], undo: bool = False) -> None:
-        """Let drawings, each named by its track and index, into a gallery that `web.approval` holds back."""
-        overview, decisions = self.overview(date), []
-        for track_id, index in drawings:
-            if not (sketch := overview.sketch(track_id, index)):
-                raise Problem(f"Track {track_id} of {date} has no such drawing.")
-            decisions.append(moderation.approval(sketch.track_id, sketch.index))
-        self.decide(date, decisions, not undo)
+    def approve(self, date: dt.date, track_id: int, index: int, undo: bool = False) -> None:
+        """Let a drawing into a gallery that `web.approval` holds back."""
+        if not (sketch := self.overview(date).sketch(track_id, index)):
+            raise Problem(f"Track {track_id} of {date} has no such drawing.")
+        self.decide(date, [moderation.approval(sketch.track_id, sketch.index)], not undo)
 
     def clear(self, date: dt.date, t: float | None = None) -> float | None:
         """Wipe the wall up to `t`, by default all that is recorded. Returns that time; None if the day is empty."""

@@ -66,16 +66,15 @@ def check(
 
     Also names every colour that the wall would have to adjust.
     """
-    from installation import tomlfile
     from installation.config import load_site
-    from installation.scene.palettes import Palette, palette_files, palette_folder
+    from installation.scene.palettes import palette_files, palette_folder, read_palette
     from installation.scene.styles import warnings
 
     settings, mistakes = load_site(site), []
-    given = paths or palette_files(palette_folder(settings))
-    for path in (file for each in given for file in (palette_files(each) if each.is_dir() else [each])):
+    given = paths or [palette_folder(settings)]
+    for path in (file for each in given for file in (palette_files(each).values() if each.is_dir() else [each])):
         try:
-            print(f"{path.name}:", " ".join(warnings(tomlfile.read(Palette, path))) or "fine")
+            print(f"{path.name}:", " ".join(warnings(read_palette(path))) or "fine")
         except Problem as problem:
             mistakes.append(str(problem))
     for date, pin in settings.pins.items():
@@ -100,13 +99,12 @@ def preview(
     hints: TableHints = NO_HINTS,
 ) -> None:
     """Draw the seven days of a date's week on one sheet."""
-    from installation import tomlfile
     from installation.archive.colours import day_styles
     from installation.archive.lookup import archive_of, open_day
     from installation.config import load_site
     from installation.export.picture import check_picture_name, render_sheet, save_image
     from installation.export.sample import sample_day, telling_moment
-    from installation.scene.palettes import Palette, palette_files, palette_folder
+    from installation.scene.palettes import palette_files, palette_folder, read_palette
     from installation.scene.styles import Stylist
 
     check_picture_name(output, (".png", ".jpg"))
@@ -115,9 +113,9 @@ def preview(
     monday = chosen - dt.timedelta(chosen.weekday())
     if palette:
         if not palette.exists():
-            own = {path.stem.lower(): path for path in palette_files(palette_folder(settings))}
+            own = {key.lower(): path for key, path in palette_files(palette_folder(settings)).items()}
             palette = own.get(str(palette).lower().removesuffix(".toml"), palette)
-        trial = Stylist(settings, {palette.stem: tomlfile.read(Palette, palette)})
+        trial = Stylist(settings, {palette.stem: read_palette(palette)})
         styles = [trial.style(monday + dt.timedelta(weekday)) for weekday in range(7)]
     else:
         styles = list(day_styles(Stylist(settings), archive, monday, 7))

@@ -1,7 +1,12 @@
-"""Palette files: a list of colours, or a recipe from which each week mixes its own."""
+"""Palette files: a list of colours, or a recipe from which each week mixes its own.
+
+Our own are TOML. GIMP's .gpl and plain .hex lists, which palette sites and drawing programs export, are read too.
+"""
 
 import random
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -15,7 +20,11 @@ from installation.scene import colour
 from installation.tomlfile import Table
 from installation.values import Colour, OneOrMore, Text
 
-MAX_COLOURS = 200
+MAX_COLOURS = 256
+UNREAD_SUFFIXES = (".ase", ".aco", ".act", ".pal")  # other programs' palettes, which get a message rather than silence
+GIMP_LINE = re.compile(r"(\d{1,3})\s+(\d{1,3})\s+(\d{1,3})(?:\s.*)?")  # red, green, blue and perhaps a name
+HEX_LINE = re.compile(r"#?([0-9a-f]{6})", re.IGNORECASE)
+NO_COLOUR = re.compile(r"|[#;].*|GIMP Palette|(Columns|Channels):.*")
 SHADES_A_WEEK = 4  # of each side: dark and light inks take turns for seven days
 DEEP_LUMINANCE, PALE_LUMINANCE = 0.04, 0.7  # where a palette with only one side gets its other
 
@@ -58,18 +67,60 @@ def palette_folder(site: Site) -> Path:
     return site.calendar.palettes or shipped("palettes")
 
 
-def palette_files(folder: Path) -> list[Path]:
-    """Editors' hidden backups and lock files are no palettes. Notepad adds .txt to the name of a new file."""
+def palette_files(folder: Path) -> dict[str, Path]:
+    """By the key under which each takes part in the weekly lots: its stem, unless another file has that already.
+
+    Editors' hidden backups and lock files are no palettes.
+    """
     if not folder.is_dir():
         raise Problem(f"The palette folder {folder} does not exist. Correct calendar.palettes in the site file.")
-    files = sorted(path for path in folder.glob("[!.~]*") if path.name.lower().endswith((".toml", ".toml.txt")))
+    files: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!.~]*"), key=lambda path: (not is_toml(path), path)):
+        if _suffix(path) in (".toml", ".gpl", ".hex", *UNREAD_SUFFIXES):
+            files[path.name if path.stem in files else path.stem] = path
     if not files:
-        raise Problem(f"There is no palette in {folder}. Put at least one .toml file there.")
-    return files
+        raise Problem(f"There is no palette in {folder}. Put at least one .toml, .gpl or .hex file there.")
+    return dict(sorted(files.items()))
 
 
 def read_palettes(folder: Path) -> dict[str, Palette]:
-    return {path.stem: tomlfile.read(Palette, path) for path in palette_files(folder)}
+    return {key: read_palette(path) for key, path in palette_files(folder).items()}
+
+
+def read_palette(path: Path, as_named: Path | None = None) -> Palette:
+    """`as_named` tells the kind of a file that has been renamed."""
+    if _suffix(as_named or path) in UNREAD_SUFFIXES:
+        raise Problem(f"{path}: this kind of palette cannot be read. Export it as .gpl or .hex, and remove this file.")
+    return _parse(tomlfile.read_text(path), as_named or path)
+
+
+def is_toml(path: Path) -> bool:
+    return _suffix(path) not in (".gpl", ".hex", *UNREAD_SUFFIXES)
+
+
+def _suffix(path: Path) -> str:
+    """Notepad adds .txt to the name of a new file."""
+    return Path(path.name.lower().removesuffix(".txt")).suffix
+
+
+@lru_cache(maxsize=64)  # the console reads every palette every few seconds
+def _parse(text: str, path: Path) -> Palette:
+    if is_toml(path):
+        return tomlfile.parse(Palette, text, path)
+    name, colours = "", []
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if match := HEX_LINE.fullmatch(line) if _suffix(path) == ".hex" else None:
+            colours.append(f"#{match[1]}")
+        elif (match := GIMP_LINE.fullmatch(line)) and max(levels := [*map(int, match.groups())]) < 256:
+            colours.append(f"#{bytes(levels).hex()}")
+        elif line.startswith("Name:"):
+            name = line.removeprefix("Name:").strip()
+        elif not NO_COLOUR.fullmatch(line) or (_suffix(path) == ".hex" and re.match(r"#\w", line)):
+            example = "141e46" if _suffix(path) == ".hex" else "20 30 70 Navy"
+            raise Problem(f"{path}: line {number} is no colour. Write one in each line, like {example}.")
+    if not 0 < len(colours := list(dict.fromkeys(colours))) <= MAX_COLOURS:
+        raise Problem(f"{path} holds {len(colours)} colours. A palette needs 1 to {MAX_COLOURS}.")
+    return Palette(name=name, colours=tuple(colours))
 
 
 def _along(ramp: Sequence[str], chance: random.Random) -> list[str]:

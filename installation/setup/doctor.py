@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from installation import clock, tomlfile
+from installation import clock
 from installation.archive.folder import ROOM_FOR_TRACKS, Archive
 from installation.archive.tenancy import is_locked
 from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
@@ -30,7 +30,7 @@ from installation.render.screen import Headless
 from installation.render.window import Window, has_display, monitor_sizes
 from installation.scene import styles
 from installation.scene.days import date_of
-from installation.scene.palettes import Palette, palette_files, palette_folder
+from installation.scene.palettes import palette_files, palette_folder, read_palette
 from installation.setup.network import gige_findings
 from installation.setup.snapshot import one_picture
 from installation.sources.opening import is_live
@@ -172,10 +172,10 @@ class Doctor:
 
     def _palettes(self) -> Findings:
         folder = palette_folder(self._site)
-        paths, readable = palette_files(folder), 0
+        paths, readable = palette_files(folder).values(), 0
         for path in paths:
             try:
-                palette = tomlfile.read(Palette, path)
+                palette = read_palette(path)
             except Problem as problem:
                 yield "FAIL", str(problem)
                 continue

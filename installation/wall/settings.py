@@ -6,11 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from installation import tomlfile
 from installation.config import Site, load_site, names_a_file
 from installation.errors import Problem
 from installation.files import shipped
-from installation.scene.palettes import Palette, palette_files, palette_folder, read_palettes
+from installation.scene.palettes import Palette, palette_files, palette_folder, read_palette, read_palettes
 from installation.wall.check import check_site
 from installation.wall.faults import Fault
 from installation.wall.tracked import Sensors
@@ -70,13 +69,13 @@ class SettingsFiles:
             log.warning("%s", notice.detail, extra={"fault": notice})
 
     def _offer(self, site: Site) -> None:
-        notices, paths = [], []
+        notices, paths = [], {}
         with suppress(Problem):  # a folder that has gone is the site's fault, and its palettes stay in use
             paths = palette_files(palette_folder(site))
-            self._good = {path.stem: self._good[path.stem] for path in paths if path.stem in self._good}
-        for path in paths:
+            self._good = {key: self._good[key] for key in paths if key in self._good}
+        for key, path in paths.items():
             try:
-                self._good[path.stem] = tomlfile.read(Palette, path)
+                self._good[key] = read_palette(path)
             except Problem as problem:
                 notices.append(Fault("palette", path.name, str(problem)))
         if _read_at_start(site) != _read_at_start(self._first):

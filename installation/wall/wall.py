@@ -1,6 +1,6 @@
 """The wall's parts together, as the main loop, the web page and the watchdog see them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from installation.archive.recorder import Recorder
 from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
+from installation.scene.palettes import Palette
 from installation.simulator import with_demo_calibration
 from installation.tracking.sensor_model import Disagreement
 from installation.wall.alerts import send_test
@@ -69,6 +70,10 @@ class RunningWall:
     @property
     def site(self) -> Site:
         return self.pipeline.settings.site
+
+    @property
+    def palettes(self) -> Mapping[str, Palette]:
+        return self.pipeline.settings.palettes
 
     @property
     def style(self) -> DayStyle:

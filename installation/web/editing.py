@@ -22,9 +22,9 @@ from installation.files import replacing
 from installation.tomlfile import T
 from installation.values import parse_colour
 
-Changes = Mapping[str, Any]  # a mapping changes a table, None removes a key, and anything else is the key's new value
+Edits = Mapping[str, Any]  # a mapping changes a table, None removes a key, and anything else is the key's new value
 
-_parsed = lru_cache(maxsize=64)(tomlfile.parse)  # most requests read the site and every palette, unchanged
+_parsed = lru_cache(maxsize=64)(tomlfile.parse)  # most requests read the site, unchanged
 _saving = threading.Lock()  # or two curators could both find the file unchanged
 
 
@@ -33,26 +33,23 @@ class Entries(dict[str, Mapping[str, Any] | None]):
 
 
 class ChangedMeanwhile(Problem):
-    def __init__(self, path: Path) -> None:
-        super().__init__(f"{path.name} has been changed since this page loaded it, so nothing was saved.")
+    def __init__(self, what_happened: str) -> None:
+        super().__init__(f"{what_happened}, so nothing was saved.")
 
 
 class EditedFile(Generic[T]):
-    """A file as it is now. `version` is the one that the editor started from, if that matters."""
+    """A file as it is now."""
 
-    def __init__(self, kind: type[T], path: Path, version: str | None = None) -> None:
+    def __init__(self, kind: type[T], path: Path) -> None:
         self._kind, self.path = kind, path
         self.text = tomlfile.read_text(path)
-        self.version = hashlib.sha256(self.text.encode()).hexdigest()
-        if version not in (None, self.version):
-            raise ChangedMeanwhile(path)
 
-    def content(self, changes: Changes | None = None) -> T:
+    def content(self, changes: Edits | None = None) -> T:
         """What the file holds, or would hold with `changes`."""
         content = cast(T, _parsed(self._kind, self.text, self.path))
         return tried(self._kind, self.text, changes, self.path) if changes else content
 
-    def save(self, changes: Changes) -> None:
+    def save(self, changes: Edits) -> None:
         self.content(changes)
         target = self.path.resolve()  # a link stays a link
         with _saving, replacing(target) as draft:
@@ -64,10 +61,14 @@ class EditedFile(Generic[T]):
             encoding = "utf-8-sig" if saved.startswith(codecs.BOM_UTF8) else "utf-8"
             draft.write_text(revised(self.text, changes), encoding, newline="\r\n" if b"\r\n" in saved else "\n")
             if tomlfile.read_text(target) != self.text:
-                raise ChangedMeanwhile(self.path)
+                raise ChangedMeanwhile(f"{self.path.name} was changed in this very moment")
 
 
-def tried(kind: type[T], text: str, changes: Changes, path: Path) -> T:
+def version_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def tried(kind: type[T], text: str, changes: Edits, path: Path) -> T:
     """`text` with `changes`. A mistake is then in the changes, so it is not blamed on the file."""
     try:
         return tomlfile.parse(kind, revised(text, changes), path)
@@ -75,7 +76,7 @@ def tried(kind: type[T], text: str, changes: Changes, path: Path) -> T:
         raise Problem(str(problem).removeprefix(f"{path}: ")) from None
 
 
-def revised(text: str, changes: Changes) -> str:
+def revised(text: str, changes: Edits) -> str:
     try:
         document = tomlkit.parse(text)
         _apply(document, changes)
@@ -84,7 +85,7 @@ def revised(text: str, changes: Changes) -> str:
         raise Problem(f"That cannot be saved: {error}.") from None
 
 
-def _apply(table: MutableMapping[str, Any], changes: Changes) -> None:
+def _apply(table: MutableMapping[str, Any], changes: Edits) -> None:
     for name, value in changes.items():
         key = next((key for key in table if key.lower() == name.lower()), name)
         old = table.get(key)

@@ -1,11 +1,12 @@
 """What the web page needs from the running wall."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol
 
 from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
+from installation.scene.palettes import Palette
 from installation.tracking.sensor_model import Disagreement
 
 Stage = Literal["camera", "foreground", "sun", "people", "tracks"]
@@ -17,6 +18,10 @@ class Wall(Protocol):
     @property
     def site(self) -> Site:
         """The settings in force."""
+
+    @property
+    def palettes(self) -> Mapping[str, Palette]:
+        """Those from which the weeks draw. One whose file has a mistake stays as it last was."""
 
     @property
     def style(self) -> DayStyle:

@@ -13,9 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 
 from installation.archive.folder import Archive
 from installation.config import WebSettings, load_site
+from installation.files import shipped
 from installation.geometry.rig import Rig
 from installation.model import Day, Drawing, Floor, Track, Verdict
 from installation.scene.days import start_of
+from installation.scene.palettes import read_palettes
 from installation.scene.styles import Stylist
 from installation.setup import site_folder
 from installation.simulator import Atrium, with_demo_calibration
@@ -154,6 +156,10 @@ class StandIn:
     visitors: tuple = ()
     disagreements: tuple = ()
     floor: Floor = field(default_factory=lambda: Floor.around([]))
+
+    @property
+    def palettes(self):
+        return read_palettes(shipped("palettes"))
 
     @property
     def now(self):

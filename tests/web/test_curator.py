@@ -182,7 +182,7 @@ def test_colours_are_pinned_to_a_date_and_unpinned(restored, enter):
     panel.get_by_label("Ink colour, typed").fill("#222")
     expect(panel.locator(".warnings")).to_contain_text("contrast of only 1.3:1")
     panel.get_by_label("Ink colour, typed").fill("white")
-    panel.get_by_role("button", name="Pin these colours").press("Enter")
+    panel.get_by_role("button", name="Pin this date").press("Enter")
     expect(panel.locator("#pins")).to_contain_text(MARKUP)
     until(lambda: shows(wall.live()[0, 0], "black"))
 
@@ -207,10 +207,10 @@ def test_lines_are_set_by_keyboard_and_a_hand_edit_is_not_overwritten(restored, 
     assert (wall.site.display.fade, wall.site.display.highlight, wall.site.drawings.keenness) == (10, "off", 0.45)
 
     by_hand = wall.site_file.read_text().replace("monday_width = 120", "monday_width = 7")
-    save(wall.site_file, by_hand.encode())
     panel.get_by_role("slider", name="Monday").press("Home")
+    save(wall.site_file, by_hand.encode())
     panel.get_by_role("button", name="Save lines").press("Enter")
-    expect(page.locator("#notice")).to_contain_text("site.toml has been changed since")
+    expect(page.locator("#notice")).to_contain_text("Someone else has changed the setting “Monday's width”")
     assert wall.site_file.read_text() == by_hand
     page.get_by_role("button", name="Load the new version").press("Enter")
     expect(panel.get_by_role("slider", name="Monday")).to_have_value("7")

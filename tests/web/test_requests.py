@@ -15,19 +15,18 @@ from tests.support.web import Client
 PALETTE = {"name": "Ours", "colours": ["navy", "gold"]}
 
 
-def version(served):
-    return served.console.get("/api/settings").json["version"]
-
-
 def change(served, changes):
-    return served.console.send("PATCH", "/api/settings", {"version": version(served), "changes": changes})
+    seen = served.console.get("/api/settings").json["values"]
+    return served.console.send("PATCH", "/api/settings", {"seen": seen, "changes": changes})
 
 
 def test_every_request_of_the_console_needs_the_secret(served):
     before, routes = served.files(), Console(served.wall, served.archive, None, None, None).routes()
     assert len(routes) > 15
     for route in routes:
-        path = route.path_format.format(date=served.today, track=1, file="ember", stage="camera", name="camera")
+        path = route.path_format.format(
+            date=served.today, track=1, index=0, file="ember", stage="camera", name="camera"
+        )
         for method in route.methods:
             assert served.public.send(method, path, {}).status == 401, path
             assert Client(served.address, served.secret[:-1]).send(method, path, {}).status == 401, path
@@ -109,7 +108,7 @@ def test_nothing_but_published_files_can_be_reached(served):
 
 
 def test_bad_requests_are_refused_in_words_and_change_nothing(served):
-    before, now = served.files(), version(served)
+    before = served.files()
     bad_changes = [
         ({"display": {"fade": 0}}, "display.fade"),
         ({"display": {"rotate": 45}}, "display.rotate"),
@@ -117,14 +116,16 @@ def test_bad_requests_are_refused_in_words_and_change_nothing(served):
         ({"display": {"fullscreen": False}}, "cannot change display.fullscreen"),
         ({"web": {"secret_file": "site.toml"}}, "unknown setting 'web'"),
         ({"pins": {"2027-06-01": {"ink": "bluish"}}}, "not a colour"),
+        ({"pins": {"2027-05-12": {"ink": "red"}}}, "12 May 2027 is over"),
+        ({"hours": {"monday": "sometimes"}}, "no opening time"),
         ({"pins": {"0001-01-01": {"ink": "red"}}}, "1971"),
     ]
     requests = [
-        *(("PATCH /api/settings", {"version": now, "changes": bad}, 422, why) for bad, why in bad_changes),
-        ("PATCH /api/settings", {"version": "old", "changes": {"display": {"fade": 2}}}, 409, "has been changed"),
+        *(("PATCH /api/settings", {"changes": bad}, 422, why) for bad, why in bad_changes),
+        ("PATCH /api/settings", {"seen": {"display": {"fade": 3}}, "changes": {"display": {"fade": 2}}}, 409, "ink"),
         ("PATCH /api/settings", b"{", 422, "not JSON"),
         ("PATCH /api/settings", b"[" * 50_000, 422, "not JSON"),
-        ("PUT /api/palettes/ember", {"version": "old", "palette": PALETTE}, 409, "ember.toml has been changed"),
+        ("PUT /api/palettes/ember", {"version": "old", "palette": PALETTE}, 409, "has changed Ember"),
         ("POST /api/palettes", {"palette": {"name": "None"}}, 422, "give either a list"),
         ("POST /api/palettes", {"palette": {**PALETTE, "name": "Ember"}}, 422, "another name"),
         ("DELETE /api/retired/ember.toml", None, 404, "not among the retired"),
@@ -133,7 +134,10 @@ def test_bad_requests_are_refused_in_words_and_change_nothing(served):
         (f"PUT /api/days/{served.today}/withdrawn/x", None, 404, "Not Found"),
         ("PUT /api/days/2020-01-01/withdrawn/1", None, 404, "no record"),
         (f"GET /api/days/{served.today}/tracks?page=-1", None, 422, "page: it must be 0 or more."),
-        ("DELETE /api/clears", None, 422, "nothing to undo"),
+        ("DELETE /api/clears", {}, 422, "missing"),
+        (f"PUT /api/days/{served.today}/approved/2/0", None, 422, "no such drawing"),
+        (f"POST /api/days/{served.today}/spans", {"start": "noon"}, 422, "like 14:30"),
+        (f"POST /api/days/{served.today}/spans", {"start": "12:00", "end": "11:00"}, 422, "not later"),
         ("GET /api/clears", None, 405, "Not Allowed"),
         ("GET /api/camera/x-ray", None, 404, "The stages are"),
     ]

@@ -54,7 +54,7 @@ def test_without_a_site_the_secret_is_printed_and_settings_can_be_tried_but_not_
         floor = {"points": square, "distances": [5, 5, 5, 5, None, None], "area": square, "masks": [square[:3]]}
         assert console.send("POST", "/api/floor/grid", floor).status == 200
         for refused in (
-            console.send("PATCH", "/api/settings", {"version": "", "changes": changes}),
+            console.send("PATCH", "/api/settings", {"changes": changes}),
             console.send("POST", "/api/palettes", {"palette": {"name": "Ours", "colours": ["red"]}}),
         ):
             assert refused.status == 422

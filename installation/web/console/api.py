@@ -1,6 +1,5 @@
 """The console's requests. None of them is answered without the secret."""
 
-import datetime as dt
 import inspect
 from collections.abc import Callable
 from functools import partial
@@ -13,16 +12,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from installation.archive.folder import Archive
-from installation.files import shipped
-from installation.scene.palettes import read_palettes
 from installation.tomlfile import Table
 from installation.web.console import week
 from installation.web.console.cameras import CameraList, DeviceEdit, NewCamera, Which
 from installation.web.console.floor import FloorDraft, FloorEdit, FloorTools, Marked
+from installation.web.console.moderation import BeforeWipe, KnownSpan, Moderator, TypedSpan, Wipe
 from installation.web.console.palettes import NewPalette, PaletteEdit, Palettes, PaletteVersion
 from installation.web.console.plan import AreaEdit, FloorPlan
-from installation.web.console.settings import Settings, SiteEdit
-from installation.web.console.tracks import Search, find_tracks
+from installation.web.console.settings import SiteEdit, SiteEditor
+from installation.web.console.tracks import Search
 from installation.web.job_queues import JobQueue
 from installation.web.secret import Secret
 from installation.web.validation import validated
@@ -32,13 +30,15 @@ from installation.web.wall import Wall
 class Console:
     def __init__(self, wall: Wall, archive: Archive, site_file: Path | None, secret: Secret, queue: JobQueue) -> None:
         self._wall, self._archive, self._secret, self._queue = wall, archive, secret, queue
-        self._settings = Settings(wall, site_file)
+        self._settings = SiteEditor(wall, site_file)
         self._palettes = Palettes(wall, self._settings)
         self._cameras = CameraList(wall, self._settings, site_file)
 
     def routes(self) -> list[Route]:
         settings, palettes, cameras, route = self._settings, self._palettes, self._cameras, self._route
         floor, plan = FloorTools(self._wall, cameras), FloorPlan(self._wall, cameras)
+        moderator = Moderator(self._wall, self._archive, self._queue)
+        hold_back = partial(self._archive.approve, undo=True)
         return [
             route("GET /settings", settings.show),
             route("PATCH /settings", settings.save, SiteEdit),
@@ -48,11 +48,17 @@ class Console:
             route("DELETE /palettes/{file}", palettes.retire, PaletteVersion),
             route("DELETE /retired/{file}", palettes.bring_back),
             route("POST /week", self._week, week.WeekDraft),
-            route("GET /days/{date:date}/tracks", self._tracks, Search),
+            route("GET /queue", moderator.waiting),
+            route("GET /days/{date:date}/tracks", moderator.tracks, Search),
             route("PUT /days/{date:date}/withdrawn/{track:number}", self._archive.withdraw),
             route("DELETE /days/{date:date}/withdrawn/{track:number}", partial(self._archive.withdraw, undo=True)),
-            route("POST /clears", self._clear),
-            route("DELETE /clears", self._undo_clear),
+            route("PUT /days/{date:date}/approved/{track:number}/{index:number}", self._archive.approve),
+            route("DELETE /days/{date:date}/approved/{track:number}/{index:number}", hold_back),
+            route("POST /days/{date:date}/spans", moderator.withdraw_span, TypedSpan),
+            route("DELETE /days/{date:date}/spans", moderator.undo_span, KnownSpan),
+            route("POST /clears", moderator.clear),
+            route("DELETE /clears", moderator.undo_clear, Wipe),
+            route("POST /clears/spans", moderator.withdraw_before_wipe, BeforeWipe),
             route("GET /cameras", cameras.show),
             route("POST /cameras", cameras.add, NewCamera),
             route("PATCH /cameras/{name}", cameras.set_device, DeviceEdit),
@@ -88,9 +94,8 @@ class Console:
 
     async def _week(self, draft: week.WeekDraft) -> dict[str, Any]:
         def plan() -> week.Week:
-            site = self._settings.with_changes(self._settings.allowed(draft.changes))
-            palettes = self._palettes.readable() or read_palettes(shipped("palettes"))  # as the wall does
-            return week.plan_week(draft, site, palettes, self._archive, self._wall.style.date)
+            site = self._settings.with_changes(draft.changes.edits())
+            return week.plan_week(draft, site, self._palettes.in_use(), self._archive, self._wall.style.date)
 
         planned = await run_in_threadpool(plan)
         if draft.pictures:
@@ -99,19 +104,3 @@ class Console:
             for day, picture in zip(planned.words["days"], pictures, strict=True):
                 day["picture"] = picture
         return planned.words
-
-    async def _tracks(self, date: dt.date, search: Search) -> dict[str, Any]:
-        found = await self._queue.run(find_tracks, self._archive, self._wall.site, date, search)
-        return {**found, **self._today()}
-
-    def _clear(self) -> dict[str, Any]:
-        self._archive.clear(self._wall.style.date)
-        return self._today()
-
-    def _undo_clear(self) -> dict[str, Any]:
-        self._archive.undo_clear(self._wall.style.date)
-        return self._today()
-
-    def _today(self) -> dict[str, Any]:
-        today = self._wall.style.date
-        return {"today": str(today), "cleared": bool(self._archive.moderation(today).clears)}

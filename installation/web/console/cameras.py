@@ -13,7 +13,7 @@ from installation.geometry.lens import SUFFIXES
 from installation.simulator import with_demo_calibration
 from installation.tomlfile import Table
 from installation.web.camera_edits import CameraKeys, cameras_edit
-from installation.web.console.settings import Settings
+from installation.web.console.settings import SiteEditor
 from installation.web.wall import Wall
 
 # The console names no path outside the site's folder, and no address to listen on.
@@ -41,7 +41,7 @@ class DeviceEdit(Table):
 
 
 class CameraList:
-    def __init__(self, wall: Wall, settings: Settings, site_file: Path | None) -> None:
+    def __init__(self, wall: Wall, settings: SiteEditor, site_file: Path | None) -> None:
         self._wall, self._settings, self._site_file = wall, settings, site_file
 
     @property
@@ -89,12 +89,12 @@ class CameraList:
 
     def save(self, edits: CameraKeys, floor: dict[str, Any] | None = None) -> None:
         """Write these changes, if the wall could run on them."""
-        file = self._settings.file()
-        changes = cameras_edit(file.content(), file.text, edits) if edits else {}
-        if floor:
-            changes["floor"] = {**changes.get("floor", {}), **floor}
-        self._wall.check(file.content(changes))
-        file.save(changes)
+        with self._settings.saving:
+            file = self._settings.file()
+            changes = cameras_edit(file.content(), file.text, edits) if edits else {}
+            if floor:
+                changes["floor"] = {**changes.get("floor", {}), **floor}
+            self._settings.write(file, changes)
 
     def require_own_pictures(self) -> None:
         """What is marked on the demo's picture must not replace a real camera's calibration."""

@@ -1,19 +1,26 @@
 """Small pictures of a day's tracks, among which a curator finds the one to withdraw. This runs in a child process."""
 
 import datetime as dt
-from dataclasses import asdict
-from typing import Any, Literal
+from contextlib import suppress
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from installation.archive.folder import Archive
+from installation.archive.overview import Sketch
 from installation.config import Site
+from installation.errors import Problem
+from installation.export import day_files
 from installation.model import Day, Floats, Scene, Track, Verdict
 from installation.render.view import View
+from installation.scene.days import ONE_DAY
 from installation.tomlfile import Table
 
 TRACKS_A_PAGE = 24
+QUEUE_DAYS = 14  # older drawings are approved from their day's own list
+ABANDONED_SECONDS = 300  # a drawing that is unfinished for longer was cut off by a crash
 CARD, CARD_MARGIN = 200, 20
 MOST_POINTS = 400  # on a card
 SMALLEST_VIEW = 2.0  # metres across a card, so that someone who stands still does not look like a scribble
@@ -32,33 +39,76 @@ class Search(Table):
     aspect: float = Field(default=16 / 9, ge=0.01, le=100)
 
 
-def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search) -> dict[str, Any]:
-    day = archive.read(date)
-    wall = Scene(day.style, day.floor, rotate=site.display.rotate, mirror=site.display.mirror)
-    view = View(wall, (round(SIDE * search.aspect), SIDE))
-    found, first = _matching(day, view, search), search.page * TRACKS_A_PAGE
+class Found(NamedTuple):
+    """What gets a card: a track, or a drawing with the one or two tracks that walked it."""
+
+    part: Day  # the floor that they were measured on
+    tracks: list[Track]
+    sketch: Sketch | None = None
+
+
+def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search, now: float) -> dict[str, Any]:
+    day, unsaved = archive.read(date), archive.unsaved()
+    found = _drawings(day, archive.overview(date).drawings) if search.show == "drawings" else _tracks(day, site, search)
+    first, suffixes = search.page * TRACKS_A_PAGE, [name.partition(".")[2] for name in day_files.DOWNLOADS]
+    earlier = [f"tracks-floor{number}.{suffix}" for number in range(1, len(day.parts)) for suffix in suffixes]
     return {
-        "date": str(date),
-        "style": {**asdict(day.style), "date": str(date)},
-        "tracks": [_card(track, day, view, site.calendar.zone) for track in found[first : first + TRACKS_A_PAGE]],
+        "cards": [_card(each, site, now) for each in found[first : first + TRACKS_A_PAGE]],
         "more": len(found) > first + TRACKS_A_PAGE,
+        "unsaved": bool(unsaved and unsaved.date == date),
+        "downloads": [*day_files.DOWNLOADS, *earlier],
+        "spans": [
+            {"span": span, "words": " to ".join(_clock_time(t, site) for t in span)} for span in day.moderation.spans
+        ],
     }
 
 
-def _matching(day: Day, view: View, search: Search) -> list[Track]:
-    newest_first = sorted(day.tracks, key=lambda track: -track.t[-1])
-    drawn = {track_id for track_id, verdict in day.verdicts.items() if verdict.drawn}
+def find_waiting(archive: Archive, site: Site, today: dt.date, now: float) -> dict[str, Any]:
+    """The drawings that wait for approval. The newest come first, since their visitors may be waiting too."""
+    found: list[Found] = []
+    count = 0
+    for date in islice(archive.dates_before(today + ONE_DAY), QUEUE_DAYS):
+        with suppress(Problem):  # the wall's health reports a day that cannot be read
+            undecided = (each for each in archive.overview(date).drawings if not (each.approved or each.withdrawn))
+            waiting = [each for each in undecided if _is_final(each, now)]
+            count += len(waiting)
+            if waiting and len(found) < TRACKS_A_PAGE:
+                found += _drawings(archive.read(date), waiting)
+    return {"cards": [_card(each, site, now) for each in found[:TRACKS_A_PAGE]], "waiting": count}
+
+
+def _is_final(sketch: Sketch, now: float) -> bool:
+    """Only then can it be approved, or its walker could still add anything."""
+    return sketch.finished or now - sketch.t_end > ABANDONED_SECONDS
+
+
+def _drawings(day: Day, sketches: list[Sketch]) -> list[Found]:
+    walked = {track.id: (part, track) for part in day.parts for track in part.tracks}
+    stored = (sketch for sketch in reversed(sketches) if walked.keys() >= sketch.parts.keys())
+    return [Found(walked[each.track_id][0], [walked[id][1] for id in each.parts], each) for each in stored]
+
+
+def _tracks(day: Day, site: Site, search: Search) -> list[Found]:
+    parts = day.parts[-1:] if search.show == "near" else day.parts  # only the latest floor is on the wall
+    found = [Found(part, [track]) for part in parts for track in part.tracks]
+    found.sort(key=lambda each: -each.tracks[0].t[-1])
     match search.show:
-        case "drawings":
-            return [track for track in newest_first if track.id in drawn]
         case "winding":
-            return sorted((track for track in newest_first if track.id not in drawn), key=_turning, reverse=True)
+            drawn = {id for part in parts for id, verdict in part.verdicts.items() if verdict.drawn}
+            others = (each for each in found if each.tracks[0].id not in drawn)
+            return sorted(others, key=lambda each: _turning(each.tracks[0]), reverse=True)
         case "withdrawn":
-            return [track for track in newest_first if track.id in day.moderation.withdrawn]
+            return [each for each in found if each.tracks[0].id in day.moderation.withdrawn]
         case "near":  # the newest ink is the brightest, so it is most likely the one that was meant
+            view = _view(day, site, search.aspect)
             place = np.array(view.to_floor((search.x * view.size[0], search.y * view.size[1])))
-            return [track for track in newest_first if _distance(track.xy, place) * view.scale < REACH * SIDE]
-    return newest_first
+            return [each for each in found if _distance(each.tracks[0].xy, place) * view.scale < REACH * SIDE]
+    return found
+
+
+def _view(day: Day, site: Site, aspect: float) -> View:
+    wall = Scene(day.style, day.floor, rotate=site.display.rotate, mirror=site.display.mirror)
+    return View(wall, (round(SIDE * aspect), SIDE))
 
 
 def _turning(track: Track) -> float:
@@ -78,10 +128,15 @@ def _distance(xy: Floats, place: Floats) -> float:
     return float(np.abs(points + along * steps).min())
 
 
-def _card(track: Track, day: Day, view: View, zone: dt.tzinfo) -> dict[str, Any]:
-    drawings = day.verdicts.get(track.id, Verdict(track.id)).drawings
-    drawn = [piece for drawing in drawings if (piece := track.between(drawing.t_start, drawing.t_end))]
-    framed = view.to_canvas(np.concatenate([piece.xy for piece in drawn or [track]]))
+def _card(found: Found, site: Site, now: float) -> dict[str, Any]:
+    day, tracks, sketch = found
+    if sketch:
+        drawn = sketch.strokes({track.id: track for track in tracks})
+    else:
+        drawings = day.verdicts.get(tracks[0].id, Verdict(tracks[0].id)).drawings
+        drawn = [piece for drawing in drawings if (piece := tracks[0].between(drawing.t_start, drawing.t_end))]
+    view = _view(day, site, aspect=1)
+    framed = view.to_canvas(np.concatenate([piece.xy for piece in drawn or tracks]))
     centre = (framed.min(axis=0) + framed.max(axis=0)) / 2
     scale = (CARD - 2 * CARD_MARGIN) / max(np.ptp(framed, axis=0).max(), SMALLEST_VIEW * view.scale)
 
@@ -91,9 +146,17 @@ def _card(track: Track, day: Day, view: View, zone: dt.tzinfo) -> dict[str, Any]
         return "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in points.tolist())
 
     return {
-        "id": track.id,
-        "time": f"{dt.datetime.fromtimestamp(track.t[0], zone):%H:%M}",
-        "withdrawn": track.id in day.moderation.withdrawn,
-        "path": path(track),
+        "date": str(day.style.date),
+        "tracks": [track.id for track in tracks],
+        "index": sketch.index if sketch else None,
+        "time": _clock_time(sketch.t_start if sketch else tracks[0].t[0], site),
+        "withdrawn": all(track.id in day.moderation.withdrawn for track in tracks),
+        "approved": sketch.approved if sketch and site.web.approval and _is_final(sketch, now) else None,
+        "path": "".join(map(path, tracks)),
         "drawn_path": "".join(map(path, drawn)),
+        **{role: getattr(day.style, role) for role in ("background", "ink", "highlight")},
     }
+
+
+def _clock_time(t: float, site: Site) -> str:
+    return f"{dt.datetime.fromtimestamp(t, site.calendar.zone):%H:%M}"

@@ -41,17 +41,19 @@ class Week:
 
 
 def plan_week(draft: WeekDraft, site: Site, palettes: Mapping[str, Palette], archive: Archive, today: dt.date) -> Week:
-    """Monday and today keep the backgrounds that they really have, since saving changes no day before them."""
+    """Saving changes no day that is over, so those keep their look, and the first day after them its background."""
     saved = Stylist(site, palettes)
     drafted = Stylist(site, {"draft": draft.palette}) if draft.palette else saved
     monday = draft.date - draft.date.weekday() * ONE_DAY
     styles: list[DayStyle] = []
     for real in day_styles(saved, archive, monday, 7):
-        styles.append(drafted.style(real.date, real.background if real.date in (monday, today) else styles[-1].ink))
-    name = draft.palette.name if draft.palette else palettes[stem := saved.palette_of(monday)].name or stem
+        background = real.background if real.date <= max(monday, today) else styles[-1].ink
+        styles.append(real if real.date < today else drafted.style(real.date, background))
+    name = draft.palette.name if draft.palette else palettes[key := saved.palette_of(monday)].name or key
     labels = {date: pin.note or "Pinned" for date, pin in site.pins.items()}
+    labels |= {style.date: "Over" for style in styles if style.date < today}
     days = [{**vars(style), "date": str(style.date), "palette": labels.get(style.date, name)} for style in styles]
-    tried = filter(None, [draft.palette, *(site.pins.get(date) for date in draft.changes.pins or ())])
+    tried = filter(None, [draft.palette, *(site.pins.get(date) for date in draft.changes.pins)])
     return Week(site, styles, {"days": days, "warnings": [warning for each in tried for warning in warnings(each)]})
 
 

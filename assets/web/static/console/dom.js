@@ -69,3 +69,32 @@ export function tell(message, ...buttons) {
 }
 
 export const closeButton = () => smallButton("Close", () => tell(""));
+
+const DOUBLE_CLICK_MS = 400;
+
+/** Let a double click, a double tap or a held key press a button once, unless it is marked `data-repeats`. */
+export function pressButtonsOnce() {
+  const buttonOf = (event) => event.target.closest?.("button:not([data-repeats])");
+  function swallow(event) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+  addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && swallow(event), true);
+  addEventListener("click", (event) => {
+    const button = buttonOf(event);
+    if (!button || !event.detail) return; // `detail` counts the clicks of a mouse, and is 0 for a key
+    if (event.detail > 1 || button.ariaDisabled) return swallow(event);
+    button.ariaDisabled = true; // not every phone counts taps
+    setTimeout(() => (button.ariaDisabled = null), DOUBLE_CLICK_MS);
+  }, true);
+}
+
+export const longDate = (date) => dateInWords(date, { day: "numeric", month: "long", year: "numeric" });
+
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Replace an element's children only if `state` differs from last time, so that no button vanishes under a finger. */
+export function refill(element, state, children) {
+  if (element.shownState === (element.shownState = JSON.stringify(state))) return;
+  element.replaceChildren(...children());
+}

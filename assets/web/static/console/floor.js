@@ -4,7 +4,6 @@ import { whileShown } from "../repeat.js";
 import { action, call, request } from "./api.js";
 import { Board } from "./board.js";
 import { find, make, typedNumber } from "./dom.js";
-import { settings } from "./settings.js";
 
 const RENEW_SECONDS = 0.5;
 
@@ -145,7 +144,6 @@ async function submit(saving) {
   };
   if (saving) {
     adopt(await call("PUT", "floor", { version, ...draft }));
-    settings.version = (await call("GET", "settings")).version;
     return "The floor is saved.";
   }
   find("#fit").textContent = (await call("POST", "floor/check", draft)).fit;

@@ -1,14 +1,18 @@
 // The console's door, and moving between its panels.
 
-import { action, call, forgetSecret, hasSecret, keepSecret } from "./api.js";
+import { whileShown } from "../repeat.js";
+import { action, call, forgetSecret, hasSecret, keepSecret, lockEveryTab } from "./api.js";
 import { startCamera } from "./camera.js";
-import { find, tell } from "./dom.js";
+import { find, pressButtonsOnce, tell } from "./dom.js";
 import { startHealth } from "./health.js";
+import { startHours } from "./hours.js";
 import { startModeration } from "./moderation.js";
 import { startPalettes } from "./palettes.js";
 import { startPins } from "./pins.js";
-import { adopt, settingsForm } from "./settings.js";
+import { adopt, renewSettings, settingsForm } from "./settings.js";
 import { Week } from "./week.js";
+
+const RENEW_SECONDS = 3;
 
 const door = find("#door");
 const links = [...document.querySelectorAll(".masthead nav a")];
@@ -47,8 +51,9 @@ async function enter() {
   if (!started) {
     started = true;
     adopt(answer);
-    for (const start of [startModeration, startPins, startLines, startCamera, startHealth]) start();
+    for (const start of [startModeration, startPins, startLines, startHours, startCamera, startHealth]) start();
     await action(startPalettes)();
+    whileShown(find("#rooms"), RENEW_SECONDS, () => renewSettings().catch(() => {}));
   }
   showDoor(false);
   showPanel();
@@ -62,11 +67,9 @@ document.addEventListener("locked", () => {
   forgetSecret();
   showDoor(true);
 });
-find("#leave").addEventListener("click", () => {
-  forgetSecret();
-  location.reload();
-});
+find("#leave").addEventListener("click", lockEveryTab);
 addEventListener("hashchange", showPanel);
+pressButtonsOnce();
 
 if (hasSecret()) action(enter)();
 else showDoor(true);

@@ -1,12 +1,12 @@
-// Withdrawing tracks and clearing the wall.
+// Approving drawings, withdrawing tracks and clearing the wall.
 
 import { keepLive, whileShown } from "../repeat.js";
-import { action, call } from "./api.js";
-import { find, make } from "./dom.js";
-import { settings } from "./settings.js";
+import { action, call, request } from "./api.js";
+import { Cards } from "./cards.js";
+import { counted, find, make, refill, smallButton } from "./dom.js";
+import { followSettings, settings } from "./settings.js";
 
 const RENEW_SECONDS = 3;
-const STEADY_MS = 3000; // cards do not move under a hand that is reaching for one
 const NOTHING = {
   drawings: "No drawings on this day so far.",
   winding: "No other tracks on this day so far.",
@@ -17,14 +17,19 @@ const NOTHING = {
 
 const filter = find("#filter");
 const { show, date } = filter.elements;
-const list = find("#tracks");
+const tracks = new Cards(find("#tracks"));
+const queue = new Cards(find("#queue ul"));
 let page = 0;
 let near = {};
-let turn = 0;
-let reachedAt = -Infinity;
+let wipe = null; // the time of today's latest clearing
+let wipeChanges = 0;
 
 export function startModeration() {
-  date.value = date.max = settings.today;
+  followSettings(() => {
+    if (date.value === date.max) date.value = settings.today; // the morning has come
+    date.max = settings.today;
+    find("#queue").hidden = !settings.approval;
+  });
   keepLive(find("#live"));
   find("#live").addEventListener("click", action(({ target, offsetX, offsetY }) => {
     near = { x: offsetX / target.clientWidth, y: offsetY / target.clientHeight, aspect: target.clientWidth / target.clientHeight };
@@ -36,21 +41,42 @@ export function startModeration() {
   }));
   filter.addEventListener("input", action(() => turnTo(0)));
   filter.addEventListener("submit", action(() => turnTo(0)));
-  find("#previous-tracks").addEventListener("click", action(() => turnTo(page - 1)));
+  find("#previous-tracks").addEventListener("click", action(() => turnTo(Math.max(page - 1, 0))));
   find("#next-tracks").addEventListener("click", action(() => turnTo(page + 1)));
-  list.addEventListener("pointermove", ({ timeStamp }) => (reachedAt = timeStamp));
-  find("#clear").addEventListener("click", clearing("POST", "The wall is cleared."));
-  find("#unclear").addEventListener("click", clearing("DELETE", "The lines are back on the wall."));
-  whileShown(filter, RENEW_SECONDS, () => performance.now() - reachedAt > STEADY_MS && renew().catch(() => {}));
+  find("#clear").addEventListener("click", action(clear));
+  find("#unclear").addEventListener("click", action(undoClear));
+  for (const button of document.querySelectorAll("#after-clearing button")) {
+    button.addEventListener("click", action(() => withdrawSpan("clears/spans", { t: wipe, minutes: Number(button.value) })));
+  }
+  find("#span").addEventListener("submit", action(({ target: { elements } }) =>
+    withdrawSpan(`days/${date.value}/spans`, { start: elements.start.value, end: elements.end.value || null })));
+  find("#approve-all").addEventListener("click", action(async () => `${counted(await queue.approveAll(), "drawing")} approved.`));
+  whileShown(filter, RENEW_SECONDS, () => tracks.isSteady && renew(true).catch(() => {}));
+  whileShown(find("#queue"), RENEW_SECONDS, () => queue.isSteady && renewQueue().catch(() => {}));
 }
 
-function clearing(method, confirmation) {
-  return action(async () => {
-    const { cleared } = await call(method, "clears");
-    find("#clear").focus();
-    find("#unclear").hidden = !cleared;
-    return confirmation;
-  });
+async function clear() {
+  showWipe(await call("POST", "clears"), true);
+  return wipe === null ? "Nothing is drawn today yet." : "The wall is cleared.";
+}
+
+async function undoClear() {
+  showWipe(await call("DELETE", "clears", { t: wipe }), true);
+  find("#clear").focus();
+  await renew();
+  return wipe === null ? "The lines are back on the wall." : "That clearing is undone. An earlier one still stands.";
+}
+
+function showWipe(answer, ours = false) {
+  wipeChanges += ours;
+  wipe = answer.wipe;
+  find("#unclear").hidden = find("#after-clearing").hidden = wipe === null;
+}
+
+async function withdrawSpan(path, span) {
+  const count = await call("POST", path, span);
+  await renew();
+  return count ? `${counted(count, "track")} withdrawn.` : "Nobody was on the floor then.";
 }
 
 function turnTo(number) {
@@ -58,56 +84,50 @@ function turnTo(number) {
   return renew();
 }
 
-async function renew() {
+async function renew(unasked = false) {
   if (!date.validity.valid) return;
-  const mine = (turn += 1);
+  const [chosen, changesBefore] = [date.value, wipeChanges];
   const query = new URLSearchParams({ show: show.value, page, ...(show.value === "near" ? near : {}) });
-  const day = await call("GET", `days/${date.value}/tracks?${query}`).catch((error) => {
+  const ask = () => call("GET", `days/${chosen}/tracks?${query}`).catch((error) => {
     if (error.status !== 404) throw error;
-    return { tracks: [], today: date.max, absent: error.message }; // the cards of another day must not stay
+    return { cards: [], spans: [], downloads: [], absent: error.message }; // the cards of another day must not stay
   });
-  if (mine !== turn) return;
-  const morningHasCome = date.value === date.max && day.today !== date.max;
-  date.max = day.today;
-  if (morningHasCome) return void (date.value = day.today);
-  place(day.tracks.map((track) => card(day, track)));
-  find("#no-tracks").hidden = day.tracks.length > 0;
+  const day = await tracks.renew(ask, unasked);
+  if (!day) return;
+  find("#no-tracks").hidden = day.cards.length > 0;
   find("#no-tracks").textContent = day.absent ?? NOTHING[show.value];
+  find("#unsaved").hidden = !day.unsaved;
   find("#previous-tracks").hidden = page === 0;
   find("#next-tracks").hidden = !day.more;
-  if (!day.absent) find("#unclear").hidden = !day.cleared;
+  refill(find("#spans"), day.spans, () => day.spans.map((span) => spanRow(chosen, span)));
+  refill(find("#downloads"), [chosen, day.downloads], () => day.downloads.map((name) => downloadButton(chosen, name)));
+  if (!day.absent && wipeChanges === changesBefore) showWipe(day);
 }
 
-function place(cards) {
-  const focused = document.activeElement.closest("#tracks li")?.id;
-  if (cards.map((each) => each.outerHTML).join("") === list.innerHTML) return;
-  list.replaceChildren(...cards);
-  if (focused) (find(`#${focused} button`) ?? find(":checked", filter)).focus({ preventScroll: true });
+async function renewQueue() {
+  const answer = await queue.renew(() => call("GET", "queue"), true);
+  if (!answer) return;
+  find("#queue h2").textContent = answer.waiting ? `${counted(answer.waiting, "drawing")} to approve` : "No drawing is waiting";
+  find("#approve-all").hidden = answer.cards.length < 2;
 }
 
-function card({ date: day, style }, track) {
-  const stroke = (d, colour, width) => make("path", { d, stroke: colour, "stroke-width": width });
-  const picture = make(
-    "svg",
-    { viewBox: "0 0 200 200", role: "img", "aria-label": `Track ${track.id}`, style: `background:${style.background}` },
-    stroke(track.path, style.ink, 1.5),
-    stroke(track.drawn_path, style.highlight, 3),
-  );
-  const button = make("button", { type: "button", class: "small" });
-  const caption = make("figcaption", {}, make("time", {}, track.time), button);
-  const item = make("li", { id: `track-${day}-${track.id}` }, make("figure", {}, picture, caption));
-  function mark() {
-    item.className = track.withdrawn ? "withdrawn" : "";
-    button.textContent = track.withdrawn ? "Undo" : "Withdraw";
-    button.ariaLabel = `${track.withdrawn ? "Undo withdrawing" : "Withdraw"} track ${track.id} of ${track.time}`;
-  }
-  button.addEventListener("click", action(async () => {
-    await call(track.withdrawn ? "DELETE" : "PUT", `days/${day}/withdrawn/${track.id}`);
-    turn += 1; // a list that was asked for earlier is out of date
-    track.withdrawn = !track.withdrawn;
-    mark();
-    return track.withdrawn ? "The track is withdrawn." : "The track is back.";
+function spanRow(day, { span, words }) {
+  const click = action(async () => {
+    await call("DELETE", `days/${day}/spans`, { span });
+    await renew();
+    return `The tracks from ${words} are back, but for any that were also withdrawn otherwise.`;
+  });
+  const undo = make("button", { type: "button", class: "small", "aria-label": `Undo withdrawing ${words}`, click }, "Undo");
+  return make("li", {}, make("span", {}, `Everyone from ${words}`), undo);
+}
+
+/** A link cannot send the secret, so the file is fetched first. */
+function downloadButton(day, name) {
+  return smallButton(name, action(async () => {
+    const response = await request("GET", `day/${day}/${name}`);
+    if (!response.ok) throw new Error(`The wall cannot make ${name} just now. The Health tab may say why.`);
+    const link = make("a", { href: URL.createObjectURL(await response.blob()), download: `${day}-${name}` });
+    link.click();
+    URL.revokeObjectURL(link.href);
   }));
-  mark();
-  return item;
 }

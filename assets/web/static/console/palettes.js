@@ -1,10 +1,11 @@
 // The shelf of palettes, and the editor of one of them.
 
-import { action, call } from "./api.js";
-import { closeButton, find, make, ribbon, smallButton, swatch, swatchColour, tell } from "./dom.js";
-import { adopt, settings } from "./settings.js";
+import { whileShown } from "../repeat.js";
+import { action, call, onConflict } from "./api.js";
+import { closeButton, find, make, refill, ribbon, smallButton, swatch, swatchColour, tell } from "./dom.js";
 import { Week } from "./week.js";
 
+const RENEW_SECONDS = 3;
 const LISTS = {
   colours: "Inks",
   dark: "Dark inks are mixed along",
@@ -13,60 +14,101 @@ const LISTS = {
 };
 
 const form = find("#palette");
-const edited = new Map(); // unsaved work by file, so that looking at another palette loses nothing
+// Unsaved work by file, with the version that it started from. Looking at another palette loses nothing.
+const edited = new Map();
+const inksOf = (palette) => [...palette.colours, ...Object.values(palette.recipe ?? {}).flat()];
 let chosen;
 let week;
+let changes = 0; // made by this console
 
 export async function startPalettes() {
   week = new Week(find("#colours-panel"), () => ({ palette: draft() }));
   form.addEventListener("input", changed);
-  form.addEventListener("submit", action(({ submitter }) => submit(submitter.name)));
-  fillShelf(await call("GET", "palettes"));
+  form.addEventListener("submit", action(({ submitter }) => ({ save, copy, retire })[submitter.name]()));
+  await renew();
+  whileShown(form, RENEW_SECONDS, () => renew().catch(() => {}));
 }
 
-async function submit(how) {
-  const { file, version } = chosen;
-  const palette = draft();
-  const path = `palettes/${encodeURIComponent(file)}`;
-  const siteVersion = settings.version;
-  const answer = await {
-    save: () => call("PUT", path, { version, palette }),
-    copy: () => call("POST", "palettes", { palette }),
-    retire: () => call("DELETE", path, { version }),
-  }[how]();
-  // The first save gives a site its own palette folder, which changes the site file.
-  if (answer.site_versions[0] === siteVersion) adopt({ version: answer.site_versions[1] });
+async function renew() {
+  const before = changes;
+  const answer = await call("GET", "palettes");
+  if (changes === before) fillShelf(answer);
+}
+
+/** Send a change, after which the unsaved work on `file` is done with. */
+async function change(method, path, body, file) {
+  const load = smallButton("Load the new version", action(async () => {
+    edited.delete(file);
+    fillShelf({ ...(await call("GET", "palettes")), saved: file });
+    return "The new version is loaded.";
+  }));
+  const answer = await call(method, path, body).catch(onConflict(load));
+  changes += 1;
   edited.delete(file);
   fillShelf(answer);
-  if (how !== "retire") return `${palette.name} is saved. The wall uses it in the weeks that draw it.`;
-  const undo = action(async () => {
-    fillShelf(await call("DELETE", `retired/${encodeURIComponent(answer.retired)}`));
-    find("#shelf :checked").focus();
-    return `${palette.name} is back.`;
-  });
-  tell(`${palette.name} is retired.`, smallButton("Undo", undo), closeButton());
+  return answer;
 }
 
-function fillShelf({ palettes, this_week, saved }) {
-  const wanted = palettes.find(({ file }) => file === (saved ?? this_week)) ?? palettes[0];
-  find("#shelf > div").replaceChildren(
-    ...palettes.map((entry) =>
-      make(
-        "label",
-        {},
-        make("input", { type: "radio", name: "palette", checked: entry === wanted, change: () => choose(entry) }),
-        entry.palette.name,
-        entry.file === this_week ? make("small", {}, " this week") : "",
-        ribbon([...entry.palette.colours, ...Object.values(entry.palette.recipe ?? {}).flat()]),
-      ),
-    ),
-  );
-  choose(wanted);
+const address = (file) => `palettes/${encodeURIComponent(file)}`;
+
+async function save() {
+  const { file, version } = chosen;
+  const palette = draft();
+  await change("PUT", address(file), { version, palette }, file);
+  return `${palette.name} is saved. The wall uses it in the weeks that draw it.`;
+}
+
+async function copy() {
+  const palette = draft();
+  await change("POST", "palettes", { palette }, chosen.file);
+  return `${palette.name} is saved as a new palette.`;
+}
+
+async function retire() {
+  const { file, version, palette } = chosen;
+  const { just_retired } = await change("DELETE", address(file), { version }, file);
+  find("#shelf :checked").focus(); // away from Retire, which now stands under another palette
+  tell(`${palette.name} is retired.`, smallButton("Undo", bringingBack(just_retired, palette.name)), closeButton());
+}
+
+function bringingBack(file, name) {
+  return action(async () => {
+    await change("DELETE", `retired/${encodeURIComponent(file)}`);
+    find("#shelf :checked").focus();
+    return `${name} is back.`;
+  });
+}
+
+function fillShelf({ palettes, retired, this_week, saved }) {
+  const named = (wanted) => palettes.find(({ file }) => file === wanted);
+  // Unsaved work stays in view even if someone else retires its palette, so that it can be saved as a new one.
+  const kept = edited.has(chosen?.file) ? chosen : undefined;
+  const wanted = named(saved) ?? named(chosen?.file) ?? kept ?? named(this_week) ?? palettes[0];
+  const focused = find("#shelf").contains(document.activeElement);
+  refill(find("#shelf > div"), [palettes, this_week], () => palettes.map((entry) => shelved(entry, entry.file === this_week)));
+  for (const radio of document.querySelectorAll("#shelf input")) radio.checked = radio.value === wanted.file;
+  if (focused) find("#shelf :checked")?.focus({ preventScroll: true });
+  refill(find("#retired ul"), retired, () => retired.map(retiredRow));
+  find("#retired").hidden = !retired.length;
+  if (saved || wanted.file !== chosen?.file || (wanted.version !== chosen.version && !kept)) choose(wanted);
+}
+
+function shelved(entry, isThisWeek) {
+  const radio = make("input", { type: "radio", name: "palette", value: entry.file, change: () => choose(entry) });
+  const notes = [entry.twin, isThisWeek && "this week", entry.problem && "has a mistake"].filter(Boolean);
+  return make("label", {}, radio, entry.palette.name, ...notes.map((note) => make("small", {}, ` ${note}`)), ribbon(inksOf(entry.palette)));
+}
+
+function retiredRow({ file, palette }) {
+  const click = bringingBack(file, palette.name);
+  const button = make("button", { type: "button", class: "small", "aria-label": `Bring back ${palette.name}`, click }, "Bring back");
+  return make("li", {}, make("span", {}, palette.name), button, ribbon(inksOf(palette)));
 }
 
 function choose(entry) {
-  chosen = entry;
-  const { name, colours, recipe, highlights } = edited.get(entry.file) ?? entry.palette;
+  const work = edited.get(entry.file);
+  chosen = work?.from ?? entry;
+  const { name, colours, recipe, highlights } = work?.palette ?? entry.palette;
   find("#palette-problem").hidden = !entry.problem;
   find("#palette-problem").textContent = entry.problem;
   form.elements.name.value = name;
@@ -100,7 +142,7 @@ function colourList(key, colours) {
   return make("fieldset", { "data-list": key }, make("legend", {}, LISTS[key]), swatches);
 }
 
-function draft() {
+function typed() {
   const listed = (key) => [...form.querySelectorAll(`[data-list=${key}] .swatch`)].map(swatchColour);
   const inks = chosen.palette.recipe
     ? { recipe: { dark: listed("dark"), light: listed("light") } }
@@ -108,7 +150,16 @@ function draft() {
   return { name: form.elements.name.value, highlights: listed("highlights"), ...inks };
 }
 
+function draft() {
+  const palette = typed();
+  if (palette.colours?.length === 0) throw new Error("Add at least one ink.");
+  if (Object.values(palette.recipe ?? {}).some((ramp) => ramp.length < 2)) {
+    throw new Error("Inks are mixed along two colours or more. Add one.");
+  }
+  return palette;
+}
+
 function changed() {
-  edited.set(chosen.file, draft());
+  edited.set(chosen.file, { from: chosen, palette: typed() });
   week.renew();
 }

@@ -1,14 +1,16 @@
 // A week as it would look with unsaved changes: its colours at once, and then drawn on real tracks.
 
 import { call } from "./api.js";
-import { dateInWords, find, listTexts, make, smallButton } from "./dom.js";
-import { settings } from "./settings.js";
+import { dateInWords, find, listTexts, make } from "./dom.js";
+import { followSettings, settings } from "./settings.js";
 
 const COLOURS_AFTER_MS = 150;
 const PICTURES_AFTER_MS = 600; // once the hand has come to rest
 
 export class Week {
   #timer;
+  #today;
+  #settings;
   #turn = 0;
   #drawing = Promise.resolve();
 
@@ -20,12 +22,18 @@ export class Week {
     this.date = make("input", { type: "date", value: settings.today, min: "1971-01-01", max: "2998-12-31", input });
     this.days = make("ul", { class: "days" });
     this.state = make("p", { class: "note", role: "status" });
-    const step = (label, days) => smallButton(label, () => this.#step(days));
+    const step = (label, days) =>
+      make("button", { type: "button", class: "small", "data-repeats": "", click: () => this.#step(days) }, label);
     const chooser = make("label", { class: "inline" }, make("span", { class: "unseen" }, "Week of"), this.date);
     const heading = make("div", {}, make("h2", {}, "How the week would look"), this.state);
     const controls = make("div", { class: "inline" }, step("Earlier", -7), chooser, step("Later", 7));
     find(".week", panel).append(make("div", { class: "toolbar" }, heading, controls), this.days);
     panel.addEventListener("panelchange", input);
+    followSettings(() => {
+      if (this.date.value === this.#today) this.date.value = settings.today;
+      this.#today = settings.today;
+      if (this.#settings !== (this.#settings = JSON.stringify(settings))) this.renew();
+    });
   }
 
   renew() {
