@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -35,7 +35,7 @@ from tests.support.web import Client, starting_at, store_day
 TODAY = dt.date(2037, 1, 8)
 # The routines would spend the run on the film of a later day, or on learning from a crowded one in the last weeks.
 LAST_DAY, REAL_DAY, CROWDED_DAY = (TODAY - dt.timedelta(days) for days in (2, 100, 101))
-VIEWERS, ROUNDS, REPEATS = 200, 2, 20
+VIEWERS, REPEATS = 200, 20
 TRACKS_A_DRAWING = 30  # these are simply declared drawings, so that the galleries are full
 WINDOW = RECENT_SECONDS + 2  # health's rates look back this far
 
@@ -155,13 +155,11 @@ def _has_children(pid: int) -> bool:
 
 def time_crowd(wall: Wall, console: Client) -> None:
     _seconds(console, "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
-    until(lambda: not _has_children(wall.process.pid))
-    rounds = [[astuple(measure(wall, console, viewers)) for viewers in (0, VIEWERS)] for _ in range(ROUNDS)]
-    alone, watched = (Spell(*means) for means in np.mean(rounds, axis=0))
+    alone, watched = (measure(wall, console, viewers) for viewers in (0, VIEWERS))
     table(
         ["Audience", "Wall's frames a second", "Camera frames dropped", "Cores in use", "Pictures sent a second"],
         (
-            [name, f"{each.fps:.1f}", round(each.dropped * ROUNDS), f"{each.cores:.2f}", round(each.pictures_a_second)]
+            [name, f"{each.fps:.1f}", each.dropped, f"{each.cores:.2f}", round(each.pictures_a_second)]
             for name, each in {"Nobody": alone, f"{VIEWERS} viewers, one stalled download": watched}.items()
         ),
     )
