@@ -110,6 +110,8 @@ def _portrait(
     settings = load_site(site)
     style = style_of(settings, archive_of(settings, data), parse_date(date)) if date else None
     scene = portrait(each_day(tracks, settings, data, hints=hints), settings.display)
+    if not scene.tracks:
+        typer.echo("This is empty: nobody came, or all that they drew was withdrawn or cleared.", err=True)
     return replace(scene, style=style or scene.style)
 
 

@@ -170,14 +170,17 @@ def test_render_draws_up_to_a_moment(command, tmp_path, two_walks, at_option, li
     assert sum((half != column[90]).any() for half in (column[:90], column[90:])) == lines
 
 
-def test_a_stored_day_renders_as_published_and_a_wiped_one_says_how_to_see_it(command, tmp_path):
+def test_a_stored_day_is_portrayed_as_published_and_a_wiped_one_says_how_to_see_it(command, tmp_path):
     archive, arguments = Archive(tmp_path), ("render", MONDAY, "--data", ".", "-o", "wall.jpg", "--size", "1280x720")
     record(archive, MONDAY)
-    for wiped in (False, True):
-        advice, wall = command(*arguments).stderr, pixels_of(tmp_path / "wall.jpg")
-        assert (wall == pixels_of(day_files.make(archive, Site(), MONDAY, day_files.THUMBNAIL))).all()
-        assert (wall == wall[0, 0]).all() == ("cleared" in advice) == wiped
-        archive.clear(MONDAY)
+    command(*arguments, "--whole")
+    wall = pixels_of(tmp_path / "wall.jpg")
+    assert (wall == pixels_of(day_files.make(archive, Site(), MONDAY, day_files.THUMBNAIL))).all()
+    assert (wall != wall[0, 0]).any()
+    archive.clear(MONDAY)
+    assert "cleared" in command(*arguments, "--whole").stderr
+    advice, wall = command(*arguments).stderr, pixels_of(tmp_path / "wall.jpg")
+    assert (wall == wall[0, 0]).all() and "cleared" in advice
     command(*arguments, *advice.split()[-2:])
     assert (pixels_of(tmp_path / "wall.jpg") != wall).any()
 
@@ -192,6 +195,7 @@ def test_timelapse_writes_a_film(command, tmp_path, two_walks):
     [
         ("render", ("-o", "day.csv"), ".png"),
         ("render", ("-o", "wall.png", "--at", "noon"), "--at 'noon'"),
+        ("render", ("-o", "wall.png", "--at", "10:02", "--whole"), "only one"),
         ("timelapse", ("-o", "day.gif"), ".mp4"),
     ],
 )

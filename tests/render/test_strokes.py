@@ -32,14 +32,13 @@ from tests.support.render import SkiaWall
 
 LASTING = 1e6  # a fade so slow that all of a stroke is equally fresh
 STRAIGHT = [(2, 4.5), (14, 4.5)]
-SLANTING = [(2, 4), (14, 5)]  # some pixel lies right on its rim
 REFERENCES = Path(__file__).parent / "references"
 
 corners = st.lists(st.tuples(st.integers(2, 30), st.integers(2, 16)), min_size=2, max_size=7, unique=True)
 
 
 def single_ink(painter, width):
-    return drawn(painter, scene_of(walk(SLANTING), width=width, fade=LASTING))[..., 0].max()
+    return drawn(painter, scene_of(walk(STRAIGHT), width=width, fade=LASTING))[..., 0].max()
 
 
 @pytest.mark.parametrize("width", [18, 48, 120])
@@ -53,10 +52,16 @@ def single_ink(painter, width):
     ],
     ids=["crossing", "to and fro", "spinning", "standing"],
 )
-def test_a_track_never_darkens_itself(painter, track, width):
+def test_a_track_never_darkens_itself(painter, plain_nib, track, width):
     darkest = drawn(painter, scene_of(track, width=width, fade=LASTING))[..., 0].max()
     single = single_ink(painter, width)
     assert single - 8 <= darkest <= single + 1  # a longer walk lowers the exposure a little
+
+
+def test_the_rim_runs_round_the_outside_of_a_track_that_crosses_itself(painter):
+    pixels = drawn(painter, scene_of(walk([(2, 4.5), (12, 4.5), (8, 8), (8, 1)]), width=120, fade=LASTING))[..., 0]
+    assert np.ptp(pixels[178:182, 200:400]) <= 2
+    assert pixels[168:192, 250].max() > pixels[180, 250] + 30
 
 
 def test_different_tracks_add_up(painter):
