@@ -5,6 +5,7 @@ from typing import Any
 
 from installation import clock
 from installation.config import NamedCamera, Site
+from installation.detection.detector import NO_SCALE
 from installation.geometry.learnt import learnt_from_json, learnt_to_json
 from installation.geometry.rig import Rig, naming_camera
 from installation.model import Floor, Image, Size, Step
@@ -32,6 +33,7 @@ class SensorReport:
     progress: float  # stands still only while a driver hangs
     size: Size | None  # of the last picture
     fps: float | None  # that a recording states
+    sees: bool  # whether it would find someone who walked by now
 
 
 class Sensors:
@@ -129,10 +131,6 @@ class Sensors:
         return [each.recording for each in self._inputs.by_name.values() if isinstance(each.recording, Atrium)]
 
     @property
-    def demo(self) -> Atrium | None:
-        return next(iter(self.demos), None)
-
-    @property
     def reports(self) -> tuple[SensorReport, ...]:
         return tuple(map(self._report, self._inputs.by_name.values()))
 
@@ -151,13 +149,15 @@ class Sensors:
         fault = camera.fault if camera else None
         if loss := self._loss(each):
             fault = "lost", loss
-        elif camera and camera.frozen and not each.recording:
+        elif camera and camera.frozen:
             fault = "frozen", FROZEN
         counts = each.frames, reader.dropped if reader else 0
         times = max(each.heard, self._opened), reader.progress if reader and not each.recording else clock.steady()
         fps = each.recording.fps if each.recording else None
         code, words = fault or (None, None)
-        return SensorReport(name, code, words, camera.notice if camera else None, *counts, *times, each.size, fps)
+        notice = camera.notice if camera else None
+        sees = each.frames > 0 and code in (None, "knocked") and notice in (None, NO_SCALE)
+        return SensorReport(name, code, words, notice, *counts, *times, each.size, fps, sees)
 
     def _loss(self, each: Input) -> str | None:
         if each.reader and each.reader.fault:

@@ -10,6 +10,7 @@ from installation.sensing.inputs import running_site
 from installation.sensing.sensors import Sensors
 from installation.sources.opening import check_source
 from installation.wall.alerts import check_addresses
+from installation.wall.feed import replayed_file
 
 
 def check_site(
@@ -29,7 +30,7 @@ def check_site(
             for key, path in (("empty_floor", camera.empty_floor), ("pfs", camera.pfs)):
                 if path and not path.is_file():
                     raise Problem(f"There is no file {path}. Correct camera.{key}, or remove it.")
-    running = running_site(site, source)
+    running = running_site(site, None if replayed_file(site, source) else source)
     Rig.from_site(running, sensors.sizes(running) if sensors else None)
     if sensors:
         sensors.check_settings(running)

@@ -1,9 +1,12 @@
 """Where the wall's steps come from: the sensors, or a track file that is walked again."""
 
+from pathlib import Path
 from typing import Protocol
 
-from installation.config import Site
+from installation.config import Site, names_a_file
+from installation.formats.track_files import is_track_file
 from installation.model import Floor, Step
+from installation.sources.opening import is_live
 
 
 class Feed(Protocol):
@@ -34,3 +37,13 @@ class Feed(Protocol):
 
     def configure(self, site: Site) -> Step | None:
         """Take on new settings. The step ends any tracks that cannot go on under them."""
+
+
+def has_real_cameras(site: Site, source: str | None) -> bool:
+    """`source` is that of the command line, which stands in for the site's."""
+    return is_live(source) if source else any(is_live(camera.source) for camera in site.all_cameras)
+
+
+def replayed_file(site: Site, source: str | None) -> Path | None:
+    source = source or site.all_cameras[0].source
+    return Path(source) if names_a_file(source) and is_track_file(Path(source)) else None

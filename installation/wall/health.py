@@ -1,5 +1,6 @@
 """How the wall is: what makes it unwell, what is worth a notice, and its figures."""
 
+import logging
 import resource
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,8 @@ from installation.wall.meters import RECENT_SECONDS
 from installation.wall.pipeline import Pipeline
 from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
+
+log = logging.getLogger(__name__)
 
 STUCK_SECONDS = 5.0
 LOW_DISK_GB = 0.2
@@ -39,6 +42,7 @@ class Health:
     heartbeat: Heartbeat
     notifier: Notifier
     started: float = field(default_factory=clock.steady)
+    _present: set[tuple[str, str]] = field(default_factory=set)  # the faults' codes and names, when last looked at
 
     def faults(self) -> list[Fault]:
         """What makes the wall unwell just now."""
@@ -58,7 +62,7 @@ class Health:
 
     def notices(self) -> list[Fault]:
         """What the wall can go on with."""
-        cameras = [Fault("camera_notice", self._name(each), each.notice) for each in self._reports() if each.notice]
+        cameras = [notice for report in self._reports() if (notice := self._camera_notice(report))]
         return [*cameras, *self.files.notices, *filter(None, [self.heartbeat.notice, self.notifier.notice])]
 
     def is_surely_well(self) -> bool:
@@ -66,11 +70,22 @@ class Health:
         seen = self.pipeline.state == "live" and all(report.frames for report in self._reports())
         return (seen or clock.steady() - self.started > STUCK_SECONDS) and not self.faults()
 
-    def start_alerts(self) -> None:
+    def log_new_faults(self) -> None:
+        """Those that the part at fault has not logged itself."""
+        faults, logged = self.faults(), [fault.words(private=True) for _, fault in [*self.warnings.recent]]
+        for fault in faults:
+            if (fault.code, fault.name) not in self._present and fault.words(private=True) not in logged[
+                -len(faults) :
+            ]:
+                log.warning("%s", fault.words(private=True), extra={"fault": fault})
+        self._present = {(fault.code, fault.name) for fault in faults}
+
+    def start(self) -> None:
         def beat() -> None:
             address = self.pipeline.settings.site.alerts.heartbeat
             self.heartbeat.tick(address, bool(address) and self.is_surely_well())
 
+        repeat("health", self.log_new_faults)
         repeat("heartbeat", beat)
         repeat("notifier", lambda: self.notifier.tick(self.pipeline.settings.site, self.faults(), self.loop.elapsed))
 
@@ -128,6 +143,12 @@ class Health:
             detail = f"Only {rate:.1f} frames a second are tracked, too few to follow a walker. {advice}"
             return Fault("camera_slow", self._name(report), detail)
         return None
+
+    def _camera_notice(self, report: SensorReport) -> Fault | None:
+        if not report.size and (rate := self.poller.drop_rates.recent(report.name)):
+            detail = f"{rate:.1f} packets a second are dropped: they are malformed, late, or part of a flood."
+            return Fault("camera_flooded", self._name(report), detail)
+        return Fault("camera_notice", self._name(report), report.notice) if report.notice else None
 
     def _camera_figures(self, report: SensorReport) -> dict[str, Any]:
         fault = self._camera_fault(report)

@@ -13,7 +13,7 @@ from installation.wall.faults import Fault
 FILE_BYTES, OLDER_FILES = 1_000_000, 4
 RECENT = 20
 # A warning that carries no fault of its own gets the code of the folder that it comes from.
-FOLDER_CODES = {"archive": "archive", "jobs": "routine", "osc": "output", "sources": "camera_lost"}
+FOLDER_CODES = {"archive": "archive", "jobs": "routine", "osc": "output", "sources": "camera", "sensing": "camera"}
 
 
 class RecentWarnings(logging.Handler):

@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 
 STOP_SECONDS = 3.0  # far longer than a step takes; if it is stuck, the store has all but the last one
 IDLE_SECONDS = 0.1  # between steps in which only time passes
-BLINDING = {"lost", "frozen", "misfit"}  # the faults with which a sensor finds nobody
 
 
 class PipelineLoop(threading.Thread):
@@ -97,7 +96,7 @@ class PipelineLoop(threading.Thread):
     def _sees(self, received: float | None) -> bool:
         if self._feed.finished or not isinstance(self._feed, Sensors):
             return received is not None
-        return any(report.frames and report.code not in BLINDING for report in self._feed.reports)
+        return any(report.sees for report in self._feed.reports)
 
     def _send_to(self, outputs: OutputSettings) -> None:
         if outputs != self._outputs:

@@ -38,7 +38,7 @@ class Poller(threading.Thread):
         super().__init__(name="poller", daemon=True)
         self.progress = clock.steady()
         self.disk_free_gb: float | None = None
-        self.frame_rates = Rates()
+        self.frame_rates, self.drop_rates = Rates(), Rates()
         self.routines = Scheduler(archive, pipeline.settings.site, self._load_models) if lasting else None
         self._files, self._sensors, self._pipeline = files, sensors, pipeline
         self._archive, self._recorder = archive, recorder
@@ -72,6 +72,7 @@ class Poller(threading.Thread):
             self.disk_free_gb = round(shutil.disk_usage(self._archive.folder).free / 1e9, 1)
         reports = self._sensors.reports if self._sensors and self._pipeline.open else ()
         self.frame_rates.sample({report.name: report.frames for report in reports if report.frames and not report.code})
+        self.drop_rates.sample({report.name: report.dropped for report in reports})
         if self.routines:
             self.routines.site = self._pipeline.settings.site
             self.routines.tick(today.style.date, today.t)

@@ -13,17 +13,17 @@ from pathlib import Path
 from installation import clock
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
-from installation.config import Site, names_a_file
+from installation.config import Site
 from installation.export.picture import save_image
 from installation.files import replacing
-from installation.formats.track_files import is_track_file, read_tracks
+from installation.formats.track_files import read_tracks
 from installation.model import UHD
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window, has_display
 from installation.sensing.sensors import Sensors
-from installation.sources.opening import is_live
 from installation.wall.alerts import Heartbeat, Notifier
 from installation.wall.display import Display
+from installation.wall.feed import has_real_cameras, replayed_file
 from installation.wall.health import Health
 from installation.wall.logs import logging_to
 from installation.wall.loop import PipelineLoop
@@ -80,15 +80,14 @@ def run_wall(options: Options) -> None:
 def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[RunningWall, Archive]:
     files = SettingsFiles(options.site, options.source)
     site = files.current.site
-    sources = [options.source] if options.source else [camera.source for camera in site.all_cameras]
-    live = any(map(is_live, sources))
+    live = has_real_cameras(site, options.source)
     folder = options.data or (site.archive.folder if live else None)
     if not folder:
         folder = watchdog.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-")))
     archive, speed = Archive(folder), 1.0 if live else options.speed
     feed: Replay | Sensors
-    if names_a_file(sources[0]) and is_track_file(Path(sources[0])):
-        feed = Replay(read_tracks(Path(sources[0]), site.calendar.zone, options.hints), site, speed, options.duration)
+    if path := replayed_file(site, options.source):
+        feed = Replay(read_tracks(path, site.calendar.zone, options.hints), site, speed, options.duration)
         sensors, recorded_at = None, feed.origin
     else:
         feed = sensors = Sensors(site, options.source, speed, archive.note(LEARNT_NOTE) if live else None)

@@ -10,11 +10,14 @@ from installation.config import Site, load_site, names_a_file
 from installation.errors import Problem
 from installation.files import shipped
 from installation.scene.palettes import Palette, palette_files, palette_folder, read_palette, read_palettes
+from installation.sensing.sensors import Sensors
 from installation.wall.check import check_site
 from installation.wall.faults import Fault
-from installation.wall.tracked import Sensors
+from installation.wall.feed import has_real_cameras, replayed_file
 
 log = logging.getLogger(__name__)
+
+CAMERA_TABLES = ("camera", "cameras", "floor")
 
 
 @dataclass(frozen=True)
@@ -78,11 +81,16 @@ class SettingsFiles:
                 self._good[key] = read_palette(path)
             except Problem as problem:
                 notices.append(Fault("palette", path.name, str(problem)))
+        if self._feed_for(site) != self._feed_for(self._first):  # the archive and the clock depend on it
+            site = site.model_copy(update={key: getattr(self.current.site, key) for key in CAMERA_TABLES})
+            notices.append(Fault("restart", detail="The new camera source takes effect at the next start."))
         if _read_at_start(site) != _read_at_start(self._first):
-            detail = "A new camera source, archive folder or web address takes effect at the next start."
-            notices.append(Fault("restart", detail=detail))
+            notices.append(Fault("restart", detail="A new archive folder or web address waits for the next start."))
         palettes = dict(sorted(self._good.items())) or read_palettes(shipped("palettes"))
         self.current, self.notices = Settings(site, palettes, len(self._good) >= len(paths)), notices
+
+    def _feed_for(self, site: Site) -> tuple[bool, Path | None]:
+        return has_real_cameras(site, self._source), replayed_file(site, self._source)
 
     def _stamps(self) -> dict[Path, tuple[int, int]]:
         """Of all that a start would read. A missing file has none, so its coming or going is a change too."""
@@ -98,4 +106,4 @@ class SettingsFiles:
 
 
 def _read_at_start(site: Site) -> tuple[object, ...]:
-    return site.camera.source, site.archive.folder, site.web.host, site.web.port
+    return site.archive.folder, site.web.host, site.web.port

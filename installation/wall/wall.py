@@ -10,7 +10,7 @@ from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
-from installation.simulator import with_demo_calibration
+from installation.sensing.sensors import Sensors
 from installation.tracking.sensor_model import Disagreement
 from installation.wall.alerts import send_test
 from installation.wall.display import Display
@@ -19,7 +19,6 @@ from installation.wall.loop import PipelineLoop
 from installation.wall.pipeline import Pipeline
 from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
-from installation.wall.tracked import Sensors
 from installation.wall.watchdog import Part
 
 SCREEN_OFF_PATIENCE = 1800.0  # then a restart is tried, in case it is the driver and not the screen
@@ -42,12 +41,12 @@ class RunningWall:
     def start(self) -> None:
         self.poller.start()
         self.loop.start()
-        self.monitor.start_alerts()
+        self.monitor.start()
 
     def show(self) -> None:
         self.display.show(self.pipeline.today.take_update(), resting=not self.pipeline.open)
-        if self.sensors and self.sensors.demo:
-            self.sensors.demo.steer(self.display.painter.pointer)
+        for demo in self.sensors.demos if self.sensors else ():
+            demo.steer(self.display.painter.pointer)
 
     def save(self) -> None:
         """Any thread may call this, and more than once."""
@@ -97,15 +96,15 @@ class RunningWall:
 
     @property
     def cameras(self) -> tuple[NamedCamera, ...]:
-        return with_demo_calibration(self.site).all_cameras
+        return self.sensors.cameras if self.sensors else ()
 
     @property
     def rig(self) -> Rig:
-        return Rig.from_site(with_demo_calibration(self.site))
+        return self.sensors.rig if self.sensors else Rig(())
 
     @property
     def disagreements(self) -> Sequence[Disagreement]:
-        return ()
+        return self.sensors.disagreements if self.sensors else ()
 
     def health(self, private: bool) -> dict[str, Any]:
         return self.monitor.report(private)
