@@ -47,7 +47,7 @@ def faded(ink: str, background: str, opacity: float) -> list[float]:
     ground, full = (Color(each).convert("oklch").normalize(nans=False) for each in (background, ink))
     turn, on_dark = (full["hue"] - ground["hue"]) % 360, is_dark(background)
     yellow = abs(full["hue"] - MUDDY_HUE) < MUDDY_RANGE  # such an ink takes its own hue late, when it is light
-    detour = DETOUR * (on_dark and not yellow) * (1 if (MUDDY_HUE - ground["hue"]) % 360 > turn else -1)
+    detour = on_dark * DETOUR / (2 if yellow else 1) * (1 if (MUDDY_HUE - ground["hue"]) % 360 > turn else -1)
     if turn > 180 + detour:
         turn -= 360
     pull = opacity * full["chroma"] * (1 if on_dark and yellow else HUE_PULL)
