@@ -183,9 +183,9 @@ class Recorder:
                 {date: held for date, held in self._days.items() if held.begun},
                 dict(self._notes),
             )
-        troubles = [self._attempt(self._keep_lock)]
-        if troubles[0]:
-            return troubles[0]
+        if locked_out := self._attempt(self._keep_lock):
+            return locked_out
+        troubles = []
         while self._discarded:
             self._remove(date := self._discarded.popleft())
             days.pop(date, None)
@@ -211,6 +211,8 @@ class Recorder:
     def _keep_lock(self) -> None:
         if not self._lock.held:
             self._lock.take()
+            if not self._lock.held:
+                raise Problem("The folder takes no new file: make room on the disk, or make it writable.")
             self._reserve.fill()
             self._notes_written = {}
 

@@ -21,7 +21,7 @@ from installation.model import Track
 Chore = tuple[str, Callable[[], object]]  # what a technician would call it, and the job
 
 PICTURES = (day_files.TILE, day_files.THUMBNAIL, day_files.WHOLE, day_files.STILL, day_files.FILM)
-LEARNING = "Learning the anomaly models"
+LEARNING, DELETING = "Learning the anomaly models", "Deleting what is past its time"
 # Four weeks hold every weekday's habits; more tracks than this add memory, not knowledge.
 LEARNING_DAYS, LEARNING_TRACKS = 28, 40_000
 ABANDONED_SECONDS = 3600  # no file takes this long to make
@@ -40,7 +40,7 @@ def due(archive: Archive, site: Site, today: dt.date) -> list[Chore]:
     chores += [*backup, *_publishing(archive, site, recent[:1])]
     if dates and (archive.note("models") != str(dates[0]) or not archive.models_path.exists()):
         chores.append((LEARNING, partial(_learn, archive, today, dates[:LEARNING_DAYS])))
-    deleting: Chore = "Deleting what is past its time", partial(_retain, archive, settings, today)
+    deleting: Chore = DELETING, partial(_retain, archive, settings, today)
     return [*chores, *_publishing(archive, site, recent[1:]), *backup, deleting]
 
 

@@ -49,7 +49,11 @@ class Publisher:
                 news = self._news(site, today)
                 if news != self._published or clock.steady() >= self._due:
                     self._published = news
-                    self._publish(site)
+                    fault = self._publish(site)
+                    self._due = clock.steady() + (RETRY_SECONDS if fault else site.archive.still_minutes * 60)
+                    # A withdrawal in the middle of a run fails it, and the next run, which is then due, mends that.
+                    if not self._closing.is_set() and not (fault and news != self._news(site, today)):
+                        self._report(fault)
 
     def close(self) -> None:
         self._closing.set()
@@ -66,16 +70,17 @@ class Publisher:
             finished = [sketch for sketch in self._archive.overview(today).drawings if sketch.finished]
         return site, today, finished, self._archive.moderation(today), self._archive.revised(), self._requests
 
-    def _publish(self, site: Site) -> None:
+    def _publish(self, site: Site) -> str | None:
         try:
-            self._worker.submit(_publish, self._archive, site).result()
-        except (Problem, OSError, RuntimeError) as error:
-            fault, self._due = f"Publishing the site failed: {error}", clock.steady() + RETRY_SECONDS
-            if fault != self.fault and not self._closing.is_set():
-                log.warning("%s", fault)
-                self.fault = fault
-        else:
-            self.fault, self._due = None, clock.steady() + site.archive.still_minutes * 60
+            self._worker.do(_publish, self._archive, site)
+        except Problem as problem:
+            return f"Publishing the site failed: {problem}"
+        return None
+
+    def _report(self, fault: str | None) -> None:
+        if fault and fault != self.fault:
+            log.warning("%s", fault)
+        self.fault = fault
 
 
 def _publish(archive: Archive, site: Site) -> None:

@@ -121,8 +121,8 @@ class Scheduler:
 
     def _do(self, label: str, job: Callable[[], Any]) -> Any:
         try:
-            result = self._worker.submit(job).result()
-        except (Problem, OSError, RuntimeError) as error:
+            result = self._worker.do(job)
+        except Problem as error:
             if not self._closing:
                 if not any(fault.endswith(f": {error}") for fault in self._faults.values()):
                     log.warning("%s failed: %s", label, error)

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Future
 from time import sleep
 from typing import Any, TypeVar
 
@@ -39,6 +39,15 @@ class Worker:
             except BrokenExecutor:  # the last child died, and took its pool along
                 self._pool = self._new_pool()
                 return self._pool.submit(_do, job, *arguments)
+
+    def do(self, job: Callable[..., R], *arguments: Any) -> R:
+        """Wait for the job. However it fails, that comes as a `Problem`."""
+        try:
+            return self.submit(job, *arguments).result()
+        except (BrokenExecutor, CancelledError):
+            raise Problem("the work was interrupted") from None
+        except (OSError, RuntimeError) as error:
+            raise Problem(str(error)) from error
 
     def close(self) -> None:
         """Interrupts the job in hand, and fails those that wait."""

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -34,21 +34,47 @@ def full_disk(disk):
     assert recorder.flush(60)
     fill(disk)
     recorder.record(ended(walk(2, TEN, 5000)))
-    assert not recorder.flush(60) and "wait in memory" in recorder.fault
-    same(recorder.read(MONDAY).tracks, [walk(1, TEN), walk(2, TEN, 5000)])
-    fill(disk)
+    assert recorder.flush(60) and "using up the room kept for them" in recorder.fault
+    archive.withdraw(MONDAY, 2)
+
+    tracks = use_up_the_reserve(disk, recorder)
+    assert "wait in memory" in recorder.fault
     same(archive.read(after(-1)).tracks, sample(after(-1)))
-    archive.withdraw(MONDAY, 1)
+    archive.withdraw(MONDAY, tracks[-1].id)
+    assert archive.clear(MONDAY) == tracks[-1].t[-1]
     with pytest.raises(Problem, match="nearly full"):
         day_files.make(archive, Site(), after(-1), day_files.XML)
     recorder.show(style(after(1)), FLOOR)
     recorder.record(ended(walk(1, TEN + 86400)))
+    fill(disk)
     assert not recorder.flush(60)
+    assert archive.clear(archive.today()) > TEN + 86400 and len(archive.moderation(MONDAY).clears) == 1
+
     (disk / "filler").unlink()
     assert recorder.flush(60) and recorder.fault is None
-    same(archive.read(MONDAY).published, [walk(2, TEN, 5000)])
+    same(archive.read(MONDAY).published, [walk(1, TEN), *tracks[:-1]])
     same(archive.read(after(1)).tracks, [walk(1, TEN + 86400)])
-    assert archive.current() == after(1)
+    assert archive.current() == after(1) and not archive.unsaved()
+
+
+def use_up_the_reserve(disk, recorder):
+    """Something else takes all the room that is freed, until tracks have to wait. Returns those that were walked."""
+    tracks = []
+    while not tracks or recorder.flush(60):
+        fill(disk)
+        tracks.append(walk(10 + len(tracks), TEN + 1000 * (1 + len(tracks)), 300))
+        recorder.record(ended(tracks[-1]))
+    return tracks
+
+
+def stop_on_a_full_disk(disk):
+    archive = Archive(disk / "archive")
+    recorder = Recorder(archive)
+    recorder.show(style(), FLOOR)
+    tracks = use_up_the_reserve(disk, recorder)
+    fill(disk)
+    recorder.close()
+    same(archive.read(MONDAY).tracks, tracks)
 
 
 def pictures_yield(disk):
@@ -71,8 +97,7 @@ def read_only_disk(disk):
     archive = Archive(disk / "archive")
     record(archive, MONDAY)
     subprocess.run(["mount", "-o", "remount,ro,bind", disk], check=True)
-    with archive.lock():
-        recorder = Recorder(archive)
+    with closing(Recorder(archive)) as recorder:
         resumed = recorder.resume(MONDAY)
         same(resumed.day.tracks, sample())
         recorder.show(style(), FLOOR)
@@ -97,7 +122,9 @@ def read_only_after_a_crash(disk):
     same(Recorder(archive).resume(MONDAY).day.tracks, [walk(1, TEN)])
 
 
-@pytest.mark.parametrize("case", [full_disk, pictures_yield, read_only_disk, read_only_after_a_crash])
+@pytest.mark.parametrize(
+    "case", [full_disk, stop_on_a_full_disk, pictures_yield, read_only_disk, read_only_after_a_crash]
+)
 def test_on_a_real_disk(tmp_path, case):
     mounted = [
         "unshare",

@@ -21,9 +21,9 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.formats.track_files import read_tracks
-from installation.jobs import daily, scheduler
+from installation.jobs import daily, publisher, scheduler
 from installation.jobs.worker import Worker
-from tests.archive.days import FLOOR, MONDAY, after, ended, record, same, sample, style, ten_on, walk
+from tests.archive.days import FLOOR, MONDAY, after, drawn, ended, record, same, sample, style, ten_on, walk
 from tests.support.walls import until
 
 
@@ -50,10 +50,10 @@ def worker():
 
 
 def test_the_child_has_low_priority_and_leaves_when_idle(worker):
-    assert worker.pid is None
     assert worker.submit(os.nice, 0).result(120) == min(os.nice(0) + 1, 19)
     pid = worker.submit(os.getpid).result(120)
-    until(lambda: ended_process(pid) and worker.pid is None)
+    until(lambda: ended_process(pid))
+    assert worker.submit(os.getpid).result(120) != pid
 
 
 def test_a_failed_job_or_a_dead_child_does_not_stop_the_next(worker, tmp_path):
@@ -61,14 +61,14 @@ def test_a_failed_job_or_a_dead_child_does_not_stop_the_next(worker, tmp_path):
         worker.submit(read_tracks, tmp_path / "none.csv").result(120)
     with pytest.raises(RuntimeError, match="ValueError"):
         worker.submit(int, "?").result(120)
-    with pytest.raises(RuntimeError, match="interrupted"):
+    with pytest.raises(RuntimeError, match="terminated"):
         worker.submit(os._exit, 1).result(120)
     assert worker.submit(int, "7").result(120) == 7
 
 
 def test_closing_interrupts_the_work(worker):
-    jobs = [worker.submit(time.sleep, 1000) for _ in range(2)]
-    pid = until(lambda: worker.pid)
+    first, *jobs = worker.submit(os.getpid), *(worker.submit(time.sleep, 1000) for _ in range(2))
+    pid = first.result(120)
     worker.close()
     assert all(isinstance(job.exception(120), RuntimeError) for job in jobs) and ended_process(pid)
 
@@ -116,7 +116,7 @@ def test_a_day_and_its_reset(archive, recorder, tmp_path, monkeypatch):
     backup = Archive(tmp_path / "backup")
     assert len(backup.read(MONDAY).tracks) == 2
     assert {path.name for path in backup.published_folder(MONDAY).iterdir()} == set(daily.PICTURES)
-    assert list(due(archive, Site(), after(3))) == ["Tidying the archive"]
+    assert list(due(archive, Site(), after(3))) == ["Tidying the archive", daily.DELETING]
 
 
 def test_a_failing_routine_is_reported_once_and_the_others_go_on(monday, tmp_path, monkeypatch, caplog):
@@ -174,24 +174,22 @@ def test_a_past_day_cut_to_nothing_is_reported_once(archive):
 def test_a_log_left_behind_by_a_deleted_store_is_no_fault(archive):
     record(archive, MONDAY, after(1))
     log = archive.store_path(MONDAY).rename(f"{archive.store_path(MONDAY)}-wal")
-    due(archive, Site(), after(1))["Closing 2027-01-04"]()
+    assert "Closing 2027-01-04" not in due(archive, Site(), after(1))
     assert list(archive.day_folder(MONDAY).iterdir()) == [log]
 
 
 def test_retention_deletes_old_pictures_and_by_default_no_tracks(archive):
     record(archive, *map(after, range(4)))
     files = [day_files.make(archive, Site(), after(days), day_files.XML) for days in range(4)]
-    chores = due(archive, site(keep_pictures_days=2), after(3))
-    chores["Tidying the archive"]()
+    due(archive, site(keep_pictures_days=2), after(3))[daily.DELETING]()
     assert [path.exists() for path in files] == [False, True, True, True]
-    assert "Deleting old tracks" not in chores
     same(archive.read(MONDAY).tracks, sample())
 
 
 def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
     record(archive, *map(after, range(3)))
     download, picture = (day_files.make(archive, Site(), MONDAY, name) for name in (day_files.XML, day_files.THUMBNAIL))
-    due(archive, site(keep_tracks_days=1), after(2))["Deleting old tracks"]()
+    due(archive, site(keep_tracks_days=1), after(2))[daily.DELETING]()
     assert not archive.read(MONDAY).tracks and archive.read(after(1)).tracks
     assert b"a loop" not in archive.store_path(MONDAY).read_bytes() and not download.exists()
     assert (
@@ -207,7 +205,7 @@ def test_undoing_a_withdrawal_never_deletes_a_picture_that_cannot_be_made_again(
     record(archive, *map(after, range(3)))
     archive.withdraw(MONDAY, 3)
     kept = day_files.make(archive, Site(), MONDAY, day_files.XML)
-    retention.expire_tracks(archive, after(2), 1, [kept.name])
+    retention.expire_tracks(archive, [MONDAY], [kept.name], set_aside=False)
     with pytest.raises(Problem, match="no longer kept"):
         archive.withdraw(MONDAY, 3, undo=True)
     assert kept.exists()
@@ -308,3 +306,17 @@ def test_nobody_waits_for_closed_routines(archive):
     running = scheduler.Scheduler(archive, Site())
     running.close(), running.close()
     assert not running.wait(10_000)
+
+
+def test_the_static_site_follows_drawings_and_decisions_by_itself(archive, recorder, tmp_path, monkeypatch):
+    monkeypatch.setattr(publisher, "NICENESS", 0)
+    monkeypatch.setattr(publisher, "LOOK_SECONDS", 0.05)
+    settings = Site.model_validate({"web": {"publish_folder": tmp_path / "www"}})
+    picture, track = tmp_path / f"www/day/{MONDAY}/drawing-3-0.svg", sample()[2]
+    recorder.show(style(), FLOOR)
+    with closing(publisher.Publisher(archive, lambda: settings)) as running:
+        recorder.record(ended(track), [drawn(track)])
+        until(picture.exists)
+        archive.withdraw(MONDAY, 3)
+        until(lambda: not picture.exists())
+        assert running.fault is None
