@@ -5,6 +5,7 @@ import math
 import re
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
 from installation.formats.track_files import write_tracks
-from installation.model import UHD, Day, Moderation, figures
+from installation.model import UHD, Day, Figure, Moderation, figures
 from installation.scene.compose import close_up, compose, portrait
 
 STILL, THUMBNAIL, FILM, XML = "picture.png", "picture.jpg", "film.mp4", "tracks.xml"
@@ -102,7 +103,8 @@ def _source(archive: Archive, site: Site, date: dt.date, name: str) -> Source | 
         raise NotPublished("No such file is published.")
     with archive.opened(date) as stored:
         heading, drawn = stored.heading(), figures(stored.verdicts(only_drawn=True)) if is_picture else []
-    essence = digest(heading.floor, [(each.track_id, each.index) for each in drawn if each.finished])
+    held_back = sorted(_held_back(site, drawn, archive.moderation(date))) if name in PORTRAITS else []
+    essence = digest(heading.floor, [(each.track_id, each.index) for each in drawn if each.finished], held_back)
     return None if heading.expired else Source(essence, f"{heading.revision} {heading.last_time}")
 
 
@@ -122,6 +124,9 @@ def _write(day: Day, site: Site, path: Path) -> None:
     if path.name == FILM:
         film.write_film(day, site.display, path)
     elif path.name in PORTRAITS:
+        drawn = [figure for part in day.parts for figure in figures(part.verdicts)]
+        hidden = day.moderation.withdrawn | _held_back(site, drawn, day.moderation)
+        day = replace(day, moderation=replace(day.moderation, withdrawn=hidden))
         picture.save_picture(portrait([day], site.display), math.inf, PICTURE_SIZES[path.name], path)
     elif path.name in PICTURE_SIZES:
         at = closing_time(day)
@@ -130,6 +135,12 @@ def _write(day: Day, site: Site, path: Path) -> None:
         part = day.part_with(int(path.name.split("-")[1]))
         sketch = _public_sketch(Overview(day.style, {}, part.verdicts, day.moderation, False), path.name, False)
         picture.save_picture(close_up(day, sketch, site.display), math.inf, picture.DRAWING_SIZE, path)
+
+
+def _held_back(site: Site, drawn: list[Figure], decided: Moderation) -> set[int]:
+    """The tracks of drawings that wait for approval. A portrait would show them as plainly as the gallery does."""
+    waiting = (each for each in drawn if site.web.approval and (each.track_id, each.index) not in decided.approved)
+    return {track_id for each in waiting for track_id in each.parts}
 
 
 def _public_sketch(overview: Overview, name: str, needs_approval: bool) -> Sketch:

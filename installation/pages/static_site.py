@@ -137,7 +137,7 @@ class _Publisher:
             with self._archive.opened(date) as stored:
                 heading = stored.heading()
             decided = self._archive.moderation(date)
-            files = self._day_files(heading, _decisions(decided))
+            files = self._day_files(heading, decided)
             sources = {name: content.version for name, content in files.items()}
             whole = version(heading, decided, sources, self._pages.neighbours(date), self._settings)
             if date == self._pages.today.date or not section.is_complete(whole):
@@ -150,14 +150,15 @@ class _Publisher:
         if not section.has(f"day/{date}/{day_files.TILE}"):
             self._untiled.add(date)
 
-    def _day_files(self, heading: Heading, decisions: str) -> dict[str, Content]:
+    def _day_files(self, heading: Heading, decided: Moderation) -> dict[str, Content]:
         date, files = heading.style.date, {}
+        sources = version(heading, self._site.display, self._site.web.approval and sorted(decided.approved))
         for name in self._pages.files(date, heading.expired, walked=heading.last_time is not None):
             if heading.expired or name == day_files.FILM:
                 content = _copy(self._archive.published_folder(date) / name)
             else:
-                content = Content(version(heading, self._site.display), partial(self._made, date, name))
-            files[f"day/{date}/{name}"] = content._replace(decisions=decisions)
+                content = Content(sources, partial(self._made, date, name))
+            files[f"day/{date}/{name}"] = content._replace(decisions=_decisions(decided))
         return files
 
     def _drawings(self, overview: Overview) -> Iterator[tuple[str, Content]]:

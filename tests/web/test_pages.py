@@ -148,7 +148,7 @@ def test_nothing_of_a_drawing_is_given_out_until_a_curator_has_approved_it(serve
     own, today = served.public.get("/d/20270513-1/").text, served.public.get("/").text
     assert "Your drawing is waiting" in own and lead(today) == "28 traces so far."
     assert "drawing-1" not in own + today and served.public.get(file).status == 404
-    served.archive.approve(served.today, [(served.heart, 0)])
+    served.archive.approve(served.today, served.heart, 0)
     assert file[1:] in served.public.get("/d/20270513-1/").text
     assert served.public.get(file).status == 200
 

@@ -7,6 +7,8 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
@@ -173,13 +175,17 @@ def test_a_drawing_waits_for_a_curator_and_then_appears_by_itself(hosted, page):
     hosted.configure(approval=True)
     hosted.publish()
     assert not list(hosted.pages.glob("day/*/drawing*"))
+    portrait = hosted.pages / f"day/{hosted.today}/whole.png"
+    hearts_half = np.s_[:60, :80]  # no other walk goes there
+    assert np.ptp(cv2.imread(portrait, cv2.IMREAD_GRAYSCALE)[hearts_half]) < 5
     page.clock.install()
     page.goto(hosted.link)
     expect(page.get_by_role("heading")).to_have_text("Your drawing is waiting")
-    hosted.archive.approve(hosted.today, [(hosted.heart, 0)])
+    hosted.archive.approve(hosted.today, hosted.heart, 0)
     hosted.publish()
     page.clock.fast_forward(30_000)
     expect(page.locator("#figure svg")).to_be_visible()
+    assert np.ptp(cv2.imread(portrait, cv2.IMREAD_GRAYSCALE)[hearts_half]) > 20
     assert {path.parent.name for path in hosted.pages.glob("day/*/drawing*")} == {str(hosted.today)}
 
 
