@@ -1,6 +1,7 @@
 """Trains the detector's network on made-up pictures alone: `python -m training.detector`. See docs/detection.md."""
 
 import argparse
+import gc
 import os
 import tempfile
 import time
@@ -27,7 +28,7 @@ from installation.detection.network import (
 )
 from installation.simulator.training.pictures import MOST_PEOPLE, SIDE, training_picture
 
-STEPS, BATCH, FRESH = 24_000, 192, 16  # each step makes FRESH pictures, and draws its batch from the latest KEPT
+STEPS, BATCH, FRESH = 24_000, 192, 14  # each step makes FRESH pictures, and draws its batch from the latest KEPT
 KEPT = 24_000
 LEARNING_RATE = 6e-3
 SCALES = 13.5, 32  # pixels a metre; people are judged only between these, which hold all that the detector shows it
@@ -69,7 +70,7 @@ class Network(nn.Module):
 
 def example(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A picture as the network sees it, its cues, and the right answer."""
-    spread, zoom = np.exp(random.uniform(-0.32, 0.3)), random.uniform(0.3, 1)
+    spread, zoom = np.exp(random.uniform(-0.32, 0.3)), random.uniform(0.6, 1.05)
     picture = training_picture(random, lambda distance: SCALE * spread * (best_scale(distance) / SCALE) ** zoom, ANCHOR)
     view = picture.viewpoint
 
@@ -169,6 +170,7 @@ def train(seed: int, steps: int) -> Network:
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, LEARNING_RATE, steps, pct_start=0.05, cycle_momentum=False
     )
+    gc.freeze()  # or the workers spend a sixth of their time looking through PyTorch's objects for garbage
     workers = max(len(os.sched_getaffinity(0)) - 2, 1)
     loader = torch.utils.data.DataLoader(FreshPictures(seed, steps), None, num_workers=workers, prefetch_factor=8)
     started, kept, progress = time.perf_counter(), [], torch.zeros(2, device=device)

@@ -52,8 +52,8 @@ class Background:
         if self._masked is not None:
             cv2.copyTo(self.picture, self._masked, self.frame)
         self._difference = _apart(self.frame, self.picture)
-        sample = np.sort(self._difference[::9, ::9][self._watched[::9, ::9] > 0])
-        # The quieter half stays background even in a crowd.
+        sample = np.sort(self._difference[::9, ::9][self._unmasked[::9, ::9] > self._people[::9, ::9]])
+        # Whoever has just come in is among the louder half.
         self._noise = NOISE_MARGIN * (2 * float(sample[: len(sample) // 2 + 1].mean()) if len(sample) else 0)
         self.changed = self._beyond_tolerance(self._difference)
 
@@ -75,9 +75,9 @@ class Background:
         self._still = cv2.copyTo(self._still + np.float32(elapsed), self.changed & ~moving)
 
         free = ~self._people
-        # Leaves, banners and screens never lie still. They are averaged, and given more slack.
+        # Leaves and banners never lie still. They are given more slack, until they count as unchanged.
         cv2.accumulateWeighted(self._difference, self._restless, elapsed / RESTLESS_MEMORY, free)
-        cv2.accumulateWeighted(self.frame, self._mean, elapsed / MEMORY, free)
+        cv2.accumulateWeighted(self.frame, self._mean, elapsed / MEMORY, free & ~self.changed)
         adopted = grown(above(self._still, STILL_GHOST if self._age < YOUNG else STILL_THING), 3) & free
         if self._still.max() > STILL_FIGURE:
             adopted |= grown(above(self._still, STILL_FIGURE) & ~visitors | above(self._still, STILL_VISITOR), 3)

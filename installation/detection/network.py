@@ -21,7 +21,7 @@ WEIGHTS = "assets/detector.onnx"
 ANCHOR = 1.0  # metres: on the trunk of an adult, and no higher than a small child's head
 HEAD = 1.7
 SCALE = 21.0  # pixels a metre at the anchor; a head is then four pixels across, and cost grows with the square
-NEAR_ZOOM = 1.5
+NEAR_ZOOM = 1.75
 CELL, CUE_CELL = 2, 8  # pixels for each answer, and for each set of cues
 FAINTEST_PEAK = -2.8  # of the heat; training judges no fainter peak, so none is used
 

@@ -77,8 +77,8 @@ class _Figures:
         self._parts: list[tuple[Floats, Floats, Floats, Floats, Flags, bool]] = []
         child = self._some(0.05)
         self._tall = np.where(child, self._between(0.6, 0.85), random.normal(1, 0.05, self._n))
-        self._wide = self._between(0.85, 1.25) * np.where(child, 0.75, 1)
-        self._cycling = self._some(random.choice([0, 0.6], p=[0.93, 0.07]))
+        self._wide = self._between(0.78, 1.2) * np.where(child, 0.75, 1)
+        self._cycling = self._some(random.choice([0, 0.6], p=[0.9, 0.1]))
         self._seated = self._some(0.015) & ~self._cycling
         self._pushing = self._some(0.025) & ~self._seated & ~self._cycling
         self._stride = np.sin(self._between(0, 7)) * self._between(0.2, 0.5) * self._some(0.7)
@@ -193,6 +193,8 @@ class _Figures:
         start, end, radius, colour, present, body = (np.array(column) for column in zip(*self._parts, strict=True))
         part, person = np.nonzero(present)
         own = np.stack([start[part, person], end[part, person]], axis=1)
+        own += self._random.normal(0, 0.014, own.shape)  # no real body is so regular
+        radius *= self._random.uniform(0.88, 1.1, radius.shape)
         flat = (own[..., 0] * self._tall[person, None] + 1j * own[..., 1] * self._wide[person, None]) * self._facing[
             person, None
         ]

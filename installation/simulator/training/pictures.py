@@ -17,8 +17,9 @@ SIDE = 96  # pixels
 FINE = 3  # figures are drawn this many times as large, and shrunk
 SUBPIXEL_BITS = 3
 THING = 255  # in a picture of owners, where 0 is the floor and people count from 1
-DRAWN_SCALES = 7, 75  # pixels a metre; nobody is put farther or nearer
+DRAWN_SCALES = 7, 90  # pixels a metre; nobody is put farther or nearer
 MOST_PEOPLE = 60
+CLOSEST = 0.35  # metres between two people
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
     frame = background = scenery.floor()
     if chance(0.4):
         frame = background = studio.add(frame, clutter(random, _spots(random, viewpoint, 0.4, 6)))[0]
-    if chance(0.12):
+    if chance(0.17):
         where, leaves, swayed = scenery.foliage()
         frame, background = frame + where * (leaves - frame), background + where * (swayed - background)
     if chance(0.12):  # a door, a screen or a mat has changed
@@ -66,6 +67,8 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
         hidden, cover = scenery.patch(), scenery.painted(scenery.floor())
         frame, background = frame + hidden * (cover - frame), background + hidden * (cover - background)
     frame, background = scenery.filmed(*_relit(random, scenery, frame, background))
+    if chance(0.04):  # nothing is known of the empty floor yet
+        background = cv2.medianBlur(frame, 2 * int(random.integers(12, 28)) + 1)
     for _ in range(random.choice(4, p=[0.68, 0.2, 0.07, 0.05])):  # the picture's edges
         outside = np.rot90(np.mgrid[:SIDE, :SIDE][0] < random.integers(4, 36), random.integers(4))
         frame[outside], background[outside], hidden[outside] = 0, 0, 1
@@ -88,6 +91,8 @@ def _relit(random: Generator, scenery: Scenery, frame: Image, background: Image)
         background = background * scenery.sunlight()
     drift = (random.normal(0, 0.04) + random.normal(0, 0.012, 3)).astype(np.float32)
     background = background * np.exp(drift + scenery.noise(40) * np.float32(random.exponential(0.03)))
+    if scenery.chance(0.15):  # a film's compression carries scraps of earlier frames along
+        frame = frame + np.clip(0.3 * scenery.noise(random.uniform(1.5, 5)), 0, 0.8) * (background - frame)
     if scenery.chance(0.3):
         shift = np.column_stack([np.eye(2), random.normal(0, 0.5, 2)])
         background = cv2.warpAffine(background, shift, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE)
@@ -111,7 +116,7 @@ def _gathering(
     for spot in _spots(random, viewpoint, height, groups) @ [1, 1j]:
         kind, way = random.choice(5, p=[0.45, 0.22, 0.09, 0.08, 0.16]), random.uniform(0, 2 * np.pi)
         n = (1, random.integers(2, 4), random.integers(2, 6), random.integers(3, 8), random.integers(5, 40))[kind]
-        k, gap, facing = np.arange(n), random.uniform(0.48, 1.0), np.full(n, way)
+        k, gap, facing = np.arange(n), random.uniform(0.42, 1.0), np.full(n, way)
         if kind == 2:
             facing = way + 2 * np.pi * k / n
             offsets = -np.exp(1j * facing) * gap * 0.6 / np.sin(np.pi / n)
@@ -128,7 +133,7 @@ def _gathering(
             offsets = (k - n / 2 + 0.5) * gap * np.exp(1j * way) * (-1j if kind == 1 else 1)
         first, hand_in_hand = len(places), kind in (1, 2) and random.random() < 0.5
         for place, heading in zip(spot + offsets + random.normal(0, 0.06, (n, 2)) @ [1, 1j], facing, strict=True):
-            if len(places) < MOST_PEOPLE and all(abs(place - other) > 0.4 for other in places):
+            if len(places) < MOST_PEOPLE and all(abs(place - other) > CLOSEST for other in places):
                 places.append(place)
                 headings.append(heading + random.normal(0, 0.2))
         ring = np.roll(np.arange(first, len(places)), -1).tolist()
@@ -141,35 +146,40 @@ class _Studio:
 
     def __init__(self, random: Generator, viewpoint: Viewpoint, scenery: Scenery) -> None:
         self._random, self._viewpoint, self._scenery = random, viewpoint, scenery
-        self._lamps = [(self._towards(0, 0.3), random.uniform(0, 0.4), random.uniform(2, 5))]
-        if scenery.chance(0.35):  # the sun
-            self._lamps.append((self._towards(0.3, 3.5), random.uniform(0.3, 0.85), random.uniform(0.4, 1)))
+        self._sunny = scenery.chance(0.35)
+        self._lamps = [(self._towards(0, 0.3), random.uniform(0, 0.45), random.uniform(2, 5))]
+        if self._sunny:
+            self._lamps.append((self._towards(0.3, 3.5), random.uniform(0.35, 0.9), random.uniform(0.3, 0.9)))
         elif scenery.chance(0.5):
-            self._lamps += [
-                (self._towards(0.2, 1.8), random.uniform(0.05, 0.4), random.uniform(1, 3.5))
-                for _ in range(random.integers(1, 3))
-            ]
-        self._gloss = random.uniform(0.08, 0.5) if scenery.chance(0.18) else 0
-        self._relief = random.uniform(0, 0.45)
+            for _ in range(random.integers(1, 3)):
+                self._lamps.append((self._towards(0.2, 1.8), random.uniform(0.05, 0.45), random.uniform(1, 3.5)))
+        self._shade_tint = np.array([0.94, 1, 1.03]) + random.normal(0, 0.03, 3)
+        self._gloss = random.uniform(0.08, 0.55) if scenery.chance(0.2) else 0
+        self._relief = random.uniform(0, 0.65 if self._sunny else 0.45)
         self._lit_side = random.normal(0, 0.25, 2)
-        self._dimming = random.uniform(0, 0.3)  # for each metre down from the head
+        self._brightness = 1.1 * np.exp(random.normal(0.15 * self._sunny, 0.2))
+        self._dimming = random.uniform(0, 0.4)  # for each metre down from the head
 
     def add(self, picture: Image, capsules: Capsules) -> tuple[Image, Image]:
         """The picture with the capsules in it, and who owns each of its FINE pixels."""
+        random, noise = self._random, self._scenery.noise
         scale = self._viewpoint.scale(capsules.ends)
         capsules = capsules[(scale.min(axis=1) > DRAWN_SCALES[0] / 2) & (scale.max(axis=1) < 3 * DRAWN_SCALES[1])]
-        stout = capsules[capsules.radius > 0.05]
+        stout = capsules[capsules.radius > 0.055]
         for slant, depth, softness in self._lamps:
-            shade = blurred(_shrunk(self._shadows(stout, slant)).astype(np.float32), softness)[..., None]
-            picture = picture * (1 - shade * (depth / 255 * np.array([0.92, 1, 1.04])).astype(np.float32))
+            shade = _shrunk(self._shadows(capsules if softness < 1 else stout, slant)).astype(np.float32)
+            shade = blurred(shade, softness)[..., None] * (1 + noise(2.5) * np.float32(random.exponential(0.05)))
+            picture = picture * np.maximum(1 - shade * (depth / 255 * self._shade_tint).astype(np.float32), 0.03)
         if self._gloss:
-            mirrored = blurred(
-                self._layer(replace(stout, ends=stout.ends * [1, 1, -1]))[0], self._random.uniform(0.6, 2.5)
-            )
+            mirrored = blurred(self._layer(replace(stout, ends=stout.ends * [1, 1, -1]))[0], random.uniform(0.6, 2.5))
             picture = picture + self._gloss * (mirrored[..., :3] - picture * mirrored[..., 3:] / 255)
         layer, owners = self._layer(capsules)
-        folds = sum(self._scenery.noise(grain) * np.float32(self._random.uniform(0, 0.2)) for grain in (1.6, 4))
-        return picture * (1 - layer[..., 3:] / 255) + layer[..., :3] * np.exp(folds), owners
+        folds = sum(noise(grain) * np.float32(random.uniform(0, 0.18)) for grain in (1.6, 4))
+        patterned = (random.uniform(0.2, 0.5, THING + 1) * (random.random(THING + 1) < 0.15)).astype(np.float32)
+        layer[..., :3] *= np.exp(folds + noise(2) * patterned[owners[1::FINE, 1::FINE, None]])
+        if self._scenery.chance(0.15):  # a long exposure
+            layer = cv2.blur(layer, (3, 1) if self._scenery.chance(0.5) else (1, 3))
+        return picture * (1 - layer[..., 3:] / 255) + layer[..., :3], owners
 
     def _layer(self, capsules: Capsules) -> tuple[Image, Image]:
         """Far capsules first. Each is drawn dark, and again lighter and thinner, which makes it look round."""
@@ -179,7 +189,7 @@ class _Studio:
         ends, radius = self._viewpoint.pixels(capsules.ends), capsules.radius * self._viewpoint.scale(middles)
         colour = (
             capsules.colour
-            * (1.1 - self._dimming * (1.6 - np.abs(middles[:, 2:])))
+            * (self._brightness * (1 - self._dimming * (1.6 - np.abs(middles[:, 2:]))))
             * self._random.uniform(0.92, 1.08, (len(ends), 1))
         )
         owner = np.where(capsules.owner == NOBODY, THING, capsules.owner + 1)
@@ -187,9 +197,9 @@ class _Studio:
             np.column_stack([colour * gain, owner]).tolist() for gain in (1 - self._relief, 1 + self._relief / 3)
         )
         canvas = np.zeros((FINE * SIDE, FINE * SIDE, 4), np.uint8)
-        lit_ends = _fine(ends + radius[:, None, None] * self._lit_side)
+        lit_ends = _fine(ends + radius[:, None, None] * self._lit_side).tolist()
         widths = np.maximum(2 * FINE * radius - 0.7, 1).round().astype(int).tolist()
-        for outer, inner, rim, face, width in zip(_fine(ends), lit_ends, dark, light, widths, strict=True):
+        for outer, inner, rim, face, width in zip(_fine(ends).tolist(), lit_ends, dark, light, widths, strict=True):
             cv2.line(canvas, outer[0], outer[1], rim, width, cv2.LINE_8, SUBPIXEL_BITS)
             if width > 3:
                 cv2.line(canvas, inner[0], inner[1], face, width * 2 // 3, cv2.LINE_8, SUBPIXEL_BITS)
@@ -206,7 +216,7 @@ class _Studio:
         )
         outlines = self._viewpoint.pixels(np.stack([rim.real, rim.imag, np.zeros(rim.shape)], axis=-1))
         mask = np.zeros((FINE * SIDE, FINE * SIDE), np.uint8)
-        for outline in np.array(_fine(outlines), np.int32):
+        for outline in _fine(outlines):
             cv2.fillConvexPoly(mask, outline, 255, cv2.LINE_8, SUBPIXEL_BITS)
         return mask
 
@@ -214,8 +224,8 @@ class _Studio:
         return complex(self._random.uniform(shortest, longest) * np.exp(1j * self._random.uniform(0, 2 * np.pi)))
 
 
-def _fine(pixels: Floats) -> list[list[list[int]]]:
-    return (((pixels.clip(-500, 500) + 0.5) * FINE - 0.5) * 2**SUBPIXEL_BITS).round().astype(int).tolist()
+def _fine(pixels: Floats) -> Image:
+    return (((pixels.clip(-500, 500) + 0.5) * FINE - 0.5) * 2**SUBPIXEL_BITS).round().astype(np.int32)
 
 
 def _shrunk(fine: Image) -> Image:

@@ -69,33 +69,33 @@ class Scenery:
         return picture + self.patch() * (paint - picture)
 
     def foliage(self) -> tuple[Image, Image, Image]:
-        """Where leaves are, and how they look at two moments in the wind."""
+        """Where leaves are, how they look now, and how they looked at another moment in the wind or on average."""
         random = self._random
-        where = np.clip(3 * (self.noise(45) + 0.3 * self.noise(5) + random.uniform(-0.5, 1)), 0, 1)
-        depth = random.uniform(0.15, 0.6) * (self.noise(random.uniform(1.5, 4)) + self.noise(random.uniform(5, 14)))
-        green = np.array([0.7, 1, 0.85]) * np.exp(random.normal(0, 0.15, 3)) * random.uniform(35, 130)
-        leaves = np.exp(depth) * green.astype(np.float32)
+        where = np.clip(3 * (self.noise(45) + 0.3 * self.noise(5) + random.uniform(-0.5, 1.5)), 0, 1)
+        depth = sum(
+            self.noise(random.uniform(*grain)) * random.uniform(0.05, 0.5) for grain in ((1.5, 3), (3, 8), (8, 25))
+        )
+        green = np.array([0.75, 1, 0.9]) * np.exp(random.normal(0, 0.15, 3)) * random.uniform(30, 140)
+        leaves = np.exp(depth) * green.astype(np.float32) + np.float32(random.uniform(0, 25))
         grid = np.mgrid[: self._side, : self._side][::-1].transpose(1, 2, 0)
-        sway = grid + self.noise(random.uniform(6, 30), 2) * random.uniform(0.3, 2.2)
-        return (
-            where,
-            leaves,
-            cv2.remap(leaves, sway.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT),
-        )  # type: ignore[call-overload]
+        gusts = np.clip(self.noise(30) + random.uniform(0, 1.5), 0.1, 1.5) * random.uniform(0.3, 3.5)
+        x, y = (grid + self.noise(random.uniform(6, 40), 2) * gusts).astype(np.float32).transpose(2, 0, 1)
+        swayed = cv2.remap(leaves, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        return where, leaves, blurred(swayed, random.choice([0.3, random.uniform(0.5, 2)]))
 
     def sunlight(self) -> Image:
         """A gain: a patch of sun, or one of shade."""
-        gain = np.exp(self._random.uniform(-0.9, 1.1) * (1 + self._random.uniform(0, 0.2) * np.array([-1, 0, 1])))
+        gain = np.exp(self._random.uniform(-1.0, 1.4) * (1 + self._random.uniform(0, 0.2) * np.array([-1, 0, 1])))
         return 1 + self.patch() * (gain.astype(np.float32) - 1)
 
     def filmed(self, frame: Image, background: Image) -> tuple[Image, Image]:
         """Both through one camera, as bytes. The background is an average, so it is mostly the cleaner of the two."""
         random = self._random
-        exposure = np.exp(random.normal(0.1, 0.3) + random.normal(0, 0.07, 3)).astype(np.float32)
+        exposure = np.exp(random.normal(0.15, 0.38) + random.normal(0, 0.07, 3)).astype(np.float32)
         veil = random.choice([0, random.uniform(0, 25), random.uniform(0, 70)], p=[0.5, 0.35, 0.15])
         softness, sharpening = (
             random.choice([0.3, 0.5, 0.7, 1.1], p=[0.35, 0.35, 0.22, 0.08]),
-            random.uniform(0, 1.2) * self.chance(0.4),
+            random.uniform(0, 1.8) * self.chance(0.4),
         )
         grain = random.exponential(1.5) if self.chance(0.92) else random.uniform(5, 22)
         quality = int(random.integers(35, 95)) if self.chance(0.35) else 0

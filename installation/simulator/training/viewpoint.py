@@ -15,9 +15,15 @@ class Viewpoint:
     """Looks at the point `height` above the origin, which it shows mid-patch at `scale(distance)` pixels a metre."""
 
     def __init__(self, random: Generator, side: int, scale: Callable[[float], float], height: float) -> None:
-        # Under a low ceiling; high above; raised and oblique; hardly above people's heads.
-        kinds = [((2.5, 4.5), (0, 66)), ((4.5, 40), (0, 50)), ((4, 16), (48, 83)), ((2.1, 4), (62, 86))]
-        heights, tilts = kinds[random.choice(len(kinds), p=[0.25, 0.29, 0.38, 0.08])]
+        # Straight below a low ceiling, and further off; high above; raised and oblique; hardly above people's heads.
+        kinds = [
+            ((2.5, 4.5), (0, 35)),
+            ((2.5, 4.5), (25, 68)),
+            ((4.5, 40), (0, 50)),
+            ((4, 16), (48, 83)),
+            ((2.1, 4), (62, 86)),
+        ]
+        heights, tilts = kinds[random.choice(len(kinds), p=[0.13, 0.18, 0.3, 0.32, 0.07])]
         above, self.tilt = np.exp(random.uniform(*np.log(heights))) - height, np.radians(random.uniform(*tilts))
         self.position = np.array([0, -above * np.tan(self.tilt), above + height])
         aside = random.normal(0, 0.3 if above < 4 else 0.15, 2).clip(-0.6, 0.6)
