@@ -41,7 +41,7 @@ class Plain:
     """
 
     def __init__(self, site: Site, size: Size) -> None:
-        self._view = WorkingView(Rig.from_site(site).cameras[0].sized(size), size)
+        self._view = WorkingView(Rig.from_site(site).cameras[0].sized(size))
         empty = site.all_cameras[0].empty_floor
         self._finder = BlobFinder(self._view, self._view.picture(cv2.imread(str(empty))) if empty else None)
         self._area = as_points(site.floor.area)

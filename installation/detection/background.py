@@ -6,13 +6,13 @@ import numpy as np
 from installation.detection import light
 from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, edges, exceeds, grown, size_of
 from installation.detection.stabiliser import Stabiliser
+from installation.detection.working import WorkingView
 from installation.model import Image
 
-NOISE_MARGIN = 3.0  # times the usual difference
+NOISE_MARGIN, RESTLESS_MARGIN = 3.0, 2.5  # times the usual difference, in the whole picture and in one pixel
 FAINTEST = 0.04  # share of the background's brightness that a change must reach
 EDGE_SLACK = 0.2  # share of the local contrast that is put down to blur and shaking
-DEEPEST_SHADE = 0.65  # the share of the light that a soft shadow leaves
-COLOURLESS = 1.0  # grey levels by which the colours of a picture in night mode differ at most, on average
+COLOURLESS = 0.3  # grey levels by which a picture in night mode differs from grey at most, on average
 
 LEARN_EVERY = 0.25  # seconds, as are all the times below
 CHORES_EVERY = 2.0  # choosing landmarks, and folding the light into the picture
@@ -23,11 +23,13 @@ YOUNG, STILL_GHOST = 5.0, 0.5  # a live first frame is full of ghosts, so at fir
 
 
 class Background:
-    """`watched` is where people can show, and `unmasked` is all that may be looked at."""
+    """It is `live` if its picture is a frame, in which there may have been people."""
 
-    def __init__(self, picture: Image, watched: Mask, unmasked: Mask, person_pixels: float, live: bool) -> None:
-        self._watched, self._unmasked, self._person_pixels = watched & unmasked, unmasked, person_pixels
-        self._masked = ~unmasked if not unmasked.all() else None
+    def __init__(self, picture: Image, view: WorkingView, live: bool) -> None:
+        watched, unmasked, person_pixels = view.watched, view.unmasked, view.person_pixels
+        self._watched, self._unmasked, self._person_pixels = watched, unmasked, person_pixels
+        self._masked = None if unmasked.all() else ~unmasked
+        self._noise = 0.0
         self._mean = picture.astype(np.float32)
         self._mean /= light.level_of(self._mean)
         self._light, self._grey_mode = light.Light(watched, person_pixels), _is_colourless(as_bytes(picture))
@@ -52,16 +54,7 @@ class Background:
         if self._masked is not None:
             cv2.copyTo(self.picture, self._masked, self.frame)
         self._difference = _apart(self.frame, self.picture)
-        sample = np.sort(self._difference[::9, ::9][self._unmasked[::9, ::9] > self._people[::9, ::9]])
-        # Whoever has just come in is among the louder half.
-        self._noise = NOISE_MARGIN * (2 * float(sample[: len(sample) // 2 + 1].mean()) if len(sample) else 0)
         self.changed = self._beyond_tolerance(self._difference)
-
-    def solid(self) -> Mask:
-        """What has changed in a way that neither soft shade nor the sun would explain."""
-        shade = np.clip((as_grey(self.frame) + np.float32(1)) / (self.grey + np.float32(1)), DEEPEST_SHADE, 1)
-        shaded = cv2.multiply(self.picture, as_colour(shade), dtype=cv2.CV_8U)
-        return self._beyond_tolerance(_apart(self.frame, shaded)) & self.changed & ~self.sun
 
     def due(self, t: float) -> bool:
         return not 0 <= t - self._learnt_at < LEARN_EVERY
@@ -70,6 +63,9 @@ class Background:
         """Take in the last frame, except where there are `visitors`, or `figures` that look like people."""
         elapsed = float(np.clip(t - self._learnt_at, 0, 1)) if np.isfinite(self._learnt_at) else 0.0
         self._learnt_at, self._people, self._age = t, visitors | figures, self._age + elapsed
+        sample = np.sort(self._difference[::9, ::9][self._unmasked[::9, ::9] > self._people[::9, ::9]])
+        if len(sample):  # whoever has just come in is among the louder half
+            self._noise = NOISE_MARGIN * 2 * float(sample[: len(sample) // 2 + 1].mean())
         slack = cv2.convertScaleAbs(self._difference, alpha=0.25, beta=self._noise + 2)
         moving, self._earlier = exceeds(_apart(self.frame, self._earlier), slack), self.frame
         self._still = cv2.copyTo(self._still + np.float32(elapsed), self.changed & ~moving)
@@ -125,7 +121,8 @@ class Background:
         self.picture = cv2.convertScaleAbs(self._mean)
         self.grey = as_grey(self.picture)
         slack = cv2.addWeighted(self.grey, FAINTEST, edges(self.grey), EDGE_SLACK, 0)
-        self._tolerance = cv2.max(slack, cv2.convertScaleAbs(self._restless, alpha=NOISE_MARGIN / 2))
+        restless = cv2.addWeighted(self._restless, RESTLESS_MARGIN, self._restless, 0, -self._noise, dtype=cv2.CV_8U)
+        self._tolerance = cv2.max(slack, restless)
 
 
 def _apart(one: Image, other: Image) -> Image:
@@ -133,7 +130,5 @@ def _apart(one: Image, other: Image) -> Image:
 
 
 def _is_colourless(picture: Image) -> bool:
-    sample = picture[::12, ::12].astype(np.int16)
-    return bool(
-        np.abs(sample[..., 0] - sample[..., 2]).mean() + np.abs(sample[..., 0] - sample[..., 1]).mean() < COLOURLESS
-    )
+    sample = cv2.resize(picture, (48, 48), interpolation=cv2.INTER_NEAREST)
+    return cv2.norm(sample, as_colour(as_grey(sample)), cv2.NORM_L1) < COLOURLESS * sample.size

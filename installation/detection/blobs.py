@@ -25,19 +25,16 @@ class BlobFinder:
     def __init__(self, view: WorkingView, empty: Image | None) -> None:
         self.foreground: Mask | None = None
         self.sun: Mask | None = None
-        self._view, self._t = view, np.inf
+        self.view, self._t = view, np.inf
         self._start_from(empty)
 
     def adopt(self, view: WorkingView) -> None:
-        before, self._view = self._view, view
+        before, self.view = self.view, view
         if view.size != before.size and self._started:
             self._start_from(cv2.resize(self._mixture.getBackgroundImage(), view.size, interpolation=cv2.INTER_AREA))
 
-    def relearn(self) -> None:
-        self._start_from(None)
-
-    def find(self, t: float, picture: Image, expected: Expected) -> Sightings | None:
-        view, picture = self._view, as_bytes(picture)
+    def find(self, t: float, picture: Image, expected: Expected) -> Sightings:
+        view, grid, picture = self.view, self.view.grid, as_bytes(picture)
         if not self._started:
             self._start_from(picture)
         elapsed, self._t = np.clip(t - self._t, 0, 1), t
@@ -45,8 +42,6 @@ class BlobFinder:
         mask = above(self._mixture.apply(picture, learningRate=elapsed / MEMORY), 200)  # it marks shadows as 127
         mask = cv2.morphologyEx(mask & view.watched & ~self.sun, cv2.MORPH_OPEN, square(view.person_pixels / 5))
         self.foreground = mask = above(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, square(view.person_pixels / 3)), 0)
-        if not (grid := view.grid):
-            return None
         _, _, boxes, centres = cv2.connectedComponentsWithStats(mask)
         boxes, centres = boxes[1:], np.asarray(centres[1:], float)
         spots = grid.spots(centres)

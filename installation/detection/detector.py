@@ -10,7 +10,7 @@ from installation.detection import light
 from installation.detection.blobs import BlobFinder
 from installation.detection.finder import NetworkFinder
 from installation.detection.grid import Grid
-from installation.detection.picture import Mask, as_bytes, as_grey, size_of
+from installation.detection.picture import Mask, size_of
 from installation.detection.view_learner import ViewLearner
 from installation.detection.working import Sightings, WorkingView
 from installation.errors import Problem
@@ -25,7 +25,6 @@ KNOCKED = (
 NO_SCALE = "The floor is not calibrated, so its scale is taken from the first person who walks in full view."
 
 IDLE_GLANCE = 0.19  # while nobody is about, only one frame in this many seconds is looked at
-RECOVERED = 1.2  # a picture that was drowned in noise must get this much better, so that the notice does not flicker
 LEAST_ERROR = 0.04  # metres; a body sways about the place where it stands
 
 
@@ -35,36 +34,41 @@ class Detector:
     def __init__(self, camera: NamedCamera, geometry: CameraGeometry) -> None:
         if geometry.size is None:
             raise ValueError("the camera's size is not known yet")
-        self.geometry, self._size = geometry, geometry.size
         self.coverage: Coverage | None = None  # of the last frame; None if that was not looked at
-        self._learner = ViewLearner(geometry)
-        self._view = WorkingView(geometry, self._size)
-        empty = self._view.picture(_read_empty_floor(camera.empty_floor, self._size)) if camera.empty_floor else None
-        self._finder = (BlobFinder if camera.detector == "blobs" else NetworkFinder)(self._view, empty)
+        self._size, self._learner = geometry.size, ViewLearner(geometry)
+        self._method = BlobFinder if camera.detector == "blobs" else NetworkFinder
+        self._empty = _read_empty_floor(camera.empty_floor, self._size) if camera.empty_floor else None
+        self._finder: BlobFinder | NetworkFinder | None = None  # until the camera has a perspective
         self._complaint: str | None = None
         self._relearning, self._idle_since = False, -np.inf
+        self._adopt_geometry()
+
+    @property
+    def geometry(self) -> CameraGeometry:
+        """With what walkers have shown of the camera so far."""
+        return self._learner.geometry
 
     @property
     def notice(self) -> str | None:
         """Why nobody is found just now, for a reason that passes by itself."""
-        return self._complaint or (None if self._view.grid else NO_SCALE)
+        return self._complaint or (None if self._finder else NO_SCALE)
 
     @property
     def knocked(self) -> bool:
-        return self._finder.knocked
+        return bool(self._finder and self._finder.knocked)
 
     @property
     def foreground(self) -> Mask | None:
         """What was taken for people in the last frame. Like the next two, it is of the working picture's size."""
-        return self._finder.foreground
+        return self._finder.foreground if self._finder else None
 
     @property
     def sun(self) -> Mask | None:
-        return self._finder.sun
+        return self._finder.sun if self._finder else None
 
     @property
-    def watched(self) -> Mask:
-        return self._view.watched
+    def watched(self) -> Mask | None:
+        return self._finder.view.watched if self._finder else None
 
     def relearn(self) -> None:
         """Take the next frame as the background."""
@@ -72,43 +76,46 @@ class Detector:
 
     def make_do(self) -> None:
         """Give the floor a scale even though nobody has walked far on it."""
-        if not self._view.grid:
+        if not self._finder:
             self._learner.make_do()
-            self._adopt(self._learner.geometry)
+            self._adopt_geometry()
 
     def detect(self, frame: Frame, expected: Expected) -> list[Detection]:
         self.coverage = None
         if self._relearning:
-            self._relearning = False
-            self._finder.relearn()
+            self._relearning, self._empty, self._finder = (
+                False,
+                None,
+                self._finder and self._method(self._finder.view, None),
+            )
         elif not len(expected.xy) and 0 <= frame.t - self._idle_since < IDLE_GLANCE:
             return []
-        view, picture = self._view, self._view.picture(frame.image)
-        self._complaint = self._complaint_about(frame.image, picture)
+        self._complaint = light.complaint(frame.image, self.watched, self._complaint)
         if self._complaint:
-            self._idle_since = frame.t
             return []
         if self._learner.observe(frame):
-            self._adopt(self._learner.geometry)
+            self._adopt_geometry()
             return []
-        if not view.grid:
+        if not (finder := self._finder):
             return []
-        found = self._finder.find(frame.t, picture, expected)
-        stirring = self.foreground is not None and cv2.countNonZero(self.foreground) > 0.05 * view.person_pixels**2
-        self._idle_since = -np.inf if stirring or (found and len(found.anchors)) else frame.t
+        grid, found = finder.view.grid, finder.find(frame.t, finder.view.picture(frame.image), expected)
         if not found:
             return []
-        self.coverage = Coverage(self.geometry.name, frame.t, view.grid.in_view, view.grid.eye)
-        return _on_the_floor(frame.t, found, view.grid)
+        self._idle_since = -np.inf if len(found.anchors) or cv2.hasNonZero(found.bodies) else frame.t
+        self.coverage = Coverage(self.geometry.name, frame.t, grid.in_view, grid.eye)
+        return _on_the_floor(frame.t, found, grid)
 
-    def _complaint_about(self, image: Image, picture: Image) -> str | None:
-        if light.is_drowned(image, RECOVERED if self._complaint else 1):
-            return light.TOO_DARK
-        return light.complaint(as_grey(as_bytes(picture)), self._view.watched)
-
-    def _adopt(self, geometry: CameraGeometry) -> None:
-        self.geometry, self._view = geometry, WorkingView(geometry, self._size)
-        self._finder.adopt(self._view)
+    def _adopt_geometry(self) -> None:
+        if not self.geometry.perspective:
+            return
+        view = WorkingView(self.geometry)
+        if self._finder:
+            self._finder.adopt(view)
+        else:
+            self._finder, self._empty = (
+                self._method(view, None if self._empty is None else view.picture(self._empty)),
+                None,
+            )
 
 
 def _on_the_floor(t: float, found: Sightings, grid: Grid) -> list[Detection]:

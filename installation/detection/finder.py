@@ -7,7 +7,6 @@ import numpy as np
 
 from installation.detection.appearance import appearances
 from installation.detection.background import Background
-from installation.detection.grid import Grid
 from installation.detection.picture import Mask, as_grey, grown, nonzero
 from installation.detection.search import Search
 from installation.detection.stabiliser import lines_up
@@ -21,16 +20,15 @@ LIKELY, SURE = 0.3, 0.6  # confidences: to be kept out of the background, and to
 
 
 class NetworkFinder:
+    """Without a picture of the `empty` floor, the first frame becomes the background."""
+
     def __init__(self, view: WorkingView, empty: Image | None) -> None:
+        self.view, self._search = view, Search(view.grid)
         self.knocked = False
         self.foreground: Mask | None = None
-        self._background: Background | None = None
-        self._view = view
-        self._search = view.grid and Search(view.grid)
+        self._background = None if empty is None else Background(empty, view, live=False)
         self._upset: tuple[float, Image] | None = None  # since when, and how the picture looked then
-        self._steady_from, self._may_hold_people = -np.inf, False
-        if empty is not None:
-            self._take_background(empty, live=False)
+        self._steady_from = -np.inf
 
     @property
     def sun(self) -> Mask | None:
@@ -38,59 +36,42 @@ class NetworkFinder:
 
     def adopt(self, view: WorkingView) -> None:
         """More has been learnt of the camera."""
-        before, self._view, self._search = self._view, view, view.grid and Search(view.grid)
-        if self._background and (view.size != before.size or not before.grid):
+        self.view, self._search = view, Search(view.grid)
+        if self._background:
             picture = cv2.resize(self._background.picture, view.size, interpolation=cv2.INTER_AREA)
-            self._take_background(picture, live=self._may_hold_people)
-
-    def relearn(self) -> None:
-        self._background, self.knocked = None, False
+            self._background = Background(picture, view, live=False)
 
     def find(self, t: float, picture: Image, expected: Expected) -> Sightings | None:
-        """None if the picture is out of place, or nothing is known yet of how people look in it."""
-        background, grid = self._background, self._view.grid
-        if background is None:
-            background, self._steady_from = self._take_background(picture, live=True), t + STEADY_FOR
-        if self._may_hold_people and grid and self._search:
-            self._paint_people_out(background, grid, self._search)
+        """None while the picture is out of place."""
+        if self._background is None:
+            self._background, self._steady_from = self._background_from(picture), t + STEADY_FOR
+        background, grid = self._background, self.view.grid
         background.compare(picture)
         if not background.stabiliser.in_place and not lines_up(as_grey(background.frame), background.grey):
             self._endure_upset(t, as_grey(background.frame))
             return None
         self._upset = None
-        if not (grid and self._search):
-            self.foreground = background.solid()
-            if background.due(t):
-                background.learn(t, *np.zeros((2, *background.grey.shape), np.uint8))
-            return None
 
-        awaited = grid.pixels(expected.xy)
+        awaited = grid.pixels(expected.xy) if len(expected.xy) else expected.xy
         stirred = grid.stirred(background.changed)
         stirred[grid.spots(awaited)] = True
         found = self._search.find(background.frame, background.picture, stirred)
-        self.foreground = found.bodies
+        self.foreground, likely = found.bodies, found.confidences > LIKELY
         if background.due(t):
-            figures = np.concatenate([awaited[~expected.walked], found.anchors[found.confidences > LIKELY]])
+            figures = np.concatenate([awaited[~expected.walked], found.anchors[likely]])
             visitors, figures = (nonzero(grid.silhouettes(each, HALO)) for each in (awaited[expected.walked], figures))
             background.learn(t, visitors, figures | grown(found.bodies, 5))
         if not len(found.anchors):
             return found
-        return replace(
-            found,
-            appearances=appearances(background.frame, found.bodies, grid, found.anchors, found.confidences > LIKELY),
-        )
+        return replace(found, appearances=appearances(background.frame, found.bodies, grid, found.anchors, likely))
 
-    def _take_background(self, picture: Image, live: bool) -> Background:
-        view, self._may_hold_people = self._view, live
-        self._background = Background(picture, view.watched, view.unmasked, view.person_pixels, live)
-        return self._background
-
-    def _paint_people_out(self, background: Background, grid: Grid, search: Search) -> None:
-        """Whoever stood in the first frame would be invisible until they moved, and would then leave a ghost."""
-        self._may_hold_people = False
-        found = search.find(background.picture, background.plain(), grid.watched)
+    def _background_from(self, picture: Image) -> Background:
+        """People are painted out of it, or they would be invisible until they moved, and would then leave ghosts."""
+        background, grid = Background(picture, self.view, live=True), self.view.grid
+        found = self._search.find(background.picture, background.plain(), grid.watched)
         people = nonzero(grid.silhouettes(found.anchors[found.confidences > SURE], 2 * HALO))
-        background.paint_out(grown(found.bodies & people, self._view.person_pixels / 2))
+        background.paint_out(grown(found.bodies & people, self.view.person_pixels / 2))
+        return background
 
     def _endure_upset(self, t: float, grey: Image) -> None:
         since, then = self._upset = self._upset or (t, grey)

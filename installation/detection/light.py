@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from installation.detection.picture import Mask, above, as_bytes, as_grey, grown, size_of, square
+from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, grown, size_of
 from installation.model import Image
 
 TOO_DARK = "The camera's picture is too dark to track in. Check the lights, the lens cap and the exposure."
@@ -11,6 +11,8 @@ TOO_BRIGHT = "The camera's picture is too bright to track in. Shorten the exposu
 
 DARKEST = 9  # of 255, for the brightest tenth of the floor; below it there is little but noise
 DIM, MOST_NOISE = 50, 0.13  # below this level, noise may be at most this share of it
+RECOVERED = 1.2  # such a picture must get this much better, so that the notice does not flicker
+SAMPLES = 32  # pixels each way by which the light is judged
 SATURATED = 249
 MOST_SATURATED = 0.85  # of the floor; sun patches take up less
 FLOOR_LEVEL = 120  # every picture is brought to this brightness, which leaves room for white clothes
@@ -18,21 +20,23 @@ CELL_PEOPLE = 1.3  # light is measured in cells this many people wide, so a medi
 BLACK = 3.0  # added before a ratio is taken, or noise on black would count as a change of light
 
 
-def complaint(grey: Image, watched: Image) -> str | None:
-    """Why nobody can be tracked in this light, if that is so."""
-    levels = grey[::4, ::4][watched[::4, ::4] > 0]
+def complaint(image: Image, watched: Mask | None = None, before: str | None = None) -> str | None:
+    """Why nobody can be tracked in a camera's picture, if that is so. `before` is the answer for the last one."""
+    down, along = (max(side // SAMPLES, 1) for side in image.shape[:2])
+    sample = as_colour(as_bytes(np.ascontiguousarray(image[::down, :-2:along])))
+    levels = as_grey(sample)
+    if watched is not None:
+        levels = levels[cv2.resize(watched, size_of(levels)) > 0]
+    if np.count_nonzero(levels >= SATURATED) > MOST_SATURATED * levels.size:
+        return TOO_BRIGHT
     if np.count_nonzero(levels >= DARKEST) < 0.1 * levels.size:
         return TOO_DARK
-    return TOO_BRIGHT if np.count_nonzero(levels >= SATURATED) > MOST_SATURATED * levels.size else None
-
-
-def is_drowned(image: Image, strictness: float) -> bool:
-    """Whether a camera's picture is dim and mostly noise, as when the lights go out and it raises its gain."""
-    green = image[..., 1] if image.ndim == 3 else image
-    down, along = (max(side // 32, 1) for side in green.shape)
-    here, beside = (as_bytes(each[::down, ::along]).astype(np.int16) for each in (green[:, :-2], green[:, 2:]))
-    level = here.mean() / strictness
-    return bool(level < DIM and np.median(np.abs(here - beside)) > MOST_NOISE * level)
+    # When the lights go out and the camera raises its gain, the picture is not black but mostly noise.
+    level = cv2.mean(sample)[1] / (RECOVERED if before else 1)
+    if level < DIM:
+        beside = as_colour(as_bytes(np.ascontiguousarray(image[::down, 2::along])))
+        return TOO_DARK if np.median(cv2.absdiff(sample, beside)) > MOST_NOISE * level else None
+    return None
 
 
 def sun_patches(grey: Image, person_pixels: float) -> Mask:
@@ -43,25 +47,6 @@ def sun_patches(grey: Image, person_pixels: float) -> Mask:
     side = int(2 * person_pixels) | 1
     cores = above(cv2.blur(saturated, (side, side)), 0.55 * 255)
     return saturated & grown(cores, 2 * side)
-
-
-def near_wide_patches(lighter: Mask, person_pixels: float) -> Mask:
-    """Where a mask of lighter pixels is unbroken and wider than anybody, as sun is that does not saturate."""
-    if cv2.countNonZero(lighter) < 2 * person_pixels**2:
-        return np.zeros_like(lighter)
-    cores = cv2.erode(lighter, square(1.6 * person_pixels))
-    return grown(cores, 5 * person_pixels)
-
-
-def without_sun(picture: Image, sun: Mask, person_pixels: float) -> Image:
-    """A guess at the floor in the shade, in float32: the patches' rim keeps its hue, and lends it to what saturates."""
-    floor, lit = picture.astype(np.float32), grown(sun, person_pixels / 2) > 0
-    rim = lit & (sun == 0)
-    if rim.any() and not lit.all():
-        grey = as_grey(floor) + 1
-        floor[rim] *= np.minimum(np.median(grey[~lit]) / grey[rim], 1)[:, None]
-        floor[sun > 0] = np.median(floor[rim], axis=0)
-    return floor
 
 
 def level_of(picture: Image) -> float:
@@ -85,8 +70,8 @@ class Light:
         log_gain = np.log(np.maximum(seen, BLACK) / np.maximum(self._sampled(floor), BLACK))
         blind = self._unwatched | (self._sampled(covered) > 0)
         if not blind.all():
-            overall = np.median((log_gain - self._log_gain)[~blind], axis=0)
-            log_gain[blind] = self._log_gain[blind] + overall
+            changes = np.sort((log_gain - self._log_gain).reshape(-1, 3).T.compress(~blind.ravel(), axis=1))
+            np.copyto(log_gain, self._log_gain + changes[:, changes.shape[1] // 2], where=blind[..., None])
             self._log_gain = cv2.blur(cv2.medianBlur(log_gain, 5), (3, 3))
         undo = cv2.resize(np.exp(-self._log_gain) / np.float32(unit), self._size)
         return cv2.multiply(picture, undo, dtype=cv2.CV_8U)

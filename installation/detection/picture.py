@@ -11,22 +11,17 @@ from installation.model import Image, Size
 Mask = NDArray[np.uint8]  # 0 or 255
 Singles = NDArray[Any]  # float32, for whatever there is one of for each pixel or colour
 
-PERSON_PIXELS = 10  # across; enough to tell shirt from trousers, and every pixel more only costs time
-MOST_PIXELS = 200_000  # bounds the time for a frame, however small the people are
-
 
 def size_of(image: Image) -> Size:
     return image.shape[1], image.shape[0]
 
 
-def working_scale(image_size: Size, person_pixels: float) -> float:
-    """The scale at which a person is about PERSON_PIXELS wide. A near power of two is preferred, as the cheapest."""
-    halvings = np.log2(max(1, person_pixels / PERSON_PIXELS, np.sqrt(image_size[0] * image_size[1] / MOST_PIXELS)))
-    return float(0.5 ** (np.floor(halvings + 0.15) if (halvings + 0.15) % 1 < 0.55 else halvings))
-
-
 def shrink(image: Image, scale: float) -> Image:
     """`image` at `scale`. OpenCV halves several times faster than it averages over any other area."""
+    if scale <= 0.25 and min(image.shape[:2]) >= 4:  # the time goes on fetching a frame, so every second row will do
+        height, width = (side // 4 for side in image.shape[:2])
+        wide = cv2.resize(image[1 : 4 * height : 2, : 4 * width], (2 * width, height), interpolation=cv2.INTER_AREA)
+        image, scale = cv2.resize(wide, (width, height)), scale * 4
     while scale <= 0.5 and min(image.shape[:2]) >= 2:
         image = cv2.resize(image[: image.shape[0] & ~1, : image.shape[1] & ~1], None, None, 0.5, 0.5, cv2.INTER_AREA)
         scale *= 2
@@ -43,11 +38,6 @@ def as_bytes(image: Image) -> Image:
 
 def as_grey(image: Image) -> Image:
     return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-
-
-def strongest_channel(image: Image) -> Image:
-    blue, green, red = cv2.split(image)
-    return cv2.max(cv2.max(blue, green), red)
 
 
 def square(side: float) -> Image:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from installation.detection import network
@@ -206,8 +206,5 @@ def _shelved(sizes: list[list[int]], room: int) -> tuple[list[tuple[int, int]], 
 
 def _distinct(anchors: Floats, scale: Floats, patch: Indices) -> NDArray[np.bool_]:
     """Of peaks in falling order of confidence, those that do not repeat an earlier one."""
-    first, second = KDTree(anchors).query_pairs(SAME_PERSON * scale.max(initial=0), output_type="ndarray").T
-    metres = np.linalg.norm(anchors[first] - anchors[second], axis=1) / scale[first]
-    distinct = np.ones(len(anchors), bool)
-    distinct[second[metres < np.where(patch[first] == patch[second], SAME_PEAK, SAME_PERSON)]] = False
-    return distinct
+    reach = np.where(patch[:, None] == patch, SAME_PEAK, SAME_PERSON) * scale
+    return np.asarray(~np.triu(cdist(anchors, anchors) < reach, 1).any(axis=0))

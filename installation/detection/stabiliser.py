@@ -11,6 +11,7 @@ FEWEST_LANDMARKS = 30
 FAINTEST_EDGE = 3.0  # grey levels per pixel
 PLAIN_EDGE = 30.0  # grey levels from side to side
 SEARCH = 3  # pixels each way from the last shift
+UNMOVED = 0.05  # mean error in the landmarks' levels, as a share of their contrast, below which nothing has moved
 GOOD_FIT = 0.25  # mean error in the landmarks' contrast, below which no search is needed
 SLIGHTEST_SHIFT = 0.15  # pixels; less is not worth the blur of resampling
 FARTHEST_SHIFT = 0.04  # of the picture's width; a slow drift is undone up to this, and then the rim is too wide
@@ -56,6 +57,9 @@ class Stabiliser:
             return
         say = np.minimum(self._contrast, PLAIN_EDGE) ** 2 * shown  # faint edges are partly noise
         shift = self.shift
+        error = _sample(grey, self._points[None] + shift)[0] - self._level
+        if self.in_place and np.minimum(np.abs(error) / self._contrast, 1) @ say < UNMOVED * say.sum():
+            return
         (misfit,) = self._misfits(grey, shift[None], say)
         if misfit > GOOD_FIT:
             misfits = self._misfits(grey, shift.round() + _STEPS, say)

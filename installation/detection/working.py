@@ -9,13 +9,12 @@ from installation.detection.grid import HALF_WIDTH, Grid
 from installation.detection.network import ANCHOR, scale_at
 from installation.detection.picture import Mask, Singles, as_colour, shrink, size_of
 from installation.geometry.polygons import as_points, grid_over, within
-from installation.geometry.rig import CameraGeometry
-from installation.model import Floats, Image, Size
+from installation.geometry.rig import UNIT_SQUARE, CameraGeometry
+from installation.model import Floats, Image
 
 LEAST_SCALE = 16.5  # pixels a metre that the smallest people keep, if the camera gives as many
 FEWEST_PIXELS = 20_000  # a smaller picture saves no time worth having, and starves a near view of detail
 MOST_PIXELS = 1_000_000  # bounds the time for a frame, however small the people are
-PEOPLE_ACROSS = 36  # the picture's width in people, as a guess until its scale has been learnt
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,30 +29,27 @@ class Sightings:
 
 
 class WorkingView:
-    """What is known of a camera's working picture. There is no `grid` until the camera has a perspective."""
+    """What is known of one camera's working picture."""
 
-    def __init__(self, geometry: CameraGeometry, image_size: Size) -> None:
-        perspective, outline = geometry.perspective, as_points(geometry.area) if geometry.area else geometry.cover
-        scales = np.array([max(image_size) / PEOPLE_ACROSS / (2 * HALF_WIDTH)])
-        if perspective and outline is not None:
-            xy = perspective.standing_at(grid_over(np.array([(0, 0), (1, 0), (1, 1), (0, 1.0)]) * image_size), ANCHOR)
-            on_floor = xy[within(outline, xy)]
-            scales = scale_at(perspective.to_image, on_floor if len(on_floor) else outline, ANCHOR)
+    def __init__(self, camera: CameraGeometry) -> None:
+        if not (camera.perspective and camera.size) or camera.cover is None:
+            raise ValueError("the camera has no perspective yet")
+        perspective, image_size, outline = camera.perspective, camera.size, as_points(camera.area or camera.cover)
+        xy = perspective.standing_at(grid_over(np.array(UNIT_SQUARE) * image_size), ANCHOR)
+        on_floor = xy[within(outline, xy)]
+        scales = scale_at(perspective.to_image, on_floor if len(on_floor) else outline, ANCHOR)
         # By halves only, which costs a fraction of any other resizing.
-        affordable = np.ceil(np.log2(image_size[0] * image_size[1] / MOST_PIXELS) / 2)
-        spare = min(np.percentile(scales, 10) / LEAST_SCALE, np.sqrt(image_size[0] * image_size[1] / FEWEST_PIXELS))
-        self.scale = 0.5 ** float(max(np.floor(np.log2(spare)), affordable, 0))
+        pixels = image_size[0] * image_size[1]
+        spare = min(np.percentile(scales, 10) / LEAST_SCALE, np.sqrt(pixels / FEWEST_PIXELS))
+        self.scale = 0.5 ** float(max(np.floor(np.log2(spare)), np.ceil(np.log2(pixels / MOST_PIXELS) / 2), 0))
         self.person_pixels = float(np.clip(2 * HALF_WIDTH * np.median(scales) * self.scale, 4, 40))
 
         self.unmasked = shrink(np.full(image_size[::-1], 255, np.uint8), self.scale)
-        for mask in geometry.masks:
+        for mask in camera.masks:
             cv2.fillPoly(self.unmasked, [np.clip(as_points(mask) * self.scale, -1e6, 1e6).round().astype(np.int32)], 0)
         self.size = size_of(self.unmasked)
-        self.grid: Grid | None = None
-        self.watched = self.unmasked  # where someone on the floor can show
-        if perspective and outline is not None:
-            self.grid = Grid(perspective, outline, self.size, self.scale, self.unmasked)
-            self.watched = self.grid.reachable() & self.unmasked
+        self.grid = Grid(perspective, outline, self.size, self.scale, self.unmasked)
+        self.watched = self.grid.reachable() & self.unmasked  # where someone on the floor can show
 
     def picture(self, image: Image) -> Image:
         return as_colour(shrink(image, self.scale))

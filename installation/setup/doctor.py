@@ -18,7 +18,6 @@ from installation.archive.folder import ROOM_FOR_TRACKS, Archive
 from installation.archive.tenancy import is_locked
 from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
 from installation.detection import light
-from installation.detection.picture import as_bytes, as_colour, as_grey
 from installation.errors import Problem
 from installation.formats.track_files import is_track_file, read_tracks
 from installation.geometry.calibration import check_in_picture
@@ -147,9 +146,7 @@ class Doctor:
             picture = self._pictures[camera.name] = one_picture(source, camera)
             height, width = picture.shape[:2]
             yield "ok", f"It sends {'colour' if picture.ndim == 3 else 'grey'} pictures of {width}x{height}."
-            if complaint := light.complaint(
-                as_grey(as_bytes(as_colour(picture))), np.full((height, width), 255, np.uint8)
-            ):
+            if complaint := light.complaint(picture):
                 yield "note", complaint
 
     def _network(self, camera: NamedCamera) -> Findings:

@@ -53,7 +53,7 @@ def clutter(random: Generator, xy: Floats) -> Capsules:
     n, rods = len(xy), 4
     kinds = np.array([(0.2, 0.08, 0.55, 0.1), (0.05, 0.05, 0.7, 0.2), (0.02, 0.02, 2.2, 0.04), (0.8, 0.3, 0.6, 0.12)])
     kinds = np.vstack([kinds, [(0.15, 0.15, 0.05, 0.06), (0.3, 0.03, 0.35, 0.08), (1.4, 0.5, 0.9, 0.45)]])
-    size = kinds[random.choice(len(kinds), n, p=[0.25, 0.15, 0.15, 0.15, 0.15, 0.1, 0.05])] * random.uniform(
+    size = kinds[random.choice(len(kinds), n, p=[0.25, 0.06, 0.17, 0.18, 0.17, 0.1, 0.07])] * random.uniform(
         0.7, 1.3, (n, 4)
     )
     side = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])[None, :, None] * size[:, None, None, :2]

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from installation.model import Floats, Image
-from installation.simulator.training.figures import NOBODY, Capsules, clutter, figures
+from installation.simulator.training.figures import NOBODY, Capsules, clothes, clutter, figures
 from installation.simulator.training.scenery import Scenery, blurred
 from installation.simulator.training.viewpoint import Viewpoint
 
@@ -35,6 +35,7 @@ class TrainingPicture:
 def training_picture(random: Generator, scale: Callable[[float], float], height: float) -> TrainingPicture:
     """In the middle of the patch, something `height` above the floor has `scale(distance)` pixels a metre."""
     viewpoint, scenery = Viewpoint(random, SIDE, scale, height), Scenery(random, SIDE)
+    drawn = scenery.chance(0.07)
     studio, chance = _Studio(random, viewpoint, scenery), scenery.chance
     xy, heading, holds = _gathering(
         random, viewpoint, height, random.choice([0, 1, 2, 4, 7, 12], p=[0.05, 0.2, 0.25, 0.25, 0.15, 0.1])
@@ -51,7 +52,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
         background = scenery.painted(background)
     if chance(0.08):
         frame = scenery.painted(frame)
-    if chance(0.18):
+    if chance(0.15):
         frame = studio.add(frame, clutter(random, _spots(random, viewpoint, 0.4, 2)))[0]
     if chance(0.2):  # ghosts, whole or half forgotten
         gone = figures(random, *_gathering(random, viewpoint, height, 2), scenery.colour)
@@ -60,7 +61,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
         shift = random.normal(0, 0.1, (len(xy), 3)) * [1, 1, 0]
         stood = people[((random.random(len(xy)) < 0.5) & (np.linalg.norm(shift, axis=1) > 0.05))[people.bearer]]
         background = studio.add(background, replace(stood, ends=stood.ends + shift[stood.bearer, None]))[0]
-    frame, owners = studio.add(frame, people)
+    frame, owners = _add_tokens(random, viewpoint, frame, xy) if drawn else studio.add(frame, people)
 
     hidden = np.zeros((SIDE, SIDE, 1), np.float32)
     if chance(0.15):  # a post, a sign or a branch in front
@@ -141,6 +142,44 @@ def _gathering(
     return np.column_stack([np.real(places), np.imag(places)]), np.array(headings), np.array(holds, np.intp)
 
 
+def _add_tokens(random: Generator, viewpoint: Viewpoint, picture: Image, xy: Floats) -> tuple[Image, Image]:
+    """People as flat discs, ovals or boxes, as under a hood or an umbrella, or in a clip that somebody has drawn."""
+    canvas = np.zeros((FINE * SIDE, FINE * SIDE, 4), np.uint8)
+    feet, middle, head = (np.column_stack([xy, np.full(len(xy), z)]) for z in (0.05, 0.95, 1.62))
+    scale = viewpoint.scale(middle)
+    feet, middle, head = (viewpoint.pixels(each) @ [1, 1j] for each in (feet, middle, head))
+    radius, depth, corners = (
+        random.uniform(0.17, 0.36),
+        min(random.uniform(0.5, 1.4), 1),
+        random.choice([4, 20, 20, 20]),
+    )
+    upright = viewpoint.tilt > 0.6 or random.random() < 0.5
+    headed, two_tone = random.random(2) < 0.4
+    rim = np.exp(2j * np.pi * (np.arange(corners) + 0.5) / corners) / np.cos(np.pi / corners)
+    for person in np.argsort(-np.linalg.norm(xy - viewpoint.position[:2], axis=1)):
+        spine, size = upright * (head[person] - feet[person]) / 2, radius * scale[person]
+        along = np.exp(1j * (np.angle(spine) if abs(spine) > size else random.uniform(0, 7)))
+        outline = along * (rim.real * np.hypot(abs(spine), depth * size) + 1j * rim.imag * size)
+        shapes = [middle[person] + outline]
+        shapes += [middle[person] - spine / 2 + outline * 0.55] * int(two_tone)
+        shapes += [middle[person] + 0.8 * spine + 0.11 * scale[person] * rim] * int(headed)
+        colours = clothes(random, 3) if random.random() < 0.5 else random.uniform(0, 255, (3, 3))
+        for shape, colour in zip(shapes, colours.tolist(), strict=False):
+            points = _fine(np.column_stack([shape.real, shape.imag]))
+            cv2.fillConvexPoly(canvas, points, (*colour, int(person) + 1), cv2.LINE_8, SUBPIXEL_BITS)
+    layer, owners = _with_alpha(canvas)
+    shade = blurred(np.roll(layer[..., 3], random.normal(0, 6, 2).astype(int), (0, 1)), random.uniform(1, 4))
+    picture = picture * (1 - shade[..., None] * np.float32(max(random.uniform(-0.5, 0.6), 0) / 255))
+    return picture * (1 - layer[..., 3:] / 255) + layer[..., :3], owners
+
+
+def _with_alpha(canvas: Image) -> tuple[Image, Image]:
+    """A FINE canvas whose fourth channel names the owners, as a layer to paste and as those owners."""
+    owners = canvas[..., 3].copy()
+    canvas[..., 3] = cv2.threshold(owners, 0, 255, cv2.THRESH_BINARY)[1]
+    return _shrunk(canvas).astype(np.float32), owners
+
+
 class _Studio:
     """Paints capsules into a picture, with their shadows and reflections, all in one light."""
 
@@ -203,9 +242,7 @@ class _Studio:
             cv2.line(canvas, outer[0], outer[1], rim, width, cv2.LINE_8, SUBPIXEL_BITS)
             if width > 3:
                 cv2.line(canvas, inner[0], inner[1], face, width * 2 // 3, cv2.LINE_8, SUBPIXEL_BITS)
-        owners = canvas[..., 3].copy()
-        canvas[..., 3] = cv2.threshold(owners, 0, 255, cv2.THRESH_BINARY)[1]
-        return _shrunk(canvas).astype(np.float32), owners
+        return _with_alpha(canvas)
 
     def _shadows(self, capsules: Capsules, slant: complex) -> Image:
         """A mask, for a lamp that throws each metre of height `slant` along the floor."""

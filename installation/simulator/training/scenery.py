@@ -56,7 +56,8 @@ class Scenery:
             end = start + random.normal(0, random.choice([2, 8, 60]), 2).astype(int)
             colour = (self.colour * np.exp(random.normal(0, 0.7))).clip(0, 255).tolist()
             cv2.line(floor, start.tolist(), end.tolist(), colour, int(random.integers(1, 4)))
-        texture = sum(self.noise(grain) * np.float32(random.exponential(0.03)) for grain in (1.3, 4, 25))
+        roughness = random.choice([0.003, 0.03], p=[0.15, 0.85])
+        texture = sum(self.noise(grain) * np.float32(random.exponential(roughness)) for grain in (1.3, 4, 25))
         return blurred(floor, 0.5) * np.exp(texture)
 
     def painted(self, picture: Image) -> Image:
