@@ -72,13 +72,12 @@ class Health:
 
     def log_new_faults(self) -> None:
         """Those that the part at fault has not logged itself."""
-        faults, logged = self.faults(), [fault.words(private=True) for _, fault in [*self.warnings.recent]]
-        for fault in faults:
-            if (fault.code, fault.name) not in self._present and fault.words(private=True) not in logged[
-                -len(faults) :
-            ]:
+        present = {(fault.code, fault.name): fault for fault in self.faults()}
+        logged = [fault.words(private=True) for t, fault in [*self.warnings.recent] if t > clock.unix() - STUCK_SECONDS]
+        for key, fault in present.items():
+            if key not in self._present and fault.words(private=True) not in logged:
                 log.warning("%s", fault.words(private=True), extra={"fault": fault})
-        self._present = {(fault.code, fault.name) for fault in faults}
+        self._present = set(present)
 
     def start(self) -> None:
         def beat() -> None:

@@ -163,7 +163,8 @@ class Pipeline:
             leap.days[ended.date] = self.today.day(), self._ids.offset
         known = [(ended.date, ended.ink) if ended.date < date else None, self._archive.last_ink(before=date)]
         self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
-        by_the_leap = self._begin(date, now, at_reset) or leap.days.pop(date, None)
+        again = leap.days.pop(date, None)
+        by_the_leap = self._begin(date, now, at_reset) or again is not None
         self._leap = leap if by_the_leap and not at_reset and (returned or date > ended.date) else None
         if returned:
             self._take_back(leap)
