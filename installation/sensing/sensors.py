@@ -131,6 +131,10 @@ class Sensors:
         return [each.recording for each in self._inputs.by_name.values() if isinstance(each.recording, Atrium)]
 
     @property
+    def sees(self) -> bool:
+        return any(report.sees for report in self.reports)
+
+    @property
     def reports(self) -> tuple[SensorReport, ...]:
         return tuple(map(self._report, self._inputs.by_name.values()))
 

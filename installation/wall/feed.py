@@ -23,6 +23,10 @@ class Feed(Protocol):
         """Whether a recording has been played to its end."""
 
     @property
+    def sees(self) -> bool:
+        """Whether someone who walked by now would be found."""
+
+    @property
     def floor(self) -> Floor | None:
         """None until the scale is known."""
 

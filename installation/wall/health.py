@@ -1,13 +1,14 @@
 """How the wall is: what makes it unwell, what is worth a notice, and its figures."""
 
+from __future__ import annotations
+
 import logging
 import resource
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from installation import clock
 from installation.archive.recorder import Recorder
-from installation.sensing.sensors import SensorReport, Sensors
 from installation.wall.alerts import Heartbeat, Notifier, repeat
 from installation.wall.display import Display
 from installation.wall.faults import Fault
@@ -17,6 +18,9 @@ from installation.wall.meters import RECENT_SECONDS
 from installation.wall.pipeline import Pipeline
 from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
+
+if TYPE_CHECKING:
+    from installation.sensing.sensors import SensorReport, Sensors
 
 log = logging.getLogger(__name__)
 

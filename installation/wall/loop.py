@@ -9,7 +9,6 @@ from installation.config import OutputSettings
 from installation.errors import Problem
 from installation.model import Floor, Step
 from installation.osc.broadcast import Broadcast
-from installation.sensing.sensors import Sensors
 from installation.wall.calendar_clock import CalendarClock
 from installation.wall.feed import Feed
 from installation.wall.meters import Meter
@@ -86,17 +85,13 @@ class PipelineLoop(threading.Thread):
             self.now = self._calendar.at(received or clock.steady())
         else:
             self.now = self._origin + self.elapsed
-        public, recognised = self._pipeline.advance(step, self.now, floor, received, self._sees(received))
+        sees = received is not None if self._feed.finished else self._feed.sees
+        public, recognised = self._pipeline.advance(step, self.now, floor, received, sees)
         self._feed.closed = not self._pipeline.open
         self._send_to(self._pipeline.settings.site.outputs if self._pipeline.open else OutputSettings())
         self._broadcast.send(public, floor, recognised)
         if received is not None:
             self.frames.add()
-
-    def _sees(self, received: float | None) -> bool:
-        if self._feed.finished or not isinstance(self._feed, Sensors):
-            return received is not None
-        return any(report.sees for report in self._feed.reports)
 
     def _send_to(self, outputs: OutputSettings) -> None:
         if outputs != self._outputs:

@@ -1,10 +1,12 @@
 """The thread that looks at the disk for the others: saved settings, curators' decisions, new models, free room."""
 
+from __future__ import annotations
+
 import logging
 import shutil
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from installation import clock
 from installation.archive.folder import Archive
@@ -12,10 +14,12 @@ from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.errors import Problem
 from installation.jobs.scheduler import Scheduler
-from installation.sensing.sensors import Sensors
 from installation.wall.meters import Rates
 from installation.wall.pipeline import Pipeline
 from installation.wall.settings import SettingsFiles
+
+if TYPE_CHECKING:
+    from installation.sensing.sensors import Sensors
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ LONGEST_OVERTURE = 60.0  # a file that stays empty for longer starts at its firs
 
 
 class Replay:
-    live = False
+    live, sees = False, True
 
     def __init__(self, tracks: Sequence[Track], site: Site, speed: float, until: float = math.inf) -> None:
         first = min((float(track.t[0]) for track in tracks), default=0.0)

@@ -20,10 +20,9 @@ from installation.formats.track_files import read_tracks
 from installation.model import UHD
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window, has_display
-from installation.sensing.sensors import Sensors
 from installation.wall.alerts import Heartbeat, Notifier
 from installation.wall.display import Display
-from installation.wall.feed import has_real_cameras, replayed_file
+from installation.wall.feed import Feed, has_real_cameras, replayed_file
 from installation.wall.health import Health
 from installation.wall.logs import logging_to
 from installation.wall.loop import PipelineLoop
@@ -85,11 +84,13 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
     if not folder:
         folder = watchdog.scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="leave-a-trace-")))
     archive, speed = Archive(folder), 1.0 if live else options.speed
-    feed: Replay | Sensors
+    feed: Feed
     if path := replayed_file(site, options.source):
-        feed = Replay(read_tracks(path, site.calendar.zone, options.hints), site, speed, options.duration)
-        sensors, recorded_at = None, feed.origin
+        feed = replay = Replay(read_tracks(path, site.calendar.zone, options.hints), site, speed, options.duration)
+        sensors, recorded_at = None, replay.origin
     else:
+        from installation.sensing.sensors import Sensors  # a replay starts sooner without the tracker's libraries
+
         feed = sensors = Sensors(site, options.source, speed, archive.note(LEARNT_NOTE) if live else None)
         recorded_at = None
         stack.callback(sensors.close)

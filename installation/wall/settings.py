@@ -1,19 +1,24 @@
 """The site file and the palettes, read and checked again when they are saved. A mistake keeps what was last good."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from installation.config import Site, load_site, names_a_file
 from installation.errors import Problem
 from installation.files import shipped
 from installation.scene.palettes import Palette, palette_files, palette_folder, read_palette, read_palettes
-from installation.sensing.sensors import Sensors
 from installation.wall.check import check_site
 from installation.wall.faults import Fault
 from installation.wall.feed import has_real_cameras, replayed_file
+
+if TYPE_CHECKING:
+    from installation.sensing.sensors import Sensors
 
 log = logging.getLogger(__name__)
 

@@ -1,8 +1,10 @@
 """The wall's parts together, as the main loop, the web page and the watchdog see them."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from installation import clock
 from installation.archive.recorder import Recorder
@@ -10,7 +12,6 @@ from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
-from installation.sensing.sensors import Sensors
 from installation.tracking.sensor_model import Disagreement
 from installation.wall.alerts import send_test
 from installation.wall.display import Display
@@ -20,6 +21,9 @@ from installation.wall.pipeline import Pipeline
 from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
 from installation.wall.watchdog import Part
+
+if TYPE_CHECKING:
+    from installation.sensing.sensors import Sensors
 
 SCREEN_OFF_PATIENCE = 1800.0  # then a restart is tried, in case it is the driver and not the screen
 FLUSH_SECONDS = 5.0

@@ -31,7 +31,7 @@ def local(text):
 class Walker:
     """A camera that sees one visitor, whose x counts the seconds, and who is tracked even while the wall is closed."""
 
-    live, finished, closed = True, False, False
+    live, sees, finished, closed = True, True, False, False
     floor = Floor(((0, 0), (999, 0), (999, 12), (0, 12)))
 
     def __init__(self):

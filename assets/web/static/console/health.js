@@ -36,18 +36,7 @@ export function startHealth() {
     );
     if (health?.faults) listFaults(health.faults);
   });
-  find("#test-alert").addEventListener("click", action(sendTest));
-}
-
-/** A receiver may take seconds to answer, and a second click meanwhile would send a second message. */
-async function sendTest() {
-  const button = find("#test-alert");
-  button.disabled = true;
-  try {
-    return await call("POST", "alerts/test");
-  } finally {
-    button.disabled = false;
-  }
+  find("#test-alert").addEventListener("click", action(() => call("POST", "alerts/test")));
 }
 
 function verdict(health) {
