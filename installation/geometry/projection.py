@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from installation.config import Site
 from installation.errors import Problem
-from installation.geometry.lens import Lens, read_lens
-from installation.geometry.polygons import as_points, clearance  # noqa: F401
+from installation.geometry.lens import Lens
+from installation.geometry.polygons import as_points
 from installation.model import Floats, Floor, Size
 
 THINNEST_SPREAD = 0.02  # points whose width is a smaller share of their length lie on a line
@@ -105,31 +104,6 @@ class Projection:
             axes = axes.round() + 0.0
         (a, b), (c, d) = axes.tolist()
         return Floor(tuple((x, y) for x, y in (outline.round(4) + 0.0).tolist()), ((a, b), (c, d)))
-
-
-def site_lens(site: Site, image_size: Size | None = None) -> Lens | None:
-    return read_lens(site.camera.lens) if site.camera.lens else None
-
-
-def site_projection(site: Site, image_size: Size | None = None) -> Projection | None:
-    """The site's calibration, if it has one."""
-    if not site.floor.image_points:
-        return None
-    return Projection.fit(site.floor.image_points, site.floor.floor_points, site_lens(site, image_size))
-
-
-def site_floor(site: Site, image_size: Size | None = None) -> Floor | None:
-    """The site's area; without one, all the floor in the picture; without a picture, what the floor points span."""
-    projection = site_projection(site, image_size)
-    if projection is None:
-        return None
-    if site.floor.area:
-        return projection.floor(as_points(site.floor.area))
-    if image_size:
-        return projection.floor(projection.footprint(image_size))
-    points = as_points(site.floor.floor_points)
-    hull = cv2.convexHull((points - points.mean(axis=0)).astype(np.float32), returnPoints=False)
-    return projection.floor(points[hull.ravel()])
 
 
 def _on_a_line(points: Floats) -> bool:

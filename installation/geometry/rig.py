@@ -216,7 +216,7 @@ def naming_camera(name: str, site: Site) -> Iterator[None]:
 def _as_measured(camera: CameraGeometry) -> CameraGeometry:
     """Only what gives places their metres, so that a floor stays equal to itself while a view is being improved."""
     learnt = camera.valid_learnt
-    scale = learnt and learnt.floor_aim and replace(learnt, aim=learnt.floor_aim, samples=0)
+    scale = replace(learnt, aim=learnt.floor_aim, samples=0) if learnt and learnt.floor_aim else None
     return replace(camera, learnt=scale, masks=(), size=camera.size if scale else None)
 
 

@@ -16,6 +16,7 @@ from installation.geometry.lens import Lens
 from installation.geometry.perspective import (
     FOCAL_LENGTH,
     LOWEST_CAMERA,
+    RADIUS,
     Aim,
     Perspective,
     Position,
@@ -24,7 +25,7 @@ from installation.geometry.perspective import (
 from installation.geometry.projection import Projection, inverse
 from installation.model import Floats, Size
 
-RADIUS, HALF_HEIGHT = 0.28, 0.92  # of the ellipsoid whose outline spreads as a walker's does
+HALF_HEIGHT = 0.92  # of the ellipsoid whose outline spreads as a walker's does
 MISFIT = 0.15  # of an outline's size; those much further off, such as couples, hardly count
 INDEPENDENT = 12  # the most outlines that count against the usual camera, since those of one hall all err alike
 STEEPEST_TILT = 1.35  # radians from straight down
@@ -83,7 +84,7 @@ def fit_aim(outlines: Floats, size: Size, lens: Lens | None, last: Aim | None = 
 def _misfit(outlines: Floats, view: Perspective, build: float = 1.0) -> Floats:
     """How each outline differs from a person's in that place: in size along two axes, and in slant."""
     reach = view.slopes(view.standing_at(outlines[:, :2])) * [build * RADIUS, build * RADIUS, HALF_HEIGHT]
-    to_person = inverse(np.linalg.cholesky(reach @ reach.transpose(0, 2, 1) + 1e-6 * np.eye(2)))
+    to_person = np.linalg.inv(np.linalg.cholesky(reach @ reach.transpose(0, 2, 1) + 1e-6 * np.eye(2)))
     # A filled circle of radius 1 has a variance of a quarter.
     xx, xy, _, yy = (4 * to_person @ _variances(outlines) @ to_person.transpose(0, 2, 1)).reshape(-1, 4).T
     return np.concatenate([np.log(xx) / 2, np.log(yy) / 2, xy / np.sqrt(xx * yy)]) / MISFIT

@@ -8,6 +8,7 @@ import numpy as np
 
 from installation.config import Site
 from installation.geometry.learnt import LearntView
+from installation.geometry.perspective import STATURE, Perspective
 from installation.geometry.rig import Rig, naming_camera
 from installation.model import Coverage, Detection, Expected, Floats, Frame, Image, Size, Step, Track
 from installation.osc.receiver import RemotePositions
@@ -27,6 +28,7 @@ class Fusion:
         self.cameras: dict[str, CameraSensor] = {}
         self._tracker: Tracker | None = None  # once there is a floor
         self._paths: dict[int, tuple[Track, ...]] = {}
+        self._misjudged: dict[int, Perspective] = {}  # views whose scale was corrected, by the last id made on each
         self._last, self._last_id = Step(0), 0
         self._set_up(site, Rig.from_site(site, learnt=learnt))
 
@@ -81,7 +83,7 @@ class Fusion:
                     after_each(name)
             yield self.finish()
 
-        return whole_tracks(steps())
+        return [self._on_last_floor(track) for track in whole_tracks(steps())]
 
     def check(self, name: str) -> None:
         """Raise the `Problem` of a camera whose settings do not fit its pictures."""
@@ -147,12 +149,20 @@ class Fusion:
         """Take up what has become known of a camera. If that changes the floor, every track ends."""
         if name not in self.cameras or (geometry := self.cameras[name].geometry) is self.rig.camera(name):
             return []
-        before, self.rig = self.rig.floor, self.rig.replacing(geometry)
+        before, view, self.rig = self.rig.floor, self.rig.camera(name).perspective, self.rig.replacing(geometry)
         if before and self.rig.floor and before.outline == self.rig.floor.outline:
             return []
         last = self.finish()
         self._start_tracker()
+        if view and not geometry.calibration:
+            self._misjudged.setdefault(self._last_id, view)
         return [last]
+
+    def _on_last_floor(self, track: Track) -> Track:
+        """All the tracks of some footage share one scale, even if the first guess at it was wrong."""
+        then = next((view for last_id, view in self._misjudged.items() if track.id <= last_id), None)
+        now = self.rig.cameras[0].perspective
+        return replace(track, xy=now.standing_at(then.to_image(track.xy, STATURE / 2))) if then and now else track
 
     def _noted(self, step: Step) -> Step:
         if step.settled or step.ended:

@@ -18,8 +18,8 @@ from installation.simulator.bodies import Kind
 from installation.simulator.camera import HallCamera
 from installation.simulator.crowd import Crowd
 from installation.simulator.earlier import earlier_tracks
-from installation.simulator.exposure import SCREEN, Exposure
 from installation.simulator.hall import as_pairs
+from installation.simulator.lighting import SCREEN, Lighting
 from installation.simulator.painting import HallPainter
 from installation.simulator.puppet import Trail
 from installation.simulator.scenarios import SCENARIOS, Scenario
@@ -53,12 +53,12 @@ class Atrium(Source):
 
     def __iter__(self) -> Iterator[Frame]:
         painter = HallPainter(self.camera, self.scenario, np.random.default_rng(self._seed))
-        exposure = Exposure(self.camera, self.scenario, self._seed)
+        lighting = Lighting(self.camera, self.scenario, self._seed)
         crowd = Crowd(self.scenario, self._seed, self._trail)
         for index in count() if self.frame_count is None else range(self.frame_count):
             t = index / self.fps
             crowd.advance(t - self.camera.delay)
-            yield Frame(exposure.picture(painter.paint(crowd), t), t)
+            yield Frame(lighting.picture(painter.paint(crowd), t), t)
 
     def each_camera(self, shrink: int = 1) -> list["Atrium"]:
         """The same crowd through each of the scenario's cameras, in pictures that are `shrink` times smaller."""

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from installation.geometry.perspective import Aim, Perspective
+from installation.geometry.perspective import RADIUS, Aim, Perspective
 from installation.geometry.projection import Projection
-from installation.geometry.view_fit import HALF_HEIGHT, RADIUS, fit_aim, fit_position
+from installation.geometry.view_fit import HALF_HEIGHT, fit_aim, fit_position
 
 SIZE = (640, 480)
 

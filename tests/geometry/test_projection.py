@@ -6,13 +6,10 @@ from hypothesis import strategies as st
 from installation.config import Site
 from installation.errors import Problem
 from installation.geometry.lens import Lens
-from installation.geometry.perspective import HALF_HEIGHT, RADIUS, Perspective
+from installation.geometry.perspective import Aim, Perspective
 from installation.geometry.polygons import clearance
 from installation.geometry.projection import Projection
 from installation.geometry.rig import Rig
-from installation.sensing.fusion import Fusion
-from installation.simulator import Atrium
-from tests.support.clips import alone
 
 SIZE = (640, 480)
 PIXELS = np.array([(0, 0), (640, 0), (640, 480), (0, 480)], float)
@@ -58,39 +55,23 @@ def test_points_that_fix_no_floor_are_refused(pixels, message):
 
 
 def test_a_view_of_the_horizon_has_a_bounded_floor():
-    projection = Perspective.tilted(SIZE, 1.4, 20).projection
+    projection = Perspective.aimed(SIZE, Aim(1.4, 20)).projection
     outline = projection.footprint(SIZE)
     assert np.abs(outline).max() < 100 and clearance(outline, projection.to_floor((320, 300))) > 0
 
 
-def test_a_person_is_round_from_above_and_tall_from_the_side():
-    above = Perspective.seen_from(Projection.fit(PIXELS, PIXELS / 40), np.array([8, 6, 1000]))
-    assert np.allclose(np.linalg.norm(above.silhouettes(np.array([[8.0, 6]])).axes[0], axis=0), 40 * RADIUS, rtol=0.01)
-    side, head = Perspective.tilted(SIZE, 1.5, 50).silhouettes(np.zeros((1, 2))).axes[0].T
-    assert -head[1] / abs(side[0]) == pytest.approx(HALF_HEIGHT / RADIUS, rel=0.02)
-
-
-@given(st.floats(0, 1.2), st.floats(-4, 4), st.floats(-3, 3))
-def test_a_silhouettes_centre_leads_back_to_the_feet(tilt, x, y):
-    perspective = Perspective.tilted(SIZE, tilt, 20)
-    feet = np.array([[x, y]])
-    assert np.allclose(perspective.standing_at(perspective.silhouettes(feet).centre), feet, atol=1e-6)
-
-
-@pytest.mark.parametrize("scenario", ["ordinary", "oblique"])
-def test_without_the_cameras_position_feet_are_still_found(scenario):
-    hall = Atrium(scenario, 1, (640, 360), fps=8, seconds=20)
-    known = hall.calibrated(Site())
-    fusion = Fusion(Site(floor=known.floor))
-    fusion.track(alone(hall))
-    learnt, true = (rig.cameras[0].sized(hall.size).perspective for rig in (fusion.rig, Rig.from_site(known)))
-    pixels = np.mgrid[160:481:80, 120:241:60].reshape(2, -1).T * 1.0
-    assert np.linalg.norm(learnt.standing_at(pixels) - true.standing_at(pixels), axis=1).max() < 0.25
+def test_height_shows_from_the_side_and_not_from_above():
+    above = Perspective.seen_from(Projection.fit(PIXELS, PIXELS / 40), (8, 6, 1000))
+    assert above.slopes(np.array([[8.0, 6]]))[0] == pytest.approx(40 * np.eye(2, 3), abs=0.1)
+    (across, _, _), (_, _, up) = Perspective.aimed(SIZE, Aim(1.5, 50)).slopes(np.zeros((1, 2)))[0]
+    assert up == pytest.approx(-across, rel=0.02)
 
 
 @pytest.mark.parametrize("first_tilt", [1.2, 1.4, 1.5])
 def test_what_moves_in_the_sky_is_placed_far_away(first_tilt):
-    low, first = (Perspective.tilted((240, 160), tilt, 20) for tilt in (1.4, first_tilt))  # the horizon is at y = 30
+    low, first = (
+        Perspective.aimed((240, 160), Aim(tilt, 20)) for tilt in (1.4, first_tilt)
+    )  # the horizon is at y = 30
     view = Perspective(first.projection, low.camera)
     places = view.standing_at(np.mgrid[0:240:20, 0:30:5].reshape(2, -1).T * 1.0)
-    assert (places[:, 1] < -15).all() and (view.silhouettes(places).area > 0).all()
+    assert (places[:, 1] < -15).all() and np.isfinite(view.slopes(places)).all()

@@ -22,7 +22,7 @@ _PANE = np.array([0, 1.5, 1.9 + 1.9j, 0.4 + 1.9j])
 _PANES = np.array([_PANE + 1.9 * column + (0.5 + 2.4j) * row for column in range(3) for row in range(2)])
 
 
-class Exposure:
+class Lighting:
     def __init__(self, camera: HallCamera, scenario: Scenario, seed: int) -> None:
         self._camera, self._scenario = camera, scenario
         self._random = Random(seed)
