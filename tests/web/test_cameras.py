@@ -72,9 +72,12 @@ def test_a_second_camera_is_added_calibrated_on_shared_marks_and_refined(served,
     panel.get_by_role("button", name="Save area").dblclick()
     assert np.ptp(until(lambda: served.site.floor.area), axis=0) == pytest.approx((22.8, 6.8), abs=0.3)
 
+    panel.get_by_label("Name", exact=True).fill("east")
+    panel.get_by_role("button", name="Save camera").dblclick()
+    expect(panel.get_by_role("radio", name="east", exact=True)).to_be_checked()
     page.once("dialog", lambda question: question.accept())
     panel.get_by_role("button", name="Remove this camera").dblclick()
-    expect(page.locator("#notice")).to_contain_text("east door is removed")
+    expect(page.locator("#notice")).to_contain_text("east is removed")
     assert served.site.cameras == (first,)
 
 

@@ -17,7 +17,7 @@ from installation.web.console.settings import SiteEditor
 from installation.web.wall import Wall
 
 # The console names no path outside the site's folder, and no address to listen on.
-DEVICE_KEYS = {"source", "lens", "exposure_ms", "gain"}
+DEVICE_KEYS = {"name", "source", "lens", "exposure_ms", "gain"}
 SAVED_MEANWHILE = "Someone else has changed this camera since this page loaded it, so nothing was saved."
 
 
@@ -34,6 +34,7 @@ class DeviceEdit(Table):
     """What is left out stays as it is."""
 
     version: str
+    name: str = ""
     source: str = ""
     lens: str | None = None
     exposure_ms: float | None = None

@@ -53,7 +53,7 @@ function listCameras() {
   const choice = ({ name, calibrated }) =>
     make("label", {}, make("input", { type: "radio", name: "camera", value: name }), name, calibrated ? "" : " (not calibrated)");
   find("#cameras").replaceChildren(...cameras.map(choice));
-  find("#cameras").hidden = find("#remove-camera").hidden = cameras.length < 2;
+  find("#cameras").hidden = find("#remove-camera").hidden = find("#renaming").hidden = cameras.length < 2;
   find("#plan-band").hidden = cameras.length < 2 && cameras[0].has_pictures;
 }
 
@@ -79,7 +79,7 @@ async function saveDevice() {
   const keys = Object.fromEntries(changed.map((field) => [field.name, typed(field)]));
   const answer = await call("PATCH", address(chosen), { version: chosen.version, ...keys });
   touched.clear();
-  await adopt(answer);
+  await adopt(answer, keys.name);
   return "The camera’s settings are saved.";
 }
 

@@ -75,6 +75,7 @@ function arrange() {
   for (const part of form.querySelectorAll("[data-tool]")) part.hidden = part.dataset.tool !== tool.value;
   for (const part of form.querySelectorAll("[data-measure]")) part.hidden = part.dataset.measure !== measure.value;
   find("#sharing").hidden = find("#sharing-note").hidden = tool.value !== "points" || !other.value;
+  find("#bench").classList.toggle("scattered", byPlaces()); // such points need not go round a shape
   board.tool = tool.value;
   board.mostPoints = byPlaces() ? Infinity : 4;
   board.draw();
