@@ -4,11 +4,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-CELL = 0.1  # metres
-
-
-def path_length(tracks):
-    return np.array([np.hypot(*np.diff(track.xy, axis=0).T).sum() for track in tracks])
+CELL = 0.2  # metres
+TOLLS = (0.1, 0.25, 0.5)  # radians a metre; each gets a row, so that the peer's best setting shows
 
 
 def hausdorff_neighbours(tracks):
@@ -26,12 +23,12 @@ def hausdorff_neighbours(tracks):
     return np.sort(np.maximum(directed, directed.T), axis=1)[:, 1] * CELL
 
 
-def turning_run(tracks):
-    """Turning alone: the best stretch of absolute turning at walking speed, less 0.25 rad a metre."""
-    return np.array([_best_run(track) for track in tracks])
+def turning_run(tracks, toll):
+    """Turning alone: the best stretch of absolute turning at walking speed, less a toll for each metre."""
+    return np.array([_best_run(track, toll) for track in tracks])
 
 
-def _best_run(track, tick=0.1, spacing=0.25):
+def _best_run(track, toll, tick=0.1, spacing=0.25):
     t = np.arange(track.t[0], track.t[-1] + tick, tick)
     xy = np.column_stack(
         [gaussian_filter1d(np.interp(t, track.t, axis), 0.35 / tick, mode="nearest") for axis in track.xy.T]
@@ -44,5 +41,5 @@ def _best_run(track, tick=0.1, spacing=0.25):
     x, y, when = (np.interp(np.arange(0, walked[-1], spacing), walked, part[kept]) for part in (*xy.T, t))
     turns = np.abs(np.diff(np.unwrap(np.arctan2(np.diff(y), np.diff(x)))))
     walking = np.diff(when)[1:] < spacing / 0.3
-    total = np.append(0, (np.minimum(turns, 0.5) * walking - 0.25 * spacing).cumsum())
+    total = np.append(0, (np.minimum(turns, 0.5) * walking - toll * spacing).cumsum())
     return (total - np.minimum.accumulate(total)).max()

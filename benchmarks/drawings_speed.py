@@ -1,4 +1,4 @@
-"""What verdicts cost: python -m benchmarks.drawings_speed DATA_FOLDER. It is also the last table of `drawings`."""
+"""What verdicts cost: python -m benchmarks.drawings_speed DATA_FOLDER."""
 
 import gc
 import subprocess
@@ -17,7 +17,7 @@ from tests.support import walks
 
 SETTINGS = DrawingSettings()
 PAPERS_TRACKS = 113_700
-PEOPLE = 20
+PEOPLE = 60
 # Linux starts a child's peak memory at its parent's, so a small process stands in between.
 METER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
@@ -50,15 +50,15 @@ def frame_costs(judge, tracks):
     steps = walks.steps_of(tracks, 1 / 14.999)
     gc.freeze()  # or the collector's pass over the waiting frames is charged to one of them
     costs = [(len(step.settled), 1000 * cpu_seconds(judge.update, step)) for step in steps]
-    return np.array([cost for people, cost in costs if people >= PEOPLE - 1])
+    return np.array([cost for people, cost in costs if people >= 0.9 * PEOPLE])
 
 
 def comings_and_goings(rng, start):
-    """Always twenty people, one in five of whom draws."""
+    """Always a full hall of people, one in five of whom draws."""
     tracks = []
     for _ in range(PEOPLE):
         t = start + rng.uniform(0, 10)
-        while t < start + 300:
+        while t < start + 90:
             manner = {"track_id": len(tracks), "start": t}
             heart = walks.placed(walks.heart(), rng.uniform(2, 6), walks.CENTRE + rng.uniform(-3, 3, 2))
             tracks.append(
@@ -71,7 +71,7 @@ def comings_and_goings(rng, start):
 def table(day_file):
     rng, day = np.random.default_rng(0), read_tracks(day_file)
     floor, start = Floor.around(day), max(track.t[-1] for track in day)
-    verdicts, models = judge_with_models(day, floor, SETTINGS)
+    verdicts, models, _ = judge_with_models(day, floor, SETTINGS)
     judge = Judge(floor, SETTINGS, models)
     ten_days = list(more_days(day, 10 * len(day), rng))
     rows = {
@@ -81,14 +81,14 @@ def table(day_file):
         "Restoring the normality array": f"{cpu_seconds(judge.remember, day, verdicts):.2f} s",
     }
     costs = frame_costs(judge, comings_and_goings(rng, start))
-    rows["A live frame with 20 people and all models"] = (
+    rows[f"A live frame with {PEOPLE} people, one in five drawing, and all models"] = (
         f"mean {costs.mean():.2f} ms, 99th percentile {np.quantile(costs, 0.99):.2f} ms, worst {costs.max():.1f} ms"
     )
     endless = [
-        walks.walk(rng.uniform(2, 10, (200, 2)), rng, track_id=number, start=start + 400) for number in range(PEOPLE)
+        walks.walk(rng.uniform(2, 10, (60, 2)), rng, track_id=number, start=start + 400) for number in range(PEOPLE)
     ]
     costs = frame_costs(judge, endless)
-    rows["A live frame with 20 people who scribble for ten minutes"] = (
+    rows[f"A live frame with {PEOPLE} people who all scribble for three minutes"] = (
         f"first minute {costs[:900].mean():.2f} ms, last {costs[-900:].mean():.2f} ms, worst {costs.max():.1f} ms"
     )
     with tempfile.TemporaryDirectory() as name:

@@ -12,10 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from installation.atypical import markov, pursuit, tracklets
-from installation.atypical.counts import Counts, Words, spell
+from installation.atypical import tracklets
+from installation.atypical.chains import (
+    MARKOV_REACH,
+    PURSUIT_REACH,
+    Counts,
+    Words,
+    markov_conformity,
+    markov_likelihoods,
+    spell,
+    strangest_pairs,
+)
+from installation.atypical.normality import FEWEST_TRACKS
 from installation.atypical.resampling import path_of
-from installation.atypical.thresholds import FEWEST_TRACKS
 from installation.errors import Problem
 from installation.files import replacing
 from installation.model import Floats, Track
@@ -25,16 +34,22 @@ RAREST = 0.0005  # the paper's share of training tracks below the threshold
 TRACKS_FOR_RAREST = round(1 / RAREST)
 
 
-class Detour(NamedTuple):
-    """The pair of places that the pursuit model found strangest."""
+class Primitive(NamedTuple):
+    x: float
+    y: float
+    direction: float  # modulo pi
 
-    start: tuple[float, float]
-    goal: tuple[float, float]
+
+class Detour(NamedTuple):
+    """The pair of primitives that the pursuit model found strangest."""
+
+    start: Primitive
+    goal: Primitive
     walked: float
     usual: float
 
     def __str__(self) -> str:
-        start, goal = (f"({x:.1f}, {y:.1f})" for x, y in (self.start, self.goal))
+        start, goal = (f"({x:.1f}, {y:.1f})" for x, y, _ in (self.start, self.goal))
         return f"Its strangest part is from {start} to {goal}: {self.walked:.0f} m, where {self.usual:.0f} m is usual."
 
 
@@ -82,12 +97,12 @@ class Models:
             pieces = tracklets.cut(paths, scale)
             primitives = tracklets.cluster(pieces.rows)
             spelt.append(spell(pieces, primitives))
-            chains.append(Counts.of(primitives, spelt[-1], markov.REACH))
-        goals = Counts.of(chains[0].primitives, spelt[0], pursuit.REACH)
+            chains.append(Counts.of(primitives, spelt[-1], MARKOV_REACH))
+        goals = Counts.of(chains[0].primitives, spelt[0], PURSUIT_REACH)
         by_scale = _likelihoods(chains, spelt, len(paths), learnt=True)
         training = [np.sort(scores[np.isfinite(scores)]) for scores in by_scale]
-        ensemble = markov.conformity(by_scale, training)
-        detours = pursuit.strangest(goals, spelt[0], len(paths), learnt=True)
+        ensemble = markov_conformity(by_scale, training)
+        detours = strangest_pairs(goals, spelt[0], len(paths), learnt=True)
         return Models(chains, training, goals, _rarest(ensemble), _rarest(detours[:, 0])), _listed(ensemble, detours)
 
     def conformity(self, paths: Sequence[Floats]) -> list[Conformity]:
@@ -95,8 +110,13 @@ class Models:
             spell(tracklets.cut(paths, scale), chain.primitives)
             for chain, scale in zip(self.chains, tracklets.SCALES, strict=True)
         ]
-        ensemble = markov.conformity(_likelihoods(self.chains, spelt, len(paths), learnt=False), self.likelihoods)
-        return _listed(ensemble, pursuit.strangest(self.pursuit, spelt[0], len(paths), learnt=False))
+        ensemble = markov_conformity(_likelihoods(self.chains, spelt, len(paths), learnt=False), self.likelihoods)
+        return _listed(ensemble, strangest_pairs(self.pursuit, spelt[0], len(paths), learnt=False))
+
+    def primitives_of(self, path: Floats) -> list[Primitive]:
+        """The path as the pursuit model reads it."""
+        words = spell(tracklets.cut([path], tracklets.SCALES[0]), self.pursuit.primitives)
+        return [Primitive(*row) for row in self.pursuit.primitives[words.primitive].tolist()]
 
     def objections(self, scores: Conformity) -> dict[str, str]:
         """Why a track is atypical, by the name of each model that finds it so."""
@@ -133,7 +153,7 @@ class Models:
 
 
 def _likelihoods(chains: Sequence[Counts], spelt: Sequence[Words], paths: int, learnt: bool) -> list[Floats]:
-    return [markov.likelihoods(chain, words, paths, learnt) for chain, words in zip(chains, spelt, strict=True)]
+    return [markov_likelihoods(chain, words, paths, learnt) for chain, words in zip(chains, spelt, strict=True)]
 
 
 def _rarest(scores: Floats) -> float:
@@ -142,10 +162,11 @@ def _rarest(scores: Floats) -> float:
 
 
 def _listed(ensemble: Floats, detours: Floats) -> list[Conformity]:
-    return [
-        Conformity(
-            chained if math.isfinite(chained) else None,
-            *((pursued, Detour((x0, y0), (x1, y1), walked, usual)) if math.isfinite(pursued) else ()),
-        )
-        for chained, (pursued, x0, y0, x1, y1, walked, usual) in zip(ensemble.tolist(), detours.tolist(), strict=True)
-    ]
+    listed = []
+    for chained, (pursued, *pair, walked, usual) in zip(ensemble.tolist(), detours.tolist(), strict=True):
+        if math.isfinite(pursued):
+            detour = Detour(Primitive(*pair[:3]), Primitive(*pair[3:]), walked, usual)
+            listed.append(Conformity(chained, pursued, detour))
+        else:
+            listed.append(Conformity(chained if math.isfinite(chained) else None))
+    return listed

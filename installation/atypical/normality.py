@@ -1,11 +1,16 @@
-"""The normality array of "leave a trace", section 7.3: how often people have moved like this, here."""
+"""The normality array of "leave a trace", section 7.3: how often people have moved like this, here.
 
+A track is atypical if its normality lies below a threshold, which follows the normality of the latest tracks.
+"""
+
+import math
 from collections import deque
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from installation.config import DrawingSettings
 from installation.model import Floats, Floor
 
 CELLS = (10, 10, 5, 5)  # x, y, velocity x, velocity y
@@ -15,6 +20,12 @@ TOP_SPEED = 2.0
 SMALLEST_CELL = 1.0  # metres; finer cells would tell apart people who walk side by side
 RING_TRACKS = 500
 PLACES, VELOCITIES = CELLS[0] * CELLS[1], CELLS[2] * CELLS[3]
+
+FEWEST_TRACKS = 30  # with fewer, nothing is normal yet, so nothing is atypical
+FIRST_TRACKS = 20  # these met an almost empty array, so their values say nothing about the place
+BINS = 40
+CLEARLY_RARE = 0.8  # of the median; where all walk alike, the lowest tenth is no different from the rest
+RENEWAL_TRACKS = 10  # fewer new tracks hardly move the threshold
 
 # The four axes laid end to end, so that one operation gives the weights along all of them.
 _AXIS = np.repeat(np.arange(4), CELLS)
@@ -115,3 +126,49 @@ class NormalityArray:
     def normality(self, footprint: Footprint) -> float:
         """The mean of the array over a track's steps, per track in the ring."""
         return float(np.vdot(self.values, footprint.reading)) / max(footprint.steps * len(self), 1)
+
+
+class Threshold:
+    """Follows the normality of the latest tracks."""
+
+    def __init__(self) -> None:
+        self._latest: deque[float] = deque(maxlen=RING_TRACKS)
+        self._new: list[float] = []
+        self._seen = 0
+        self._known: tuple[DrawingSettings, float] | None = None
+
+    def add(self, normality: float) -> None:
+        self._seen += 1
+        if self._seen > FIRST_TRACKS:
+            self._new.append(normality)
+        if len(self._new) == RENEWAL_TRACKS:
+            self._latest.extend(self._new)
+            self._new, self._known = [], None
+
+    def value(self, settings: DrawingSettings) -> float:
+        if self._known is None or self._known[0] is not settings:
+            self._known = settings, threshold(np.array(self._latest), settings)
+        return self._known[1]
+
+
+def threshold(normalities: Floats, settings: DrawingSettings) -> float:
+    """The value below which a track is atypical: minus infinity while there are too few."""
+    if len(normalities) < FEWEST_TRACKS:
+        return -math.inf
+    share = settings.atypical_percent / 100
+    ordered = np.sort(normalities)
+    if settings.atypical_threshold == "percentage":
+        return float(ordered[int(share * len(ordered))])
+    return _gap(ordered, share)
+
+
+def _gap(ordered: Floats, share: float) -> float:
+    """The histogram's emptiest place, weighted by a function that peaks where `share` of the tracks lie below."""
+    median = ordered[len(ordered) // 2]
+    width = 2 * median / BINS
+    places = width * np.arange(1, int(CLEARLY_RARE * BINS / 2) + 1)
+    below, before, after = np.searchsorted(ordered, [places, places - width, places + width])
+    crowding = (after - before) / (len(ordered) * 2 / BINS)
+    merit = np.exp(-np.square(below / len(ordered) / share - 1)) / (1 + crowding)
+    best = places[merit == merit.max()]
+    return float(best[len(best) // 2])

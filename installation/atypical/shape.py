@@ -2,14 +2,16 @@
 
 import cmath
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from installation.model import Points
+from installation.model import Floats, Points
 
 THINNEST = 0.01  # metres; keeps cMain finite for a ruled line or a single spot
 MOST_RIM = 512  # points
+DEGREE = 3  # of the smooth curve: enough for a bow or an S from door to door, and too few for a loop
 _COMPASS = np.exp(2j * np.pi * np.arange(128) / 128)[:, None]
 
 
@@ -57,3 +59,22 @@ def shape_of(places: Points) -> Shape:
     outline = Outline(places[0])
     outline.add(places)
     return outline.shape()
+
+
+def d_curve(path: Floats) -> float | None:
+    """The RMS distance of evenly spaced points from the polynomial curve that fits them best.
+
+    Both x and y are polynomials of the distance walked, so the way that the path faces does not matter. A path with
+    hardly more points than the curve has coefficients has no such distance.
+    """
+    if len(path) < 2 * (DEGREE + 1):
+        return None
+    curves, path = _curves(len(path)), path - path[0]
+    off = path - curves @ (curves.T @ path)
+    return math.sqrt(np.vdot(off, off) / len(path))
+
+
+@lru_cache(maxsize=256)
+def _curves(points: int) -> Floats:
+    """Orthonormal polynomials, one in each column."""
+    return np.linalg.qr(np.vander(np.linspace(-1, 1, points), DEGREE + 1)).Q

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from installation.model import Floats
-
-Ints = NDArray[np.int64]
+from installation.ragged import Indices, ragged
 
 SCALES = (3.0, 4.5, 6.6, 9.0)  # the tracklets' lengths, in the paper's proportions
 RADIUS = 1.5  # of a cluster
@@ -18,12 +17,13 @@ LONGEST_PATH = 250.0  # of a longer path only the end is read
 MOST_CLUSTERED = 60_000  # tracklets; an even sample of this size finds the same primitives
 MOST_PRIMITIVES = 3000  # enough for about 1,500 square metres walked in all directions
 MOST_ROUNDS = 10  # a cluster that has not converged by then is swapping a member to and fro
+ROUNDING = 1e-4  # metres; evenly spaced marks often make a whole number of tracklets exactly
 SAMPLES = 9  # points along a tracklet, whose mean is its place
 
 
 class Tracklets(NamedTuple):
     rows: Floats  # x, y, direction modulo pi
-    path: Ints  # which path each was cut from, rising
+    path: Indices  # which path each was cut from, rising
 
 
 def cut(paths: Sequence[Floats], scale: float) -> Tracklets:
@@ -33,9 +33,8 @@ def cut(paths: Sequence[Floats], scale: float) -> Tracklets:
     sizes = np.array([len(path) for path in paths], dtype=np.int64)
     last = sizes.cumsum()
     begins = np.maximum(walked[np.minimum(last - sizes + 1, last)], walked[last] - LONGEST_PATH)
-    counts = np.maximum((walked[last] - begins) // (scale / 2) - 1, 0).astype(np.int64)
-    path = np.repeat(np.arange(len(paths)), counts)
-    place_in_path = np.arange(len(path)) - (counts.cumsum() - counts)[path]
+    counts = np.maximum((walked[last] - begins + ROUNDING) // (scale / 2) - 1, 0).astype(np.int64)
+    path, place_in_path = ragged(counts)
     along = (begins[path] + place_in_path * scale / 2)[:, None] + np.linspace(0, scale, SAMPLES)
     x, y = np.interp(along, walked, xy[:, 0]), np.interp(along, walked, xy[:, 1])
     direction = np.arctan2(y[:, -1] - y[:, 0], x[:, -1] - x[:, 0]) % np.pi
@@ -80,7 +79,7 @@ def _close(offsets: Floats) -> NDArray[np.bool_]:
     return (np.hypot(offsets[:, 0], offsets[:, 1]) <= RADIUS) & (np.abs(offsets[:, 2]) <= ANGLE)
 
 
-def nearest(tracklets: Floats, primitives: Floats) -> Ints:
+def nearest(tracklets: Floats, primitives: Floats) -> Indices:
     """Equations 12 and 13: the primitive that stands for each tracklet."""
     # With k = (RADIUS / tan ANGLE)^2, the cost is |p|^2 - 2 p.t + k / cos^2, up to terms that every primitive shares.
     origin = primitives[0, :2]

@@ -21,7 +21,7 @@ def analyse(
     tracks: TracksArgument,
     output: OutputOption,
     plot: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also draw normality, its histogram and the drawings.")
+        Path | None, typer.Option(metavar="FILE", help="Also plot normality, the strangest detour and the drawings.")
     ] = None,
     models: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Models made by `learn`. Without it they learn from TRACKS.")
@@ -48,17 +48,17 @@ def analyse(
     settings = load_site(site)
     given = Models.load(models) if models else None
     walked, floor = open_tracks_and_floor(tracks, settings, data, hints)
-    verdicts, used = judge_with_models(walked, floor, settings.drawings, given)
-    rows = [verdicts[track_id] for track_id in sorted(verdicts)]
+    analysis = judge_with_models(walked, floor, settings.drawings, given)
+    rows = [verdict for _, verdict in sorted(analysis.verdicts.items())]
     write_verdicts(rows, output)
     if plot:
-        from installation.export.plot import plot_verdicts
+        from installation.export.plot import plot_analysis
 
         with replacing(plot) as draft:
-            plot_verdicts(walked, verdicts, floor, settings.drawings).save(draft)
+            plot_analysis(walked, analysis, floor, settings.drawings).savefig(draft)
     if explain:
         typer.echo("".join(f"Track {verdict.track_id}: {verdict.reason}\n" for verdict in rows), nl=False)
     drawn, atypical = sum(verdict.drawn for verdict in rows), sum(verdict.atypical for verdict in rows)
     typer.echo(f"Tracks: {len(rows):,}. Drawn: {drawn:,}. Atypical: {atypical:,}. The verdicts are in {output}.")
-    if used.caveat:
-        typer.echo(used.caveat)
+    if analysis.models.caveat:
+        typer.echo(analysis.models.caveat)

@@ -1,153 +1,361 @@
-"""Finds the drawings in one track: turning proposes a stretch, its shape judges it, and habit excuses it.
+"""Finds the drawings in tracks as they are walked.
 
-Everything is counted by the metre, not by the second, so slow walkers and slow cameras get the same verdict.
+1. Most walks are nearly straight. `Trail` adds up each track's turning, and asks for a look only where there is some.
+2. At each look the recogniser says which of the latest marks are drawn. If it is certain enough, they are a drawing,
+   unless the paper's shape criteria, a tracking error or the place's habits speak against it.
+3. The drawing grows with later looks, and is finished once the visitor has walked away, halted or left.
+
+The looks of all tracks are taken in the order of their times, so the wall and `analyse` find the same drawings.
 """
 
+import heapq
+import math
+from cmath import phase
 from collections import deque
-from itertools import accumulate
+from collections.abc import Iterator
+from dataclasses import replace
+from enum import IntEnum
 
-from installation.atypical.resampling import Mark, Pen
-from installation.drawings.figure import judge_figure
-from installation.drawings.growth import THINNEST_TURNING, Growth
+import numpy as np
+
+from installation.atypical.resampling import MARKS_KEPT, SPACING, Marks, Resampler
+from installation.atypical.shape import shape_of
+from installation.drawings import halves
 from installation.drawings.habits import Habits
-from installation.model import Drawing, Track, Verdict
+from installation.drawings.recogniser import WINDOW, Opinion, recognise
+from installation.model import Drawing, Floats, Points, Span, Track, Verdict, as_complex
 
-# Turning and scores are in radians.
-ENOUGH = 2.75  # the score of a drawing at the usual keenness: more than a U-turn, less than three quarters of a circle
-KEENNESS_RANGE = 3.0  # the shyest setting asks this many times as much as the keenest
-TOLL = 0.07  # for each metre; a circle 10 m across turns by 0.2
-SHARPEST = 2.7  # for each metre, so that spinning on a heel is worth less than walking round
-PAUSE_SECONDS = 3.0  # the slowest walker makes a mark in this time
-PAUSE_TOLL = 0.12  # for each further second: corners with long halts between them are errands
-NOTABLE = 1.5  # a track that never turns so much vouches for nobody's slalom
-MOST = 8.0  # more turning than this makes up for no flaw
-HOPELESS_TURNING, HOPELESS_MERIT = 5.0, 0.15  # pacing or milling, which the way out must not turn into a figure
-FLAWED = 0.7  # a figure with more merit lacks turning rather than shape, and its reason says so
-SECOND_LOOK = 1.5  # an excused run is heard again at this multiple of the score: half a heart may pass for a slalom
-LONGEST_RUN = 200  # marks
-LONGEST_WAY_IN = 60  # marks
+# When to look. Turning is in radians.
+SLACK = 0.38  # the heading may swing this far either way before it counts as turning
+TOLL = 0.07 * SPACING  # is taken off at each mark, so that bends far apart do not add up; a circle of 10 m turns 0.05
+NOTABLE = 2.0  # no figure turns less
+MOST = 4.0  # old turning is soon forgotten
+LOOK_MARKS = 2  # between looks
+STROKE_MARKS = 12  # a figure may show itself this long after its last turn, as when a triangle closes
+STRAIGHT_MARKS = 60  # after so many without turning, any drawing is over
+HALT_SECONDS = 8.0  # a shorter halt is a pause for thought
+
+# What counts. Certainties are log-odds.
+CERTAIN = 3.5  # at the usual keenness
+KEENNESS_RANGE = 6.0  # from the shyest setting to the keenest
+FEWEST_MARKS = 12
+LEAST_C_RECT = 3.6  # people who stand and talk shift about within a box of 0.7 m
+LEAST_D_FIT = 0.1  # less is a stagger along a straight line
+MOST_C_MAIN = 15.0  # there and back again is longer and thinner than any name
+MOST_GUESSED = 0.3  # the share of a drawing's marks that may lie across gaps and jumps
+SURELY_NO_ROUTE = -3.0  # half a heart may pass for a loop, so only a figure that is this certain cannot be a habit
+
+# Where a drawing begins and ends.
+STRONGEST_VOTE = 3.0  # log-odds; neighbouring marks say much the same, so none counts for more
+CLOSING_VOTES = 15.0  # for ending exactly where it began
+OPEN = 1.5  # metres between a figure's ends at which closing earns nothing
+END_MARKS = 3  # waiting among this many at either end is no part of the drawing
+SLOWEST = 3.0  # times the usual time from mark to mark; any more is waiting
+MARGIN_SECONDS = 0.2  # at each end, since a gap in a figure shows more than a stub
+LONGEST_STROKE = 1.3  # in sizes of the drawing: a straight line that may yet turn out to be part of it
+LEAST_WAY_OUT = 5.0
+STRAIGHT = 0.96  # of the length walked, as the crow flies
+CONTEXT_MARKS = 24  # nearer than this to the window's edge, the recogniser no longer sees how the drawing began
 
 
-def score_needed(keenness: float) -> float:
-    return ENOUGH * KEENNESS_RANGE ** (0.5 - keenness)
+class Moment(IntEnum):
+    TURNING = 0
+    GOING_ON = 1
+    STOPPED_TURNING = 2
+    ENDED = 3
 
 
-class Sketch:
-    """One track's drawings so far. A drawing only grows: its start moves back once at most, and its end moves on."""
+class Trail:
+    """What is kept of one track while it lasts."""
 
-    def __init__(self, first: Track, habits: Habits) -> None:
-        self.pen = Pen(first)
-        self._id = first.id
-        self._now = float(first.t[0])
-        self._drawings: list[Drawing] = []
-        self._score = 0.0
-        self._turned = False
-        self._habits = habits
-        self._flaw = ""
-        self._excused = False
-        self._growth: Growth | None = None
-        self._merit = 0.0  # of the latest drawing's figure
-        self._trail: deque[Mark] = deque(maxlen=LONGEST_WAY_IN + LONGEST_RUN)
-        self._run: deque[float] = deque(maxlen=LONGEST_RUN)  # how much each of the trail's last marks turns
-        self._turning = 0.0  # of the run, less tolls
-        self._run_excused = False
+    def __init__(self, first: Track) -> None:
+        self.id = first.id
+        self.resampler = Resampler(first)
+        self.now = first.t.item(0)
+        self.drawings: list[Drawing] = []
+        self._certainty = -math.inf  # the highest that was refused
+        self.reason = "Does not turn enough for a figure."
+        self.free_since = self.now  # then the end of the last finished drawing
+        self.looked_at = self.now  # when the growing drawing last had a look
+        self.partner: Trail | None = None  # in the growing drawing
+        self.recent: deque[complex] = deque(maxlen=halves.LATEST_LOOKS)  # where the latest looks were due
+        self._course: float | None = None
+        self._turning = 0.0
+        self._straight = STRAIGHT_MARKS  # marks since it turned notably
+        self._count = 0
 
-    def follow(self, piece: Track, needed: float) -> bool:
-        """Take the next piece, and say whether the drawings changed."""
-        self._now = float(piece.t[-1])
-        latest = self._drawings[-1:]
-        for mark in self.pen.follow(piece):
-            self._trail.append(mark)
-            if mark.turn or self._run or self._growth:
-                self._weigh(mark, needed)
-        return latest != self._drawings[-1:]
+    @property
+    def growing(self) -> bool:
+        return bool(self.drawings) and not self.drawings[-1].finished
 
-    def finish(self) -> None:
-        """Make the ended track part of the place's habits."""
-        self._habits.add(self._now, self.pen.marks if self._turned else ())
+    def window(self, until: float) -> Marks:
+        return self.resampler.marks(self.free_since, until, WINDOW)
 
     def verdict(self) -> Verdict:
-        return Verdict(self._id, tuple(self._drawings), self._score, self._reason())
+        score = max([_score(self._certainty), *(drawing.score for drawing in self.drawings)])
+        return Verdict(self.id, tuple(self.drawings), score, self.reason)
 
-    def _reason(self) -> str:
-        if len(self._drawings) > 1:
-            return f"Drew {len(self._drawings)} figures, the last {self._growth}."
-        if self._drawings:
-            return f"Drew a figure {self._growth}."
-        if self._excused:
+    def refuse(self, certainty: float, reason: str) -> None:
+        """Without a drawing, the verdict tells of the look that came nearest to one."""
+        if certainty >= self._certainty and not self.drawings:
+            self._certainty, self.reason = certainty, reason
+
+    def follow(self, piece: Track) -> Iterator[tuple[float, Moment, complex]]:
+        """Take the next piece, and give the moments that are worth a look, each with its time and place."""
+        self.now = piece.t.item(-1)
+        added = self.resampler.follow(piece)
+        times, places = self.resampler.times, self.resampler.places
+        for mark in range(len(times) - added, len(times)):
+            if self._straight < STRAIGHT_MARKS and times[mark] > times[mark - 1] + HALT_SECONDS:
+                yield self._stop(times[mark - 1] + HALT_SECONDS, places[mark - 1])
+            turn = self._turn(places[mark] - places[mark - 1])
+            self._turning = min(max(self._turning + turn - TOLL, 0), MOST)
+            self._count += 1
+            if turn and self._turning >= NOTABLE:
+                self._straight = 0
+            elif self._straight == STRAIGHT_MARKS - 1:
+                yield self._stop(times[mark], places[mark])
+            elif self._straight < STRAIGHT_MARKS:
+                self._straight += 1
+            if self._straight < STRAIGHT_MARKS and self._count % LOOK_MARKS == 0:
+                yield times[mark], Moment.TURNING if self._straight <= STROKE_MARKS else Moment.GOING_ON, places[mark]
+        if self._straight < STRAIGHT_MARKS and self.now > times[-1] + HALT_SECONDS:
+            yield self._stop(times[-1] + HALT_SECONDS, places[-1])
+
+    def _stop(self, t: float, place: complex) -> tuple[float, Moment, complex]:
+        self._straight = STRAIGHT_MARKS
+        return t, Moment.STOPPED_TURNING, place
+
+    def _turn(self, step: complex) -> float:
+        heading = phase(step)
+        if self._course is None:
+            self._course = heading
+        swing = math.remainder(heading - self._course, math.tau)
+        if -SLACK <= swing <= SLACK:
+            return 0.0
+        self._course += swing - math.copysign(SLACK, swing)
+        return abs(swing) - SLACK
+
+
+class DrawingFinder:
+    """Give it pieces of track and their ends, then let it `catch_up`. `keenness` may be changed at any time."""
+
+    def __init__(self, keenness: float) -> None:
+        self.keenness = keenness
+        self.trails: dict[int, Trail] = {}
+        self._turned: dict[int, Trail] = {}  # those that have asked for a look
+        self._habits = Habits()
+        self._due: list[tuple[float, Moment, int, float, float]] = []  # a heap
+
+    def follow(self, piece: Track) -> None:
+        if (trail := self.trails.get(piece.id)) is None:
+            trail = self.trails[piece.id] = Trail(piece)
+        for t, moment, place in trail.follow(piece):
+            heapq.heappush(self._due, (t, moment, piece.id, place.real, place.imag))
+
+    def end(self, track_id: int) -> None:
+        heapq.heappush(self._due, (self.trails[track_id].now, Moment.ENDED, track_id, 0, 0))
+
+    def remember(self, track: Track) -> None:
+        """Make a track that was judged before part of the place's habits."""
+        trail = Trail(track)
+        self._note(trail, turned=bool(list(trail.follow(track))))
+
+    def catch_up(self, until: float = math.inf) -> tuple[list[Trail], list[Trail]]:
+        """Take the looks that are due before a time. Returns the trails whose drawings changed, and the ended ones."""
+        changed, ended = [], []
+        while self._due and self._due[0][0] < until:
+            t, moment, track_id, x, y = heapq.heappop(self._due)
+            trail = self.trails[track_id]
+            before = trail.drawings[-1:]
+            if moment != Moment.ENDED:
+                self._turned[track_id] = trail
+                trail.recent.append(complex(x, y))
+            if trail.partner:
+                _grow_half(trail, trail.partner, t, moment)
+            elif trail.recent and (partner := self._find_partner(trail, t)):
+                changed.append(partner)
+                _grow_half(trail, partner, t, moment)
+            elif trail.growing:
+                _grow(trail, t, moment)
+            elif moment == Moment.TURNING:
+                self._look(trail, t)
+            if moment == Moment.STOPPED_TURNING:
+                trail.recent.clear()  # no later look would finish its half of a figure
+            if moment == Moment.ENDED:
+                self._note(trail, turned=self._turned.pop(track_id, None) is not None)
+                ended.append(self.trails.pop(track_id))
+            elif trail.drawings[-1:] != before:
+                changed.append(trail)
+        return changed, ended
+
+    def _note(self, trail: Trail, turned: bool) -> None:
+        self._habits.add(trail.now, as_complex(trail.resampler.path()) if turned else None)
+
+    def _look(self, trail: Trail, t: float) -> None:
+        marks = trail.window(t)
+        if len(marks.t) < FEWEST_MARKS:
+            return
+        opinion = recognise(marks)
+        certainty = opinion.certainty
+        if certainty < self._needed:
+            likeness, needed = _chance(certainty), _chance(self._needed)
+            trail.refuse(certainty, f"Turns as ordinary walks do: {likeness} like a drawing, where {needed} is needed.")
+            return
+        drawn = _extent(marks, opinion, int(opinion.drawn.argmax()))
+        stretch = marks.part(drawn)
+        if objection := _flaw(stretch) or self._excuse(stretch, opinion.route[drawn].mean()):
+            trail.refuse(self._needed, objection)
+        else:
+            trail.drawings.append(Drawing(stretch.t.item(0), stretch.t.item(-1), _score(certainty), finished=False))
+            trail.looked_at, trail.reason = t, _described(trail, stretch)
+
+    def _find_partner(self, trail: Trail, t: float) -> Trail | None:
+        """Join the trail to someone whom it has just met again, if their two ways since they parted are one figure."""
+        for other in self._turned.values():
+            if other is trail or other.partner or not halves.meet(trail.recent[-1], other.recent):
+                continue
+            if not (both := halves.between(trail.window(t), other.window(t))):
+                continue
+            pairs = list(zip((trail, other), both, strict=True))
+            if any(one.growing and halves.began_earlier(one.drawings[-1], half) for one, half in pairs):
+                continue
+            whole = halves.joined(*both)
+            opinion = recognise(whole)
+            if opinion.certainty < self._needed or _flaw(whole) or self._excuse(both[0], opinion.route.mean()):
+                continue
+            for (one, half), partner in zip(pairs, (other, trail), strict=True):
+                if one.growing:
+                    one.drawings.pop()
+                score = _score(opinion.certainty)
+                one.drawings.append(Drawing(half.t.item(0), half.t.item(-1), score, partner.id, finished=False))
+                one.partner, one.reason = partner, f"Drew half of a figure, with track {partner.id}."
+            return other
+        return None
+
+    @property
+    def _needed(self) -> float:
+        return CERTAIN + KEENNESS_RANGE * (0.5 - self.keenness)
+
+    def _excuse(self, stretch: Marks, route: float) -> str | None:
+        if route > SURELY_NO_ROUTE and self._habits.excuse(stretch):
             return "Turns where many others have just turned the same way."
-        return f"Turns, but {self._flaw}." if self._flaw else "Does not turn enough for a figure."
-
-    def _weigh(self, mark: Mark, needed: float) -> None:
-        turn, sharpest, pause = abs(mark.turn), SHARPEST * mark.length, mark.t - self._trail[-2].t - PAUSE_SECONDS
-        if turn > sharpest:
-            turn = sharpest
-        if pause > 0:
-            turn -= PAUSE_TOLL * pause
-        gain = turn - TOLL * mark.length
-        self._turning += gain
-        if self._turning > 0:
-            self._run.append(turn)
-        else:
-            self._forget_run()
-        if self._growth and not self._growth.over:
-            if self._growth.follow(mark, turn):
-                self._draw(self._growth, self._drawings.pop().score)
-        elif gain > 0:
-            self._turning = min(self._turning, MOST)
-            self._turned |= self._turning >= NOTABLE
-            if self._turning >= needed:
-                self._propose(needed)
-            else:
-                self._score = max(self._score, self._turning * HOPELESS_MERIT)  # ranks below any figure
-
-    def _propose(self, needed: float) -> None:
-        trail = list(self._trail)
-        # From the newest mark back to each one of the run.
-        turnings = list(accumulate(reversed(self._run)))
-        lengths = list(accumulate([mark.length for mark in trail[: -len(turnings) - 1 : -1]]))
-        surplus = _less_toll(turnings, lengths, THINNEST_TURNING * turnings[-1] / lengths[-1])
-        back = surplus.index(max(surplus))
-        way_in, stretch = trail[: -back - 1], trail[-back - 1 :]
-        merit, flaw = judge_figure(stretch)
-        evidence = min(turnings[back] - TOLL * lengths[back], MOST)
-        if merit * evidence < needed * (SECOND_LOOK if self._run_excused else 1):
-            if not self._run_excused:
-                self._score = max(self._score, merit * evidence)
-            if evidence >= needed and merit < FLAWED:
-                self._flaw = flaw
-            if evidence >= HOPELESS_TURNING and merit < HOPELESS_MERIT:
-                self._forget_run()
-        elif self._habits.excuse(stretch):
-            self._excused = self._run_excused = True
-            self._shorten_run(_less_toll(turnings, lengths, TOLL), needed)
-        else:
-            self._recognise(way_in, stretch, turnings[back], merit)
-
-    def _recognise(self, way_in: list[Mark], stretch: list[Mark], turning: float, merit: float) -> None:
-        if self._growth:
-            way_in = [mark for mark in way_in if mark.t > self._drawings[-1].t_end]
-            if self._growth.resumes(way_in, stretch, turning):
-                self._draw(self._growth, self._drawings.pop().score)
-                return
-        self._growth, self._merit = Growth(way_in, stretch, turning), merit
-        self._draw(self._growth, 0)
-
-    def _draw(self, growth: Growth, score_so_far: float) -> None:
-        score = max(score_so_far, self._merit * (growth.turning - TOLL * growth.length))
-        self._drawings.append(Drawing(*growth.span, score))
-        self._score = max(self._score, score)
-        self._forget_run()
-
-    def _shorten_run(self, from_newest: list[float], needed: float) -> None:
-        kept = next((max(count, 1) for count, turning in enumerate(from_newest) if turning > needed), len(from_newest))
-        self._run = deque(list(self._run)[-kept:], maxlen=LONGEST_RUN)
-        self._turning = from_newest[kept - 1]
-
-    def _forget_run(self) -> None:
-        self._turning, self._run_excused = 0.0, False
-        self._run.clear()
+        return None
 
 
-def _less_toll(turnings: list[float], lengths: list[float], toll: float) -> list[float]:
-    return [turning - toll * length for turning, length in zip(turnings, lengths, strict=True)]
+def _flaw(stretch: Marks) -> str | None:
+    shape = shape_of(stretch.places)
+    if (guessed := stretch.guessed.mean()) > MOST_GUESSED:
+        return f"Turns, but {guessed:.0%} of that stretch is gaps and jumps in the tracking."
+    if shape.c_rect < LEAST_C_RECT:
+        return f"Turns, but within too small a spot (cRect {shape.c_rect:.1f} m)."
+    if shape.d_fit < LEAST_D_FIT:
+        return f"Turns, but too close to a straight line (dFit {shape.d_fit:.2f} m)."
+    if shape.c_main > MOST_C_MAIN:
+        return f"Turns, but mostly to and fro (cMain {shape.c_main:.1f})."
+    return None
+
+
+def _grow(trail: Trail, t: float, moment: Moment) -> None:
+    """While it is walked a drawing only grows, so that it does not flicker. The last look sets both of its ends."""
+    marks, drawing = trail.window(t), trail.drawings[-1]
+    over = moment >= Moment.STOPPED_TURNING
+    if not over and np.count_nonzero(marks.t > trail.looked_at) < 2 * LOOK_MARKS:
+        return
+    if moment == Moment.ENDED and _is_straight(marks.places[-FEWEST_MARKS:]):
+        marks = _walked_on(marks)
+    opinion = recognise(marks)
+    shown = (marks.t >= drawing.t_start) & (marks.t <= drawing.t_end)
+    drawn = _extent(marks, opinion, int(np.where(shown, opinion.drawn, -np.inf).argmax()))
+    stretch = marks.part(drawn)
+    start, end = _span(stretch.t)
+    if len(marks.t) == WINDOW and drawing.t_start < marks.t[CONTEXT_MARKS]:
+        start = drawing.t_start
+    over |= _has_left(marks.places[drawn.stop :], _size(stretch))
+    if over and len(stretch.t) < FEWEST_MARKS:  # second thoughts do not take back what the wall has shown
+        start, end = drawing.t_start, drawing.t_end
+    elif over:
+        start, end = max(start - MARGIN_SECONDS, trail.free_since), min(end + MARGIN_SECONDS, t)
+        trail.reason = _described(trail, trail.resampler.marks(start, end, MARKS_KEPT))
+    else:
+        start, end = min(start, drawing.t_start), max(end, drawing.t_end)
+    trail.drawings[-1] = Drawing(start, end, max(drawing.score, _score(opinion.certainty)), finished=over)
+    trail.looked_at = t
+    if over:
+        trail.free_since = end
+
+
+def _walked_on(marks: Marks) -> Marks:
+    """A track ends where its visitor walks out of sight. Told so, the recogniser takes no way out for a last stroke."""
+    further, before = np.arange(1, CONTEXT_MARKS + 1) / LOOK_MARKS, -1 - LOOK_MARKS
+    t, places = (
+        np.append(known, known[-1] + (known[-1] - known[before]) * further) for known in (marks.t, marks.places)
+    )
+    return Marks(t, places, np.pad(marks.guessed, (0, CONTEXT_MARKS))).part(slice(-WINDOW, None))
+
+
+def _has_left(way_out: Points, size: float) -> bool:
+    """Whether the way since a drawing is too long for a stroke of it. One that bends may still be a wide swing."""
+    stroke = round(max(LEAST_WAY_OUT, LONGEST_STROKE * size) / SPACING)
+    return len(way_out) > 2 * stroke or (len(way_out) > stroke and _is_straight(way_out[-stroke:]))
+
+
+def _is_straight(places: Points) -> bool:
+    return bool(abs(places[-1] - places[0]) > STRAIGHT * (len(places) - 1) * SPACING)
+
+
+def _grow_half(trail: Trail, partner: Trail, t: float, moment: Moment) -> None:
+    """A half grows until the two have come as near as they will."""
+    marks, drawing = trail.window(t), trail.drawings[-1]
+    end = halves.end_of(marks, partner.resampler.marks(-math.inf, t, WINDOW), drawing.t_end)
+    over = moment >= Moment.STOPPED_TURNING or np.count_nonzero(marks.t > end) * SPACING > halves.MEETING
+    trail.drawings[-1] = replace(drawing, t_end=end, finished=bool(over))
+    if over:
+        trail.free_since, trail.partner = end, None
+
+
+def _extent(marks: Marks, opinion: Opinion, surest: int) -> slice:
+    """The run of marks round `surest` with the greatest sum of log-odds, and a bonus if it ends where it began.
+
+    A figure's first and last strokes look like the way in and out, and only its closing tells them apart.
+    """
+    level = min(opinion.drawn[surest] - 2, 0)  # even a doubtful drawing has an extent
+    votes = np.clip(opinion.drawn - level, -STRONGEST_VOTE, STRONGEST_VOTE)
+    sums = votes.cumsum()
+    was_at = marks.caught_up().places
+    gaps = np.abs(was_at[: surest + 1, None] - was_at[surest:])
+    worth = sums[surest:] - (sums - votes)[: surest + 1, None] + CLOSING_VOTES * np.maximum(1 - gaps / OPEN, 0)
+    worth[-1, 0] = -np.inf if worth.size > 1 else 0
+    first, last = divmod(int(worth.argmax()), worth.shape[1])
+    return slice(first, surest + last + 1)
+
+
+def _span(times: Floats) -> Span:
+    """From the first mark to the last, without standing about at either end."""
+    if len(times) < FEWEST_MARKS:
+        return times.item(0), times.item(-1)
+    waits = np.diff(times)
+    idle = np.maximum(waits - SLOWEST * np.sort(waits)[len(waits) // 2], 0)
+    return float(times[0] + idle[:END_MARKS].sum()), float(times[-1] - idle[-END_MARKS:].sum())
+
+
+def _described(trail: Trail, stretch: Marks) -> str:
+    shape, count = shape_of(stretch.places), len(trail.drawings)
+    what = "a figure" if count == 1 else f"{count} figures, the last"
+    return (
+        f"Drew {what} {_size(stretch):.1f} m across in {shape.dist:.0f} m of walking "
+        f"(dFit {shape.d_fit:.2f} m, cRect {shape.c_rect:.1f} m, cMain {shape.c_main:.1f})."
+    )
+
+
+def _size(stretch: Marks) -> float:
+    return float(max(np.ptp(stretch.places.real), np.ptp(stretch.places.imag)))
+
+
+def _score(certainty: float) -> float:
+    """Near 0 for an ordinary walk, and near the log-odds for a drawing."""
+    return float(np.logaddexp(0, certainty))
+
+
+def _chance(certainty: float) -> str:
+    return f"{1 - math.exp(-_score(certainty)):.1%}"

@@ -1,25 +1,51 @@
-"""Gives each track its verdict: on the wall as it is walked, or for a whole day at once."""
+"""Gives each track its verdict, with its drawings and the papers' measures: live, or for a whole day at once."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from installation.atypical.models import Conformity, Models
-from installation.atypical.normality import RING_TRACKS, Footprint, Grid, NormalityArray
-from installation.atypical.thresholds import Threshold
+from installation.atypical.models import Conformity, Detour, Models
+from installation.atypical.normality import RING_TRACKS, Footprint, Grid, NormalityArray, Threshold
+from installation.atypical.shape import Outline, d_curve
 from installation.config import DrawingSettings, Site
-from installation.drawings.finder import Sketch, score_needed
-from installation.drawings.habits import RECENT_TRACKS, Habits
-from installation.drawings.walk import Walk
-from installation.model import Floats, Floor, Step, Track, Verdict
+from installation.drawings.finder import DrawingFinder, Trail
+from installation.drawings.habits import RECENT_TRACKS
+from installation.model import Floats, Floor, Step, Track, Verdict, as_complex
 from installation.progress import progress
 
 REVIEW_SECONDS = 2.0  # how often a live track's normality is brought up to date
 SHORTEST_SECONDS = 2.0  # a briefer track is a fragment: it is never atypical, and teaches nothing
 EARLY_MARGIN = 0.7  # an unfinished track must lie this far below the threshold, or its highlight would flicker
-PIECE_SECONDS = 60.0  # a long track is replayed in pieces, so that it meets the habits of its own time
-QUICK_PIECES = 4000  # so many are judged in two seconds, and need no progress bar
+QUICK_TRACKS = 5000  # so many are judged in two seconds, and need no progress bar
+
+
+class Analysis(NamedTuple):
+    verdicts: dict[int, Verdict]
+    models: Models
+    detours: dict[int, Detour]  # of the tracks that are long enough to have one
+
+
+class TrackMeasures:
+    """The shape criteria and the normality footprint of one track, kept up while it lasts."""
+
+    def __init__(self, first: Track, grid: Grid) -> None:
+        self.began = self.measured_at = first.t.item(0)
+        self.outline = Outline(as_complex(first.xy)[0])
+        self.footprint = Footprint(grid)
+        self.atypical = False
+        self.waiting: list[Track] = []
+
+    def measure(self, finished: bool) -> None:
+        """Fold the waiting points into the outline and the footprint, which is far cheaper for many at once."""
+        if self.waiting:
+            piece = self.waiting[0] if len(self.waiting) == 1 else Track.joined(self.waiting)
+            self.outline.add(as_complex(piece.xy))
+            self.footprint.add(piece.t, piece.xy, finished)
+            self.measured_at, self.waiting = piece.t.item(-1), []
+        elif finished:
+            self.footprint.add(np.empty(0), np.empty((0, 2)), finished)
 
 
 class Judge:
@@ -29,73 +55,85 @@ class Judge:
         self.settings = settings
         self.models = models
         self._grid = Grid.over(floor)
-        self._habits = Habits()
+        self._finder = DrawingFinder(settings.keenness)
         self._array = NormalityArray()
         self._threshold = Threshold()
-        self._walks: dict[int, Walk] = {}
+        self._measures: dict[int, TrackMeasures] = {}
 
     def update(self, step: Step) -> list[Verdict]:
         """The verdicts whose highlight has changed, and the full one for each track that has ended."""
-        verdicts = {}
+        self._finder.keenness = self.settings.keenness
+        reviewed = []
         for piece in step.settled:
-            walk, changed = self._follow(piece)
-            if walk.now - walk.measured_at >= REVIEW_SECONDS:
-                changed |= self._review(walk)
-            if changed:
-                verdicts[walk.id] = walk.verdict()
-        if step.ended:
-            verdicts |= {track_id: Verdict(track_id) for track_id in step.ended}  # some never settle a point
-            ended = [self._walks[track_id] for track_id in step.ended if track_id in self._walks]
-            ended.sort(key=lambda walk: (walk.now, walk.id))
-            final = [self._finish(walk) for walk in ended]
-            if final and (models := self.models):
-                final = _conforming(
-                    final, models.conformity([walk.sketch.pen.path() for walk in ended]), models, self.settings
-                )
-            verdicts |= {verdict.track_id: verdict for verdict in final}
-        return list(verdicts.values())
+            self._finder.follow(piece)
+            measures = self._take(piece)
+            if piece.t[-1] - measures.measured_at >= REVIEW_SECONDS and self._review(measures):
+                reviewed.append(self._finder.trails[piece.id])
+        for track_id in self._measures.keys() & step.ended:
+            self._finder.end(track_id)
+        changed, ended = self._finder.catch_up()
+        verdicts = {trail.id: self._so_far(trail) for trail in [*reviewed, *changed]}
+        verdicts |= {track_id: Verdict(track_id) for track_id in step.ended}  # some never settle a point
+        paths = [trail.resampler.path() for trail in ended]
+        final = list(map(self._finish, ended, paths))
+        if final and (models := self.models):
+            final = _conforming(final, models.conformity(paths), models, self.settings)
+        return list((verdicts | {verdict.track_id: verdict for verdict in final}).values())
 
     def remember(self, tracks: Iterable[Track], verdicts: Mapping[int, Verdict]) -> None:
         """Take in one day's ended tracks, before any live ones. Their verdicts give back the threshold."""
         ended = sorted(tracks, key=lambda track: (track.t[-1], track.id))
-        _sketch_all(ended[-RECENT_TRACKS:], self._habits, self.settings)
+        for track in ended[-RECENT_TRACKS:]:
+            self._finder.remember(track)
         for track in [track for track in ended if track.t[-1] - track.t[0] >= SHORTEST_SECONDS][-RING_TRACKS:]:
             footprint = Footprint(self._grid)
-            for piece in _pieces(track):
-                footprint.add(piece.t, piece.xy, finished=piece.t[-1] == track.t[-1])
+            footprint.add(track.t, track.xy, finished=True)
             stored = verdicts[track.id].normality if track.id in verdicts else None
             self._learn(footprint, self._array.normality(footprint) if stored is None else stored)
 
-    def replay(self, tracks: Sequence[Track]) -> Iterator[tuple[Verdict, Walk]]:
-        """Judge whole tracks in the order in which they were walked."""
-        for piece, last in _in_order(tracks):
-            walk, _ = self._follow(piece)
-            if last:
-                yield self._finish(walk), walk
-            else:
-                walk.measure(finished=False)
+    def replay(self, tracks: Sequence[Track]) -> Iterator[tuple[Verdict, Floats]]:
+        """Judge whole tracks in the order in which they ended. Each verdict comes with the path of its marks."""
+        by_id = {track.id: track for track in tracks}
+        for trail in _ended(tracks, self._finder):
+            self._take(by_id[trail.id])
+            path = trail.resampler.path()
+            yield self._finish(trail, path), path
 
-    def _follow(self, piece: Track) -> tuple[Walk, bool]:
-        if (walk := self._walks.get(piece.id)) is None:
-            walk = self._walks[piece.id] = Walk(piece, self._grid, self._habits)
-        return walk, walk.follow(piece, score_needed(self.settings.keenness))
+    def _take(self, piece: Track) -> TrackMeasures:
+        if (measures := self._measures.get(piece.id)) is None:
+            measures = self._measures[piece.id] = TrackMeasures(piece, self._grid)
+        measures.waiting.append(piece)
+        return measures
 
-    def _review(self, walk: Walk) -> bool:
-        walk.measure(finished=False)
-        margin = 1 if walk.atypical else EARLY_MARGIN
-        before, walk.atypical = walk.atypical, self._is_rare(self._array.normality(walk.footprint) / margin)
-        return before != walk.atypical
+    def _review(self, measures: TrackMeasures) -> bool:
+        """Bring `atypical` up to date, and say whether it has changed."""
+        measures.measure(finished=False)
+        before, normality = measures.atypical, self._array.normality(measures.footprint)
+        measures.atypical = measures.footprint.steps > 0 and self._is_rare(normality / (1 if before else EARLY_MARGIN))
+        return before != measures.atypical
 
-    def _finish(self, walk: Walk) -> Verdict:
-        del self._walks[walk.id]
-        walk.measure(finished=True)
-        normality = self._array.normality(walk.footprint)
-        walk.sketch.finish()
-        lasted = walk.now - walk.began >= SHORTEST_SECONDS
-        walk.atypical = lasted and self._is_rare(normality)
+    def _so_far(self, trail: Trail) -> Verdict:
+        verdict = trail.verdict()
+        if not self._measures[trail.id].atypical:
+            return verdict
+        return replace(verdict, atypical=True, reason=f"{verdict.reason} Few others move this way here.")
+
+    def _finish(self, trail: Trail, path: Floats) -> Verdict:
+        measures = self._measures[trail.id]
+        measures.measure(finished=True)
+        normality = self._array.normality(measures.footprint)
+        lasted = trail.now - measures.began >= SHORTEST_SECONDS
+        measures.atypical = lasted and self._is_rare(normality)
         if lasted:
-            self._learn(walk.footprint, normality)
-        return replace(walk.verdict(), normality=normality, **walk.outline.shape()._asdict())
+            self._learn(measures.footprint, normality)
+        verdict = self._so_far(trail)
+        del self._measures[trail.id]
+        return replace(
+            verdict,
+            normality=normality if measures.footprint.steps else None,
+            d_curve=d_curve(path),
+            **measures.outline.shape()._asdict(),
+        )
 
     def _learn(self, footprint: Footprint, normality: float) -> None:
         self._array.add(footprint)
@@ -111,25 +149,26 @@ def judge_all(
     """What the wall would have made of these tracks. Models are learnt only if one of them decides `atypical`."""
     if models is None and settings.atypical_model == "normality":
         return {verdict.track_id: verdict for verdict, _ in Judge(floor, settings).replay(tracks)}
-    return judge_with_models(tracks, floor, settings, models)[0]
+    return judge_with_models(tracks, floor, settings, models).verdicts
 
 
 def judge_with_models(
     tracks: Sequence[Track], floor: Floor, settings: DrawingSettings, models: Models | None = None
-) -> tuple[dict[int, Verdict], Models]:
+) -> Analysis:
     """As `judge_all`, with Markov and pursuit scores: from `models`, or else learnt from the tracks themselves."""
-    verdicts: list[Verdict] = []
-    paths: list[Floats] = []
-    for verdict, walk in Judge(floor, settings).replay(tracks):
-        verdicts.append(verdict)
-        paths.append(walk.sketch.pen.path())
+    judged = list(Judge(floor, settings).replay(tracks))
+    verdicts, paths = [verdict for verdict, _ in judged], [path for _, path in judged]
     models, scores = (models, models.conformity(paths)) if models else Models.learn_paths(paths)
-    return {verdict.track_id: verdict for verdict in _conforming(verdicts, scores, models, settings)}, models
+    return Analysis(
+        {verdict.track_id: verdict for verdict in _conforming(verdicts, scores, models, settings)},
+        models,
+        {verdict.track_id: score.detour for verdict, score in zip(verdicts, scores, strict=True) if score.detour},
+    )
 
 
 def find_drawings(tracks: Sequence[Track], settings: DrawingSettings) -> dict[int, Verdict]:
-    """The drawings of `judge_all` in a third of its time, without the measures and without `atypical`."""
-    return _sketch_all(tracks, Habits(), settings)
+    """The drawings of `judge_all` in half its time, without the measures and without `atypical`."""
+    return {trail.id: trail.verdict() for trail in _ended(tracks, DrawingFinder(settings.keenness))}
 
 
 def judge_for_highlight(tracks: Sequence[Track], floor: Floor, site: Site) -> dict[int, Verdict]:
@@ -139,31 +178,14 @@ def judge_for_highlight(tracks: Sequence[Track], floor: Floor, site: Site) -> di
     return find_drawings(tracks, site.drawings)
 
 
-def _sketch_all(tracks: Sequence[Track], habits: Habits, settings: DrawingSettings) -> dict[int, Verdict]:
-    needed = score_needed(settings.keenness)
-    sketches: dict[int, Sketch] = {}
-    verdicts = {}
-    for piece, last in _in_order(tracks):
-        sketch = sketches[piece.id] = sketches.get(piece.id) or Sketch(piece, habits)
-        sketch.follow(piece, needed)
-        if last:
-            sketches.pop(piece.id).finish()
-            verdicts[piece.id] = sketch.verdict()
-    return verdicts
-
-
-def _in_order(tracks: Sequence[Track]) -> Iterable[tuple[Track, bool]]:
-    """Pieces of track by the time of their end, and whether each is the last of its track."""
-    pieces = [(piece, piece is parts[-1]) for parts in map(_pieces, tracks) for piece in parts]
-    pieces.sort(key=lambda entry: (entry[0].t.item(-1), entry[0].id))
-    return progress(pieces, "Judging tracks") if len(pieces) > QUICK_PIECES else pieces
-
-
-def _pieces(track: Track) -> list[Track]:
-    if track.t.item(-1) - track.t.item(0) <= PIECE_SECONDS:
-        return [track]
-    cuts = np.flatnonzero(np.diff(track.t // PIECE_SECONDS)) + 1
-    return [Track(track.id, t, xy) for t, xy in zip(np.split(track.t, cuts), np.split(track.xy, cuts), strict=True)]
+def _ended(tracks: Sequence[Track], finder: DrawingFinder) -> Iterator[Trail]:
+    """Let the finder have each track whole when it begins, and give back each as it ends."""
+    ordered = sorted(tracks, key=lambda track: track.t.item(0))
+    for track in progress(ordered, "Judging tracks") if len(ordered) > QUICK_TRACKS else ordered:
+        yield from finder.catch_up(track.t.item(0))[1]
+        finder.follow(track)
+        finder.end(track.id)
+    yield from finder.catch_up()[1]
 
 
 def _conforming(

@@ -56,7 +56,16 @@ def test_analyse_writes_a_row_for_each_track_a_plot_and_the_reasons(command, hea
     assert "0.05% threshold needs 2,000" in done.stdout
     plot = np.array(Image.open(tmp_path / "plot.png"), dtype=int)
     blue = plot[..., 2] - plot[..., 0] > 60
-    assert [panel.any() for half in np.vsplit(blue, 2) for panel in np.hsplit(half, 2)] == [True, True, False, True]
+    assert [panel.any() for half in np.vsplit(blue, 2) for panel in np.hsplit(half, 3)] == [1, 1, 0, 0, 0, 1]
+    detour = np.hsplit(np.vsplit(plot, 2)[0], 3)[2]
+    assert (detour[..., 0] - detour[..., 1] > 150).sum() > 500  # the strangest pair, in red
+
+
+def test_both_halves_of_a_drawing_by_two_are_drawn_and_name_each_other(data, tmp_path):
+    assert leave_a_trace(f"analyse {data.parent}/cases/play/friends.csv -o {tmp_path}/verdicts.csv") == 0
+    first, second, *others = rows_of(tmp_path / "verdicts.csv")
+    assert [(row["drawn"], row["partner"]) for row in (first, second)] == [("1", "2"), ("1", "1")]
+    assert not any(row["partner"] for row in others)
 
 
 def test_the_criteria_of_a_box_by_hand(tmp_path, monkeypatch):

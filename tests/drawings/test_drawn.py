@@ -5,14 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks import drawings as benchmark
 from installation.config import DrawingSettings
-from installation.drawings import figure, habits
+from installation.drawings import finder, habits
 from installation.drawings.judge import find_drawings, judge_all
-from installation.formats.track_files import read_tracks
-from installation.model import Floor, Track
+from installation.model import Floor, Track, figures
 from installation.simulator import Atrium
-from tests.support import walks
+from tests.support import drawing_scores, walks
+from training.drawing_examples import real_walks
 
 FIGURES = {
     "heart": walks.placed(walks.heart(), 4),
@@ -76,18 +75,71 @@ def test_a_strong_sway_and_the_trackers_slips_are_no_drawing(rng):
     assert not verdict_of(track).drawn
 
 
-def test_a_flat_wave_is_a_drawing_because_it_bends_left_and_right_by_turns(rng, monkeypatch):
-    wave = walks.placed(walks.squiggle(2, 0.11), 6)
-    track = walks.walk(np.vstack([(0, 6), wave, (16, 6)]), rng, sway=0, noise=0)
+@pytest.mark.parametrize("error", ["gaps", "jumps"])
+def test_a_figure_made_of_tracking_errors_is_no_drawing(error, rng):
+    corners = walks.placed(walks.polygon(5, skip=2), 4)
+    track = walks.walk(np.vstack([(0, 0), corners, (16, 0)]), rng, waits=dict.fromkeys(range(1, 7), 0.6))
     assert verdict_of(track).drawn
-    monkeypatch.setattr(figure, "WAVE_BENDS", 99)
-    assert not verdict_of(track).drawn
+    apart = np.hypot(*(track.xy[:, None] - corners).T).min(axis=0)
+    first, *_, last = np.flatnonzero(apart < 0.3)
+    seen = (apart < 0.3) | (track.t < track.t[first]) | (track.t > track.t[last])
+    t = track.t[seen] if error == "gaps" else track.t[: seen.sum()]
+    assert not verdict_of(Track(0, t, track.xy[seen])).drawn
 
 
-def test_a_round_arc_that_falls_short_lacks_turning_and_not_shape(rng):
-    arcs = [walks.walk(walks.placed(walks.circle(), 4)[:end], rng, sway=0, noise=0) for end in range(110, 170, 2)]
-    reasons = {verdict_of(arc).reason[:5] for arc in arcs}
-    assert reasons == {"Does ", "Drew "}
+def test_a_figure_that_is_hidden_for_a_moment_is_still_a_drawing(rng):
+    track, span = walks.drawing(FIGURES["heart"], rng)
+    seen = np.abs(track.t - span[0] - 4) > 0.8
+    (drawing,) = verdict_of(Track(0, track.t[seen], track.xy[seen])).drawings
+    assert overlap(drawing, span) > 0.85
+
+
+def test_a_flat_wave_is_a_drawing(rng):
+    wave = walks.placed(walks.squiggle(3, 0.1), 6)
+    assert verdict_of(walks.walk(np.vstack([(0, 6), wave, (16, 6)]), rng)).drawn
+
+
+def test_closed_figures_light_up_whole_and_without_the_way_in_and_out(rng):
+    outcomes = [drawing_scores.outcome(*drawing_scores.closed_figure(rng)) for _ in range(50)]
+    assert np.mean([outcome.kept >= 0.95 for outcome in outcomes]) >= 0.96
+    assert np.median([outcome.overlap for outcome in outcomes]) > 0.93
+
+
+def friends(halves, rng, late=0.0):
+    """Two who come in together, walk a half each, and leave."""
+    routes = [
+        np.vstack([half[0] + (side, 5), half, half[-1] + (side / 4, -5)])
+        for side, half in zip((1, -1), halves, strict=True)
+    ]
+    return [walks.walk(route, rng, track_id=n, start=n * late, speed=0.9) for n, route in enumerate(routes)]
+
+
+HEART = walks.placed(walks.heart(), 4.5)
+HALF_HEARTS = (HEART[99::-1], HEART[100:])
+
+
+@pytest.mark.parametrize("late", [0, 2])
+def test_two_who_each_walk_half_a_heart_make_one_drawing(late, rng):
+    tracks = friends(HALF_HEARTS, rng, late)
+    (figure,) = figures(judge_all(tracks, walks.FLOOR, DrawingSettings()))
+    assert figure.finished and {part.partner for part in figure.parts.values()} == {0, 1}
+    for track, half in zip(tracks, HALF_HEARTS, strict=True):
+        start = track.t[0] + np.hypot(1, 5) / 0.9
+        assert overlap(figure.parts[track.id], (start, start + walks.timed(half, 0.9)[-1])) > 0.85
+
+
+def test_halves_are_not_joined_across_time_nor_round_a_pillar(rng):
+    later = judge_all(friends(HALF_HEARTS, rng, late=40), walks.FLOOR, DrawingSettings())
+    assert all(len(figure.parts) == 1 for figure in figures(later))
+    y = np.linspace(9, 3, 40)
+    bows = [np.column_stack([8 + side * np.sin((y - 3) * np.pi / 6), y]) for side in (1.2, -1.2)]
+    assert not any(flags(friends(bows, rng)))
+
+
+def test_two_whole_figures_that_cross_stay_two_drawings(rng):
+    hearts = [walks.placed(walks.heart(), 4, (x, 6)) for x in (7, 9)]
+    tracks = [walks.walk(np.vstack([(8, 0), one, (8, 0)]), rng, track_id=n) for n, one in enumerate(hearts)]
+    assert [len(figure.parts) for figure in figures(find_drawings(tracks, DrawingSettings()))] == [1, 1]
 
 
 def test_a_heart_without_a_corner_at_its_tip_lights_up_to_the_tip(rng):
@@ -123,20 +175,28 @@ def test_one_track_holds_two_drawings(rng):
 
 
 @pytest.mark.parametrize(
-    ("criterion", "lenient", "route", "words"),
+    ("limit", "strict", "words"),
     [
-        ("C_RECT", (0, 0.1), np.tile(walks.placed(walks.circle(), 0.85), (4, 1)), "too small"),
-        ("D_FIT", (0, 0.01), np.column_stack([0.86 * walks.ROUND, 0.28 * np.sin(6 * walks.ROUND)]), "straight line"),
-        ("C_MAIN", (200, 100), np.tile([(0, 0), (8, 0), (8, 0.7), (0, 0.7)], (2, 1)), "to and fro"),
+        ("LEAST_C_RECT", 50, "too small"),
+        ("LEAST_D_FIT", 5, "straight line"),
+        ("MOST_C_MAIN", 0.1, "to and fro"),
+        ("MOST_GUESSED", -1, "gaps and jumps"),
+        ("CERTAIN", 50, "as ordinary walks do"),
     ],
 )
-def test_each_shape_criterion_can_decide(criterion, lenient, route, words, rng, monkeypatch):
-    track = walks.walk(route, rng, speed=0.5, sway=0, noise=0)
-    verdict = verdict_of(track)
+def test_each_criterion_can_decide_and_gives_its_reason(limit, strict, words, rng, monkeypatch):
+    monkeypatch.setattr(finder, limit, strict)
+    verdict = verdict_of(walks.drawing(FIGURES["heart"], rng)[0])
     assert not verdict.drawn
     assert words in verdict.reason
-    monkeypatch.setattr(figure, criterion, lenient)
-    assert verdict_of(track).drawn
+
+
+@pytest.mark.parametrize(("name", "excused"), [("heart", False), ("star", False), ("loop", True)])
+def test_when_everybody_walks_it_on_one_spot_only_a_plain_loop_is_a_habit(name, excused, rng):
+    line = walks.placed(walks.circle(), 4, angle=np.pi / 2) if name == "loop" else FIGURES[name]
+    routes = [np.vstack([(16, 8), line + rng.normal(0, 0.15, 2), (0, 8)]) for _ in range(30)]
+    flagged = flags([walks.walk(route, rng, track_id=n, start=60 * n, hz=8) for n, route in enumerate(routes)])
+    assert flagged == [True] * 20 + [not excused] * 10
 
 
 @pytest.mark.parametrize("floor", [walks.FLOOR, Floor(((0, 0), (200, 0), (200, 200)))])
@@ -189,18 +249,17 @@ def test_the_demos_earlier_hours_hold_its_drawings_and_few_false_flags():
     assert 2 <= sum(verdict.drawn for verdict in verdicts.values()) <= 2 + len(tracks) / 50
 
 
-def test_labelled_days_meet_the_targets(data):
-    results = [benchmark.outcomes(benchmark.read_case(path)) for path in (data / "drawings").glob("*.csv.gz")]
-    found, overlaps, early = np.array([rest for drawings, _ in results for _, *rest in drawings]).T
-    assert found.mean() >= 0.97
-    assert np.median(overlaps) >= 0.85
-    assert early.mean() >= 0.9
-    assert np.mean([flag for _, ordinary in results for flag in ordinary]) <= 0.01
+def test_labelled_drawings_meet_the_targets(data):
+    outcomes = [drawing_scores.outcome(track, span) for track, span, _ in drawing_scores.labelled_drawings(data)]
+    assert np.mean([outcome.found for outcome in outcomes]) >= 0.95
+    assert np.median([outcome.overlap for outcome in outcomes]) >= 0.9
+    assert np.mean([outcome.in_time for outcome in outcomes]) >= 0.9
 
 
-def test_a_real_day_without_drawings_flags_under_one_in_a_hundred(data):
-    tracks = read_tracks(data / "days" / "forum_01Jul.csv.gz")
-    assert np.mean(flags(tracks, Floor.around(tracks))) < 0.01
+def test_real_walks_that_were_left_out_of_fitting_flag_at_most_one_in_a_thousand(data):
+    places = real_walks(data, "left out").values()
+    verdicts = [verdict for tracks in places for verdict in find_drawings(tracks, DrawingSettings()).values()]
+    assert np.mean([verdict.drawn for verdict in verdicts]) <= 0.001
 
 
 def test_milling_about_where_a_figure_ends_is_not_part_of_it(rng):

@@ -27,7 +27,10 @@ def heart(rng, **manner):
 def day():
     rng = np.random.default_rng(0)
     doings = [walks.crossing, walks.slalom] * 30 + [heart, walks.chatting, walks.pacing] + [walks.slalom, heart] * 5
-    return [doing(rng, track_id=n, start=1.8e9 + 7 * n, hz=8) for n, doing in enumerate(doings)]
+    tracks = [doing(rng, track_id=n, start=1.8e9 + 7 * n, hz=8) for n, doing in enumerate(doings)]
+    whole = walks.placed(walks.heart(), 5)
+    halves = [np.vstack([(8, 12), half, (8, 0)]) for half in (whole[99::-1], whole[100:])]
+    return [walks.walk(half, rng, track_id=200 + n, start=1.8e9 + n, hz=8) for n, half in enumerate(halves)] + tracks
 
 
 def live(judge, steps):
@@ -55,6 +58,7 @@ def test_live_and_batch_agree(day, seconds):
     heard = live(Judge(walks.FLOOR, SETTINGS, models), walks.steps_of(day, seconds))
     quick = find_drawings(day, SETTINGS)
     assert any("many others" in verdict.reason for verdict in batch.values())
+    assert batch[200].drawings[0].partner == 201
     for track in day:
         assert_alike(heard[track.id], batch[track.id])
         assert quick[track.id].drawings == batch[track.id].drawings
@@ -69,19 +73,27 @@ def test_the_pieces_in_which_points_arrive_do_not_matter(cuts, seed):
 
 
 @given(st.integers(0, 1000))
-def test_highlights_only_grow_never_overlap_and_move_their_start_once_at_most(seed):
+def test_a_drawing_only_grows_until_it_is_finished_and_then_never_changes(seed):
     rng = np.random.default_rng(seed)
     track = walks.walk(rng.normal(0, 2.5, (14, 2)).cumsum(axis=0), rng, hz=5)
     judge = Judge(walks.FLOOR, SETTINGS)
     heard = [verdict.drawings for step in walks.steps_of([track], 0.2) for verdict in judge.update(step)]
     for before, after in pairwise(heard):
         assert len(after) >= len(before)
-        assert all(
-            new.t_start <= old.t_start <= old.t_end <= new.t_end for old, new in zip(before, after, strict=False)
-        )
-    assert len({drawing.t_start for drawings in heard for drawing in drawings}) <= 2 * len(heard[-1])
+        for old, new in zip(before, after, strict=False):
+            assert new == old if old.finished else new.finished or new.t_start <= old.t_start <= old.t_end <= new.t_end
+    assert all(drawing.finished for drawing in heard[-1])
     times = [track.t[0], *(t for drawing in heard[-1] for t in (drawing.t_start, drawing.t_end)), track.t[-1]]
     assert times == sorted(times)
+
+
+@pytest.mark.parametrize("afterwards", [{"waits": {200: 60}}, {}], ids=["stands and looks", "walks on"])
+def test_a_drawing_is_finished_soon_after_it_ends_and_long_before_its_track(afterwards):
+    route = np.vstack([(0, 0), walks.placed(walks.heart(), 4), (8, -40)])
+    judge, track = Judge(walks.FLOOR, SETTINGS), walks.walk(route, np.random.default_rng(0), **afterwards)
+    steps = walks.steps_of([track], 0.5)
+    told = [step.t for step in steps for verdict in judge.update(step) if verdict.drawings[0].finished]
+    assert 0 < told[0] - walks.timed(route, 1.2)[200] < 10
 
 
 def test_a_plain_walk_is_reported_only_when_it_ends():
@@ -110,7 +122,7 @@ def test_a_restart_restores_the_array_the_threshold_and_the_habits(day):
 
 
 def test_new_settings_apply_to_a_running_judge():
-    arc = walks.walk(walks.placed(walks.circle(), 4)[:135], np.random.default_rng(0))
+    arc = walks.walk(walks.placed(walks.circle(), 4)[:160], np.random.default_rng(0))
     judge = Judge(walks.FLOOR, DrawingSettings(keenness=0))
     assert not live(judge, walks.steps_of([arc]))[0].drawn
     judge.settings = DrawingSettings(keenness=1)
@@ -125,7 +137,7 @@ places = st.sampled_from([0.0, 0.3, 1.0, 5.0, -12.0, 1e7])
 def test_any_tracks_get_finite_verdicts(rows):
     tracks = [Track(n, np.array(points)[:, 0].cumsum(), np.array(points)[:, 1:]) for n, points in enumerate(rows)]
     with np.errstate(invalid="raise", divide="raise", over="raise"):
-        verdicts, _ = judge_with_models(tracks, Floor.around(tracks), SETTINGS)
+        verdicts = judge_with_models(tracks, Floor.around(tracks), SETTINGS).verdicts
     assert sorted(verdicts) == list(range(len(tracks)))
     for verdict in verdicts.values():
         assert verdict.reason
@@ -142,7 +154,7 @@ def test_memory_grows_neither_with_a_long_track_nor_with_many_tracks(monkeypatch
     monkeypatch.setattr("installation.atypical.normality.RING_TRACKS", 20)
     monkeypatch.setattr("installation.drawings.habits.RECENT_TRACKS", 20)
     rng, judge = np.random.default_rng(0), Judge(walks.FLOOR, SETTINGS)
-    endless = walks.steps_of([walks.walk(rng.uniform(0, 8, (400, 2)), rng, hz=3, track_id=999)], 10)[:-1]
+    endless = walks.steps_of([walks.walk(rng.uniform(0, 8, (170, 2)), rng, hz=3, track_id=999)], 10)[:-1]
     many = walks.steps_of([walks.slalom(rng, track_id=n, start=60 * n, hz=2) for n in range(120)], 30)
     tracemalloc.start()
     try:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from installation.atypical import markov, pursuit, tracklets
-from installation.atypical.counts import Counts, Words
+from installation.atypical import chains, tracklets
+from installation.atypical.chains import Counts, Words
 from installation.atypical.models import Models
 from installation.atypical.resampling import path_of
 from installation.config import DrawingSettings
@@ -86,23 +86,23 @@ def counts_of(paths, reach):
 
 def test_equation_15_by_hand():
     """A is 3 of 8 tracklets, B follows it 2 times of 3, and C always follows B. Smoothing adds one to each count."""
-    chain = counts_of(["ABC", "ABC", "AC"], markov.REACH)
+    chain = counts_of(["ABC", "ABC", "AC"], chains.MARKOV_REACH)
     chances = [(3 + 1) / (8 + 3), (2 + 1 / 3) / (3 + 1), (2 + 1 / 3) / (2 + 1)]
-    assert markov.likelihoods(chain, words_of("ABC"), 1, learnt=False) == pytest.approx([np.log(chances).mean()])
+    assert chains.markov_likelihoods(chain, words_of("ABC"), 1, learnt=False) == pytest.approx([np.log(chances).mean()])
 
 
 def test_equation_23_by_hand():
     """C comes 3 m after A, in 2 of A's 4 pairs. A walk that takes 7.5 m over it is three sigmas of 1.5 m too long."""
-    model = counts_of(["ABC", "ABC"], pursuit.REACH)
+    model = counts_of(["ABC", "ABC"], chains.PURSUIT_REACH)
     chance = (2 + 1) / (6 + 3) * (2 + 1 / 3) / (4 + 1) * math.exp(-9 / 2) / (1.5 * math.sqrt(2 * math.pi))
-    (row,) = pursuit.strangest(model, words_of("AAABBC"), 1, learnt=False)
-    assert row == pytest.approx([math.log(chance), 0, 0, 3, 0, 7.5, 3])
+    (row,) = chains.strangest_pairs(model, words_of("AAABBC"), 1, learnt=False)
+    assert row == pytest.approx([math.log(chance), 0, 0, 0, 3, 0, 0, 7.5, 3])
 
 
 def test_scales_are_matched_to_the_finest_before_the_lowest_counts():
     finest, coarse = np.linspace(-10, -1, 10), np.linspace(-1, -0.1, 10)
     scores = [np.array([-2.0, -9.0, -3.0, -2.0]), np.array([coarse[2], coarse[8], np.inf, -3.0])]
-    assert markov.conformity(scores, [finest, coarse]) == pytest.approx([-8, -9, -3, -12])
+    assert chains.markov_conformity(scores, [finest, coarse]) == pytest.approx([-8, -9, -3, -12])
 
 
 def test_a_long_detour_of_ordinary_steps_is_caught_by_pursuit_and_missed_by_the_ensemble(models, detour):
@@ -110,9 +110,10 @@ def test_a_long_detour_of_ordinary_steps_is_caught_by_pursuit_and_missed_by_the_
     verdict = verdict_by("pursuit", detour, models)
     assert verdict.atypical
     strangest = models.conformity([path_of(detour)])[0].detour
-    assert math.dist(strangest.start, BLOCK[0]) < 6
-    assert math.dist(strangest.goal, BLOCK[1]) < 6
+    assert math.dist(strangest.start[:2], BLOCK[0]) < 6
+    assert math.dist(strangest.goal[:2], BLOCK[1]) < 6
     assert strangest.walked > 2 * strangest.usual
+    assert {strangest.start, strangest.goal} < set(models.primitives_of(path_of(detour)))
     assert str(strangest) in verdict.reason
 
 

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from installation.atypical.normality import CELLS, Footprint, Grid, NormalityArray, neighbours
-from installation.atypical.shape import Outline, shape_of
-from installation.atypical.thresholds import threshold
+from installation.atypical.normality import CELLS, Footprint, Grid, NormalityArray, neighbours, threshold
+from installation.atypical.shape import Outline, d_curve, shape_of
 from installation.config import DrawingSettings
 from installation.drawings.judge import Judge, judge_all
 from installation.model import Floor, Track, as_complex
@@ -41,6 +40,22 @@ def test_the_criteria_of_a_line_a_circle_and_a_spot():
 def test_d_fit_and_c_main_survive_rotation(angle):
     shape = shape_of(as_complex(walks.placed(walks.circle()[:-1] * [3, 1], 6, (4e5, 5e6), angle)))
     assert (shape.d_fit, shape.c_main) == pytest.approx((0.5**0.5, 3), rel=0.01)
+
+
+@given(st.floats(0, 7))
+def test_d_curve_is_the_distance_from_the_best_cubic_whichever_way_the_path_faces(angle):
+    path = walks.placed(walks.heart(), 4, (4e5, 5e6), angle)
+    along, upright = np.arange(len(path)), walks.placed(walks.heart(), 4)
+    assert d_curve(path) == pytest.approx(np.sqrt(np.polyfit(along, upright, 3, full=True)[1].sum() / len(path)))
+
+
+def test_a_bow_from_door_to_door_is_far_from_a_line_and_close_to_a_curve():
+    x = np.linspace(0, 16, 60)
+    bow = walks.walk(np.column_stack([x, 3 * np.sin(x * np.pi / 16)]), np.random.default_rng(0))
+    spot = Track(1, np.array([0.0]), np.array([(1.0, 1.0)]))
+    verdicts = judge_all([bow, spot], walks.FLOOR, DrawingSettings())
+    assert verdicts[0].d_fit > 0.8 and verdicts[0].d_curve < 0.1
+    assert verdicts[1].d_curve is verdicts[1].normality is None
 
 
 def test_a_long_line_in_parts_measures_as_it_does_whole():
