@@ -19,8 +19,9 @@ import numpy as np
 import pandas
 import pedpy
 
+from installation.archive.erasure import erase
 from installation.archive.folder import Archive
-from installation.archive.recorder import COMMIT_SECONDS, Recorder
+from installation.archive.recorder import Recorder
 from installation.config import DrawingSettings
 from installation.drawings.judge import judge_all
 from installation.formats.points import points_of, tracks_of
@@ -31,6 +32,7 @@ from tests.support import walls
 TODAY = dt.date(2027, 12, 31)
 OPENING = dt.datetime.combine(TODAY, dt.time(8), dt.UTC).timestamp()
 STYLE = DayStyle(TODAY, "#102030", "#f0e0c0", "#ff4000", 4.0)
+COMMIT_SECONDS = 3  # a tenth as often as the wall, which changes neither size much and saves minutes
 COLUMNS = ["track_id", "t", "x", "y"]
 
 
@@ -85,7 +87,7 @@ def new_process_row(path: Path) -> list[str]:
         )
         return (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before) * 1000
 
-    scripts = "from installation.archive import formats; formats.read_tracks", "import pandas; pandas.read_csv"
+    scripts = "from installation.formats.track_files import read_tracks; read_tracks", "import pandas; pandas.read_csv"
     own, other = (min(cpu(script) for _ in range(3)) for script in scripts)
     return row("Read CSV.gz in a new process", "the real day", own, "pandas, the bare table", other)
 
@@ -136,27 +138,35 @@ def add_ten_years(archive: Archive, folder: Path) -> None:
         archive.day_folder(date).mkdir(parents=True)
         shutil.copy(small.store_path(TODAY), archive.store_path(date))
         with closing(sqlite3.connect(archive.store_path(date), isolation_level=None)) as connection:
-            connection.executescript(f"PRAGMA synchronous = OFF; UPDATE day SET date = '{date}'")
+            dated = f"UPDATE looks SET look = replace(look, '{TODAY}', '{date}'); UPDATE day SET date = '{date}'"
+            connection.executescript(f"PRAGMA synchronous = OFF; {dated}")
     archive.styles(archive.dates_before())  # as the daily routines do
 
 
 def start_up(archive: Archive) -> None:
-    with archive.lock():
-        recorder = Recorder(archive)
+    with closing(Recorder(archive)) as recorder:
         archive.last_ink(TODAY)
         assert recorder.resume(TODAY).day
         recorder.show(STYLE, None)
         assert recorder.flush(60)
-        recorder.close()
+
+
+def withdraw_an_hour(archive: Archive) -> None:
+    span = OPENING + 3600, OPENING + 7200
+    assert archive.withdraw_span(TODAY, span)
+    archive.undo_span(TODAY, span)
 
 
 def look_ups(archive: Archive) -> dict[str, float]:
+    ids = iter(archive.overview(TODAY).arrivals)
     jobs: dict[str, Callable[[], object]] = {
-        "Start-up: lock, check and read today, first write": lambda: start_up(archive),
+        "Start and stop: lock, check today, write it whole, check it again": lambda: start_up(archive),
         "Read today": lambda: archive.read(TODAY),
         "Today's counts by hour and drawings": lambda: archive.overview(TODAY).by_hour(dt.UTC),
         "The colours of a year's calendar": lambda: archive.styles(archive.dates(TODAY.year)),
         "Poll the moderation": lambda: archive.moderation(TODAY),
+        "Erase a track": lambda: erase(archive, TODAY, next(ids), None),
+        "Withdraw an hour, and undo it": lambda: withdraw_an_hour(archive),
     }
     return {name: cpu_ms(job) for name, job in jobs.items()}
 

@@ -235,6 +235,7 @@ class DayStyle:
     fade: float = 1.0  # how long ink lasts, as a multiple of the usual
     highlight_fade: float | None = None  # the same for highlights; None follows `fade`
     tips: bool = True  # a bright tip marks the end of each walker's line
+    highlight_mode: HighlightMode | None = None  # what lights up; None leaves that to the site
 
 
 @dataclass(frozen=True, eq=False)

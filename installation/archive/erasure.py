@@ -2,18 +2,26 @@
 
 import datetime as dt
 from collections.abc import Set
-from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from installation.archive import moderation, recovery, store
+from installation.archive.contents import Contents
 from installation.archive.folder import Archive
 from installation.archive.writer import write_whole
 
 
-def erase(archive: Archive, date: dt.date, track_id: int) -> None:
-    """A running wall that holds the track in memory sees the mark, and drops it too."""
-    if not ((heading := archive.heading(date)) and heading.expired):  # then only its pictures still show the track
-        archive.withdraw(date, track_id)
+def erase(archive: Archive, date: dt.date, track_id: int, backup: Archive | None) -> None:
+    """From the archive. A running wall that holds the track in memory sees the mark, and drops it too.
+
+    The `backup` is only asked whether it has a track that the archive lacks.
+    """
+    heading = archive.heading(date)
+    only_in_pictures = heading and heading.expired and track_id <= heading.highest_id
+    stores = (path for each in filter(None, [archive, backup]) for path in _stores(each, date))
+    if not (only_in_pictures or any(track_id in _ids_in(recovery.salvage(path)[0]) for path in stores)):
+        archive.withdraw(date, track_id)  # which says what is wrong, unless the track still waits for the disk
     archive.decide(date, [moderation.erasure(track_id)])
     purge(archive, date)
     archive.write_note("models", None)  # so that they are learnt again, without it
@@ -23,23 +31,30 @@ def purge(archive: Archive, date: dt.date) -> None:
     """Write each of the day's stores anew that holds an erased track, also those that were set aside."""
     if erased := archive.moderation(date).erased:
         with moderation.lock(archive.day_folder(date)):
-            for path in sorted(archive.day_folder(date).glob("*.sqlite")):
+            for draft in archive.day_folder(date).glob(".draft-*"):
+                draft.unlink(missing_ok=True)
+            for path in _stores(archive, date):
                 _purge_store(path, erased)
 
 
 def remove_store(path: Path) -> None:
     for file in store.files_of(path):
-        with suppress(FileNotFoundError):
-            file.unlink()
+        file.unlink(missing_ok=True)
 
 
 def _purge_store(path: Path, erased: Set[int]) -> None:
     """The unreadable part of a damaged store could hold the track, so only the readable part is kept."""
     contents, damage = recovery.salvage(path)
-    if contents:
-        held = {*contents.verdicts, *contents.all_points()[:, 0].astype(int).tolist()}
-        if damage or held & erased:
-            contents.revision += 1
-            write_whole(path, contents.without(erased))
+    if contents and (damage or _ids_in(contents) & erased):
+        contents.revision += 1
+        write_whole(path, contents.without(erased))
     elif damage:
         remove_store(path)
+
+
+def _stores(archive: Archive, date: dt.date) -> list[Path]:
+    return sorted(archive.day_folder(date).glob("[!.]*.sqlite"))
+
+
+def _ids_in(contents: Contents | None) -> set[int]:
+    return {*contents.verdicts, *map(int, np.unique(contents.all_points()[:, 0]))} if contents else set()

@@ -4,7 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from installation.model import Day, Floor, Look, Moderation, Track, Verdict
+import numpy as np
+
+from installation.model import Day, Floats, Floor, Look, Moderation, Track, Verdict
+
+SAME_BOUNDS = 0.25  # metres
 
 
 @lru_cache(maxsize=64)
@@ -13,7 +17,7 @@ def same_coordinates(one: Floor, other: Floor) -> bool:
     if one.rig == other.rig:
         return True
     if not (one.rig and other.rig):  # a track file, or a day stored by version 1: only the outline tells
-        return (one.outline, one.axes) == (other.outline, other.axes)
+        return bool(np.allclose(_bounds(one), _bounds(other), rtol=0, atol=SAME_BOUNDS))
     from installation.geometry.rig import Rig  # slow to import, and seldom needed
 
     try:
@@ -42,3 +46,9 @@ def day_of(
         own = tracks.get(number, [])
         parts[number] = Day(looks[-1].style, floor or Floor.around(own), own, verdicts.get(number, {}), moderation)
     return replace(parts.pop(looks[-1].coordinates), looks=tuple(looks), other_floors=parts)
+
+
+def _bounds(floor: Floor) -> Floats:
+    """As the camera sees them, so that a floor that was only turned or mirrored has others."""
+    seen = np.array(floor.outline) @ np.array(floor.axes).T
+    return np.array([seen.min(axis=0), seen.max(axis=0)])

@@ -18,6 +18,7 @@ from installation.errors import Problem
 from installation.files import replacing
 from installation.formats.points import tracks_of
 from installation.model import Day, DayStyle, Moderation, Span
+from installation.scene.days import parse_date
 
 STORE = "day.sqlite"
 REVISED = "revised"  # an empty file, renewed whenever a curator changes a day that is over
@@ -28,10 +29,6 @@ ROOM_FOR_TRACKS = 500_000_000  # pictures leave this much of the disk to tracks:
 
 
 class NoSuchDay(Problem):
-    pass
-
-
-class NotADate(Problem):
     pass
 
 
@@ -92,12 +89,7 @@ class Archive:
 
     def resolve(self, typed: str) -> dt.date:
         """The day that someone means by `today`, or by a date such as 2027-01-04."""
-        if typed.strip().lower() != "today":
-            try:
-                return dt.datetime.strptime(typed.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
-            except ValueError:
-                raise NotADate(f"'{typed}' is not a date. Write it like 2027-01-04, or write 'today'.") from None
-        return self.today()
+        return parse_date(typed, self.today)
 
     def today(self) -> dt.date:
         if date := self.current():

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from installation import clock
-from installation.archive.folder import WHERE_DAYS_ARE, Archive, NoSuchDay, NotADate
+from installation.archive.folder import WHERE_DAYS_ARE, Archive, NoSuchDay
 from installation.archive.ranges import one_after_another
 from installation.config import CalendarSettings, Site
 from installation.errors import Problem
@@ -16,7 +16,7 @@ from installation.formats.hints import NO_HINTS, TableHints
 from installation.formats.points import FIRST_UNIX_TIME
 from installation.formats.track_files import read_tracks
 from installation.model import Day, DayStyle, Floor, Span, Track
-from installation.scene.days import ONE_DAY, date_of
+from installation.scene.days import ONE_DAY, NotADate, date_of
 
 log = logging.getLogger(__name__)
 
@@ -153,7 +153,7 @@ def style_of(site: Site, archive: Archive, date: dt.date) -> DayStyle:
     from installation.archive.colours import day_styles
     from installation.scene.styles import Stylist
 
-    return next(day_styles(Stylist(site), archive, date, 1))
+    return replace(next(day_styles(Stylist(site), archive, date, 1)), highlight_mode=site.display.highlight)
 
 
 def _site_floor(site: Site) -> Floor | None:

@@ -167,7 +167,7 @@ class Recorder:
                     trouble = self._save_all(closing)
         elif self._reserve.in_use:
             self._reserve.fill()
-        if self._lock.held and (trouble or self._trouble):
+        if self._lock.held:  # also without trouble: a wall that was killed leaves its note behind
             self._archive.note_unsaved(self._days[self._today].unsaved() if trouble and self._today else None)
         news, self._trouble = trouble and not self._trouble, trouble
         if news:

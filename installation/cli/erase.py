@@ -18,11 +18,14 @@ def erase(
     """Remove a track for good: from the store, the backup and all that is published. There is no undo."""
     from installation.archive import erasure
     from installation.archive.backup import backup_of, share_decisions
+    from installation.archive.folder import Archive
 
     settings, archive = open_archive(site, data)
     day = archive.resolve(date)
-    erasure.erase(archive, day, track)
+    erasure.erase(archive, day, track, settings.archive.backup and Archive(settings.archive.backup))
     print(f"Track {track} of {day} is erased from {archive.folder}.")
+    if (heading := archive.heading(day)) and heading.expired:
+        print("The day's tracks had expired, so its pictures and film are deleted and cannot be made again.")
     try:
         if settings.archive.backup:
             share_decisions(archive, backup_of(archive, settings.archive.backup), day)

@@ -1,6 +1,5 @@
 """Arguments that several commands share."""
 
-import datetime as dt
 import functools
 import inspect
 import re
@@ -62,16 +61,6 @@ def parse_size(text: str) -> tuple[int, int]:
     if not match or not all(16 <= int(side) <= MAX_CANVAS_SIDE for side in match.groups()):
         raise Problem(f"'{text}' is not a usable size. Write it like 1920x1080, each side 16 to {MAX_CANVAS_SIDE}.")
     return int(match[1]), int(match[2])
-
-
-def parse_date(text: str) -> dt.date:
-    try:
-        date = dt.date.fromisoformat(text.strip())
-    except ValueError:
-        raise Problem(f"'{text}' is not a date. Write it like 2027-01-04.") from None
-    if not 1970 <= date.year < 3000:
-        raise Problem(f"{date} is out of range. Give a date from 1970 to 2999.")
-    return date
 
 
 def check_not_input(output: Path, *inputs: Path | str | None) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from installation import clock
-from installation.cli.options import DataOption, SiteOption, parse_date, reads_track_files
+from installation.cli.options import DataOption, SiteOption, reads_track_files
 from installation.errors import Problem
 from installation.formats.hints import NO_HINTS, TableHints
 
@@ -127,9 +127,9 @@ def preview(
 
 
 def _date(typed: str | None, site: "Site") -> dt.date:
-    from installation.scene.days import date_of
+    from installation.scene.days import date_of, parse_date
 
-    return parse_date(typed) if typed and typed.strip().lower() != "today" else date_of(clock.unix(), site.calendar)
+    return parse_date(typed or "today", lambda: date_of(clock.unix(), site.calendar))
 
 
 def _swatch(style: "DayStyle") -> str:

@@ -17,7 +17,6 @@ from installation.cli.options import (
     SiteOption,
     TracksArgument,
     check_not_input,
-    parse_date,
     parse_size,
     reads_track_files,
 )
@@ -92,6 +91,7 @@ def day_to_draw(
 ) -> tuple["Day", "Site"]:
     from installation.archive.lookup import open_day
     from installation.config import load_site
+    from installation.scene.days import parse_date
 
     check_not_input(output, tracks)
     settings = load_site(site)
@@ -105,6 +105,7 @@ def _portrait(
     from installation.archive.lookup import archive_of, each_day, style_of
     from installation.config import load_site
     from installation.scene.compose import portrait
+    from installation.scene.days import parse_date
 
     check_not_input(output, tracks)
     settings = load_site(site)

@@ -2,6 +2,7 @@
 
 import itertools
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -43,5 +44,6 @@ def telling_moment(day: Day, site: Site) -> tuple[Scene, float]:
     drawn = [track.t[-1] for track in tracks[len(tracks) // 2 :] if verdicts[track.id].drawn]
     at = float(min(drawn, key=lambda end: abs(end - usual), default=usual))
     count = int(np.searchsorted(ends, at, side="right"))
-    recent = Day(day.style, day.floor, tracks[max(count - MOST_TRACKS, 0) : count], verdicts)
+    style = replace(day.style, highlight_mode=site.display.highlight)
+    recent = Day(style, day.floor, tracks[max(count - MOST_TRACKS, 0) : count], verdicts)
     return compose(recent, site.display, at), at

@@ -92,7 +92,8 @@ def _tidy(archive: Archive, today: dt.date) -> None:
     for date in archive.dates_before(today):
         purge(archive, date)  # a restored day may hold an erased track again
     archive.styles(archive.dates_before(today))  # so that no visitor waits for the calendar's index
-    for left in [*archive.folder.glob(f"{day_files.WORKBENCH}/*"), *archive.folder.glob(".draft-*")]:  # by a kill
+    unfinished = f"{day_files.WORKBENCH}/*", ".draft-*", "[12]*/*/.draft-*"
+    for left in [path for pattern in unfinished for path in archive.folder.glob(pattern)]:  # by a kill
         with suppress(FileNotFoundError):
             if abs(clock.unix() - left.stat().st_mtime) > ABANDONED_SECONDS:
                 shutil.rmtree(left) if left.is_dir() else left.unlink()

@@ -74,13 +74,13 @@ def follow_decisions(archive: Archive, site: Site, date: dt.date) -> list[Path]:
     Only the site's own folder gets new pictures too, since the others may have been published with other settings.
     Returns those of the others that now lack something.
     """
-    overview, lacking = archive.overview(date), []
-    cards = (drawing_paths(date, sketch) for sketch in overview.gallery(needs_approval=False))
+    gallery = archive.overview(date).gallery(needs_approval=False) if archive.heading(date) else []
+    cards, lacking = (drawing_paths(date, sketch) for sketch in gallery), []
     kept = (f"day/{date}/index.", *(start for page, file in cards for start in (page, f"{file}.")))
     own = site.web.publish_folder and site.web.publish_folder.resolve()
     for folder in (known := _folders(archive)):
         with FileLock(archive.folder / LOCK):
-            _Section(folder, f"day/{date}", tally := Tally()).retract(kept, _decisions(overview.moderation))
+            _Section(folder, f"day/{date}", tally := Tally()).retract(kept, _decisions(archive.moderation(date)))
         if tally.removed and folder != own:
             lacking.append(folder)
     if own and own in known:

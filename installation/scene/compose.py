@@ -30,10 +30,11 @@ def compose(day: Day, display: DisplaySettings, at: float = math.inf, walking: f
             tracks.append(piece)
             if last > at:
                 cut_short.add(track.id)
+    mode = day.style.highlight_mode or display.highlight
     highlights = {
         track.id: spans
         for track in tracks
-        if track.id in day.verdicts and (spans := day.verdicts[track.id].highlighted(display.highlight))
+        if track.id in day.verdicts and (spans := day.verdicts[track.id].highlighted(mode))
     }
     return Scene(day.style, day.floor, tracks, highlights, walking | cut_short, display.rotate, display.mirror)
 

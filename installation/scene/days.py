@@ -1,13 +1,32 @@
 """The installation's days, which run from one morning's reset to the next, and its opening hours."""
 
 import datetime as dt
+from collections.abc import Callable
 
 from installation.config import CalendarSettings, Site
+from installation.errors import Problem
 from installation.model import Span
 from installation.values import WEEKDAYS
 
 ONE_DAY = dt.timedelta(days=1)
 AROUND_THE_CLOCK = ((dt.time(0), dt.time(0)),)
+
+
+class NotADate(Problem):
+    pass
+
+
+def parse_date(typed: str, today: Callable[[], dt.date] | None = None) -> dt.date:
+    """A date on the command line. Where `today` can say which day that is, the word 'today' is one too."""
+    if today and typed.strip().lower() == "today":
+        return today()
+    try:
+        date = dt.datetime.strptime(typed.strip(), "%Y-%m-%d").date()  # noqa: DTZ007 (a date has no zone)
+    except ValueError:
+        raise NotADate(f"'{typed}' is not a date. Write it like 2027-01-04.") from None
+    if not 1970 <= date.year < 3000:
+        raise Problem(f"{date} is out of range. Give a date from 1970 to 2999.")
+    return date
 
 
 def start_of(date: dt.date, calendar: CalendarSettings) -> float:

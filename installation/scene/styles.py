@@ -38,7 +38,9 @@ class Stylist:
         highlight = colour.legible(pin.highlight, background) if pin.highlight else self._accent(date, background, ink)
         display = self._site.display
         width, fade = pin.width or self._width(date), pin.fade or display.fade
-        return DayStyle(date, background, ink, highlight, width, fade, display.highlight_fade, display.tips)
+        return DayStyle(
+            date, background, ink, highlight, width, fade, display.highlight_fade, display.tips, display.highlight
+        )
 
     def background(self, date: dt.date, shown: Shown | None = None) -> str:
         """Yesterday's ink, carried on from the latest earlier day that the wall really showed."""

@@ -152,7 +152,7 @@ class Today:
             self._update.steps.append(self.without_withdrawn(step))
 
     def _note(self, verdict: Verdict) -> None:
-        id, mode = verdict.track_id, self._display.highlight
+        id, mode = verdict.track_id, self.style.highlight_mode or self._display.highlight
         before = self._verdicts[id].highlighted(mode) if id in self._verdicts else ()
         self._verdicts[id] = verdict
         if self._update and verdict.highlighted(mode) != before and id not in self.moderation.withdrawn:

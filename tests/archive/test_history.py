@@ -42,13 +42,14 @@ def recalibrated(archive):
 
 
 def test_a_moment_has_the_look_that_it_had_also_after_a_restart(monday):
-    evening = replace(style(), fade=0.05, highlight_fade=2.0, tips=False)
+    evening = replace(style(), fade=0.05, highlight_fade=2.0, tips=False, highlight_mode="off")
     recorder = Recorder(monday)
     recorder.show(evening, FLOOR)
     recorder.record(Step(TEN + 9 * 3600))
     recorder.close()
     day = monday.read(MONDAY)
     assert [compose(day, SITE.display, TEN + hours * 3600).style for hours in (1, 5, 9)] == [style(), style(), evening]
+    assert [list(compose(day, SITE.display, TEN + hours * 3600).highlights) for hours in (5, 9)] == [[3], []]
     assert open_day(str(MONDAY), SITE, monday.folder, after(1)).at(TEN).style.date == after(1)
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from installation.archive import recorder as recording
 from installation.archive import store, writer
-from installation.archive.folder import Archive
+from installation.archive.folder import Archive, Unsaved
 from installation.archive.recorder import Recorder
 from installation.errors import Problem
 from installation.model import Step
@@ -147,8 +147,8 @@ def test_a_day_that_a_wrong_clock_began_leaves_nothing(archive, recorder):
     same(archive.read(MONDAY).tracks, WALKS)
 
 
-def test_a_copy_of_the_folder_without_its_log_is_a_day_too(archive, recorder, tmp_path):
-    walked(recorder, WALKS)
-    (copy := Archive(tmp_path / "copy")).day_folder(MONDAY).mkdir(parents=True)
-    subprocess.run(["cp", archive.store_path(MONDAY), copy.store_path(MONDAY)], check=True)
-    assert copy.read(MONDAY).style == style()
+def test_a_killed_walls_note_of_unsaved_tracks_does_not_hold_the_next_one_to_that_day(monday):
+    record(monday, after(1))
+    with closing(Recorder(monday)) as recorder:
+        monday.note_unsaved(Unsaved(MONDAY, TEN, 9))
+        assert recorder.flush(60) and monday.today() == after(1)

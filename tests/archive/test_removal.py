@@ -153,3 +153,11 @@ def test_retention_reaches_the_backup_and_set_aside_copies_only_when_told(archiv
     dict(daily.due(archive, Site.model_validate({"archive": limits}), after(3)))[daily.DELETING]()
     assert [path.exists() for path in copies] == [not reach] * 3
     assert [len(backup.read(after(days)).tracks) for days in (0, 1)] == [0 if reach else 3, 3]
+
+
+def test_a_track_that_only_the_backup_still_has_is_erased_there(archive, backup, command):
+    record(archive, MONDAY, after(1))
+    back_up(archive, backup.folder, [MONDAY], [])
+    shutil.rmtree(archive.day_folder(MONDAY))
+    command("erase 2027-01-04 3")
+    assert stored_ids(backup.store_path(MONDAY)) == {1, 2}
