@@ -38,9 +38,9 @@ THINNING, THINNEST_SHARE = 0.45, 0.4  # a drawing's width halves so many times f
 # In a portrait the drawings that keep clear of each other stand in front, and the rest are fine lines behind them.
 PORTRAIT_WIDEST = 17.0
 PORTRAIT_OVERLAP = 0.12  # of the smaller one's box
+HALVES_APART = 1.0  # metres; drawings this near that end together stand or step back as one
 PORTRAIT_BEHIND = 1.7  # half-lives
 PORTRAIT_CROWD = 40  # more than so many behind, and each is fainter
-PORTRAIT_CANDIDATES = 400
 
 LAYOUT = {"position": "2f", "place": "3f", "amount": "1f", "reaches": "2f"}
 
@@ -191,13 +191,21 @@ def _receded(drawings: Sequence[Floats], half_life: float) -> Floats:
 
 def _behind_in_portrait(drawings: Sequence[Floats]) -> Floats:
     """Closed figures read best, and small ones leave room for more. So these choose their places first."""
-    boxes = np.array([[*rows[:, :2].min(axis=0), *rows[:, :2].max(axis=0)] for rows in drawings]).reshape(-1, 2, 2)
-    areas, front = np.prod(boxes[:, 1] - boxes[:, 0], axis=1), list[int]()
-    gaps = np.array([math.dist(rows[0, :2], rows[-1, :2]) for rows in drawings])
-    for index in np.argsort(gaps + np.sqrt(areas) / 2, kind="stable")[:PORTRAIT_CANDIDATES].tolist():
-        shared = np.minimum(boxes[front, 1], boxes[index, 1]) - np.maximum(boxes[front, 0], boxes[index, 0])
-        if (np.maximum(shared, 0).prod(axis=1) <= PORTRAIT_OVERLAP * np.minimum(areas[front], areas[index])).all():
-            front.append(index)
-    behind = np.full(len(drawings), PORTRAIT_BEHIND + math.log2(max(len(drawings) / PORTRAIT_CROWD, 1)))
-    behind[front] = 0
-    return behind
+    boxes = np.reshape([(rows[:, :2].min(axis=0), rows[:, :2].max(axis=0)) for rows in drawings], (-1, 2, 2))
+    starts, ends = (np.reshape([rows[index] for rows in drawings], (-1, 4)) for index in (0, -1))
+    areas, front = np.prod(boxes[:, 1] - boxes[:, 0], axis=1), np.zeros(len(drawings), bool)
+    gaps = np.hypot(*(ends - starts)[:, :2].T)
+    for index in np.argsort(gaps + np.sqrt(areas) / 2, kind="stable").tolist():
+        halves = (abs(ends[:, T] - ends[index, T]) < TOGETHER) & (_shared(boxes, boxes[index], HALVES_APART) > 0)
+        overlaps = (
+            _shared(boxes[front], boxes[half]) > PORTRAIT_OVERLAP * np.minimum(areas[front], areas[half])
+            for half in np.flatnonzero(halves)
+        )
+        front[halves] |= not any(overlap.any() for overlap in overlaps)
+    return np.where(front, 0, PORTRAIT_BEHIND + math.log2(max(len(drawings) / PORTRAIT_CROWD, 1)))
+
+
+def _shared(boxes: Floats, box: Floats, margin: float = 0) -> Floats:
+    """The area that each box has in common with another, given as its low and high corners and a margin."""
+    sides = np.minimum(boxes[:, 1], box[1] + margin) - np.maximum(boxes[:, 0], box[0] - margin)
+    return np.maximum(sides, 0).prod(axis=1)

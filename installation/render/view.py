@@ -8,7 +8,6 @@ from installation.model import UHD, Floats, Scene, Size
 
 MARGIN = 0.02  # of the canvas's shorter side: room for a thick line along the floor's edge
 CURVE_TOLERANCE_PX = 0.4  # at 4K: how far a polyline may stray from its curve
-MOST_FINE_TRACKS = 40_000  # in a portrait of more, no single line shows, and fine ones would fill the memory
 
 
 class View:
@@ -36,5 +35,4 @@ class View:
 
 def curve_tolerance(scene: Scene, size: Size = UHD) -> float:
     """In metres. It is the same for every canvas up to 4K, so that paths outlive a resize."""
-    rough = max(len(scene.tracks) / MOST_FINE_TRACKS, 1) if scene.whole else 1
-    return rough * CURVE_TOLERANCE_PX / max(View(scene, UHD).scale, View(scene, size).scale)
+    return CURVE_TOLERANCE_PX / max(View(scene, UHD).scale, View(scene, size).scale)

@@ -1,9 +1,9 @@
 """What goes into a picture: a moment of a day, a portrait of whole days, or one drawing by itself."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from installation.config import DisplaySettings
 from installation.errors import Problem
 from installation.model import UHD, Day, Figure, Floats, Floor, Scene, Span, Track
 
-MOST_PORTRAIT_POINTS = 2_000_000  # some weeks; later walks keep a point a second, so that a year fits the memory
+# Some 45,000 walks. More would only melt into a haze and fill the memory, so every second one then stands for two.
+MOST_PORTRAIT_POINTS = 4_000_000
 
 CLOSE_UP_MARGIN = 0.12  # of the drawing's longer side
 CLOSE_UP_WIDTHS = ((4, 48), (24, 72))  # the day's line width, and the width of its drawings when seen close up
@@ -41,26 +42,21 @@ def compose(day: Day, display: DisplaySettings, at: float = math.inf, walking: f
 
 def portrait(days: Iterable[Day], display: DisplaySettings) -> Scene:
     """Every walk of these days, in the last one's colours. What was withdrawn or wiped stays out."""
-    by_floor: defaultdict[Floor, list[Track]] = defaultdict(list)
-    highlights: dict[int, tuple[Span, ...]] = {}
-    scene, count, points = None, 0, 0
-    for day in days:
-        for part in day.parts:
-            scene = compose(part, display)
-            for track in scene.tracks:
-                count += 1  # each day has its own ids
-                if track.id in scene.highlights:
-                    highlights[count] = scene.highlights[track.id]
+    kept: list[tuple[Track, Floor, tuple[Span, ...]]] = []
+    scene, count, points, stride = None, 0, 0, 1
+    for scene in (compose(part, display) for day in days for part in day.parts):
+        for track in scene.tracks:
+            if count % stride == 0:  # numbered anew, since each day has its own ids
+                kept.append((replace(track, id=count), scene.floor, scene.highlights.get(track.id, ())))
                 points += len(track.t)
-                fine = points < MOST_PORTRAIT_POINTS or count in highlights
-                by_floor[scene.floor].append(replace(track if fine else _sparse(track), id=count))
+            count += 1
+        if points > MOST_PORTRAIT_POINTS:
+            kept, stride = kept[::2], 2 * stride
+            points = sum(len(track.t) for track, _, _ in kept)
     if scene is None:
         raise Problem("There is no day to portray.")
-    tracks = by_floor.pop(scene.floor, [])
-    for floor, own in by_floor.items():
-        matrix, offset = _onto(floor, scene.floor)
-        tracks += (replace(track, xy=track.xy @ matrix + offset) for track in own)
-    return replace(scene, tracks=tracks, highlights=highlights, whole=True)
+    tracks = [track if floor == scene.floor else _moved(track, floor, scene.floor) for track, floor, _ in kept]
+    return replace(scene, tracks=tracks, highlights={track.id: lit for track, _, lit in kept if lit}, whole=True)
 
 
 def close_up(day: Day, figure: Figure, display: DisplaySettings) -> Scene:
@@ -78,20 +74,14 @@ def close_up(day: Day, figure: Figure, display: DisplaySettings) -> Scene:
     return Scene(style, floor, seen, highlights, rotate=display.rotate, mirror=display.mirror)
 
 
-def _sparse(track: Track) -> Track:
-    seconds = np.floor(track.t)
-    keep = np.append(True, seconds[1:] != seconds[:-1])
-    keep[-1] = True
-    return Track(track.id, track.t[keep], track.xy[keep])
-
-
-def _onto(old: Floor, new: Floor) -> tuple[Floats, Floats]:
-    """The matrix and offset that put a point of one floor where the wall showed it, in another floor's metres."""
+def _moved(track: Track, old: Floor, new: Floor) -> Track:
+    """Where the wall showed it on one floor, in the metres of another."""
     (old_centre, old_span), (new_centre, new_span) = map(_framing, (old, new))
-    scale, back = new_span / old_span, np.array(new.axes)
-    return scale * np.array(old.axes).T @ back, (new_centre - scale * old_centre) @ back
+    seen = (track.xy @ np.array(old.axes).T - old_centre) * new_span / old_span + new_centre
+    return replace(track, xy=seen @ np.array(new.axes))
 
 
+@lru_cache
 def _framing(floor: Floor) -> tuple[Floats, float]:
     """The floor's middle as the camera sees it, and its metres for each pixel of the wall."""
     outline = np.array(floor.outline) @ np.array(floor.axes).T

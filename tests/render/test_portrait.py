@@ -47,6 +47,15 @@ def test_drawings_that_lie_apart_stand_out_and_those_behind_them_still_show(pain
     assert green + 40 < red < 200
 
 
+def test_half_a_drawing_never_stands_in_front_alone(painter, screen):
+    screen.size = (1920, 1080)
+    left, right = walk([(8, 8), (4, 4), (8, 1)]), walk([(8, 8), (12, 4), (8, 1)], 2)
+    in_the_way = walk(circle((10, 4.5), 1), 3, MORNING + 900)
+    for others, in_front in (([], True), ([in_the_way], False)):
+        pixels = drawn(painter, portrait([day_of(drawn=[left, right, *others])], DISPLAY))
+        assert [at(pixels, x, 6) == HIGHLIGHT for x in (6, 10)] == [in_front] * 2
+
+
 def test_what_was_withdrawn_or_wiped_stays_out(painter):
     moderation = Moderation(frozenset([3]), clears=(MORNING + 60,))
     day = day_of(across(2), across(4, 2, 1), across(6, 3, 2), moderation=moderation)
@@ -54,9 +63,13 @@ def test_what_was_withdrawn_or_wiped_stays_out(painter):
     assert at(pixels, 8, 2) == at(pixels, 8, 6) == BACKGROUND != at(pixels, 8, 4)
 
 
-@pytest.mark.parametrize("most_points", [math.inf, 0], ids=["a few days", "so many that points are spared"])
-def test_days_with_the_same_ids_and_other_floors_lie_as_the_wall_showed_them(painter, monkeypatch, most_points):
-    monkeypatch.setattr(composing, "MOST_PORTRAIT_POINTS", most_points)
+def test_of_very_many_walks_an_even_share_of_each_day_stands_for_all(monkeypatch):
+    monkeypatch.setattr(composing, "MOST_PORTRAIT_POINTS", 40 * len(across(1).t))
+    scene = portrait((day_of(*(across(y, id) for id in range(24))) for y in range(9)), DISPLAY)
+    assert np.bincount([round(track.xy[0, 1]) for track in scene.tracks]).tolist() == [3] * 9
+
+
+def test_days_with_the_same_ids_and_other_floors_lie_as_the_wall_showed_them(painter):
     far = Floor(((100, 0), (132, 0), (132, -18), (100, -18)), axes=((1, 0), (0, -1)))
     earlier = day_of(Track(1, across(2).t, across(2).xy * (2, -2) + (100, 0)), floor=far)
     pixels = drawn(painter, portrait([earlier, day_of(across(6, hour=24))], DISPLAY))
