@@ -41,6 +41,7 @@ class Watchdog:
         self.stopping = threading.Event()
         self._farewell = farewell or FAREWELL
         self._closed = threading.Event()
+        self._thread_died = False
         self._signals, self._wakeup = socket.socketpair()
         self._thread = threading.Thread(target=self._run, name="watchdog", daemon=True)
 
@@ -64,7 +65,7 @@ class Watchdog:
         self._wakeup.close()
 
     def _run(self) -> None:
-        while not self._closed.is_set():
+        while not (self._closed.is_set() or self._thread_died):
             # A driver that hangs while holding the GIL stops this thread too; this timer needs no GIL.
             faulthandler.dump_traceback_later(PATIENCE, exit=True)
             for part in self.parts:
@@ -76,6 +77,8 @@ class Watchdog:
             with suppress(TimeoutError):
                 if self._signals.recv(1) != b"\0":
                     self._stop()
+        if self._thread_died:
+            self._leave(RESTART, self._save())
 
     def _stop(self) -> None:
         notify_systemd("STOPPING=1")
@@ -96,7 +99,7 @@ class Watchdog:
     def _on_death(self, death: threading.ExceptHookArgs) -> None:
         name = threading.current_thread().name
         log.error("The %s thread has died, so the wall exits to be started again.", name, exc_info=death.exc_value)
-        self._leave(RESTART, self._save())
+        self._thread_died = True  # saving may wait for this very thread to end, so the watchdog's does it
 
     def _leave(self, status: int, problem: BaseException | None) -> NoReturn:
         if problem:

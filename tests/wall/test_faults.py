@@ -55,7 +55,7 @@ def stored_points(tmp_path):
     ("method", "fault", "said", "source"),
     [
         ("wall.pipeline.Pipeline.advance", DIE, "pipeline thread has died", ()),
-        ("archive.writer.Writer.write", DIE, "recorder thread has died", ()),
+        ("archive.writer.Writer.add", DIE, "recorder thread has died", ()),
         ("wall.pipeline.Pipeline.advance", HANG, "hangs", ()),
         ("render.painter.Painter.paint", HANG, "hangs", ()),
         ("sources.capture.Capture._hand_over", HANG, "hangs", EMULATOR),
@@ -124,3 +124,24 @@ def test_systemd_hears_of_progress(start, tmp_path):
 def test_a_knocked_camera_makes_the_wall_unwell(start):
     with start("--source", "demo:knocked", "--speed", "max") as wall:
         assert "knocked" in until(lambda: wall.health()["problems"])[0]
+
+
+@pytest.mark.parametrize("stop", ["by itself", "SIGTERM"])
+def test_a_stop_waits_for_a_slow_disk(start, tmp_path, stop):
+    (tmp_path / "now").touch()
+    slow = injecting("archive.writer.Writer.add", "time.sleep(2)")
+    with start("--speed", "max" if stop == "by itself" else 20, prelude=slow) as wall:
+        until(lambda: stop == "by itself" or wall.health()["tracks"])
+        assert (wall.wait() if stop == "by itself" else wall.stop()) == 0
+    day = Archive(tmp_path / "archive").read(MONDAY)
+    assert day.verdicts[1].n_points > 0  # which comes only with the track's end
+    assert stop == "SIGTERM" or len(day.tracks[0].t) == 6000
+
+
+def test_a_stop_that_leaves_tracks_unsaved_fails_loudly(start, tmp_path):
+    with start(prelude=injecting("archive.writer.Writer.add", "raise OSError(5, 'Input/output error')")) as wall:
+        (tmp_path / "now").touch()
+        until(lambda: "archive" in wall.health()["codes"])
+        assert wall.stop() == 1
+        assert "The latest tracks are lost" in wall.log
+        assert "Traceback" not in wall.log

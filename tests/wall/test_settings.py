@@ -132,3 +132,10 @@ def test_a_source_on_the_command_line_excuses_the_sites_own_but_not_a_new_mistak
     files = SettingsFiles(site, "demo")
     save(files, site, site.read_text().replace("elsewhere.mp4", "demo:nonsense"))
     assert "nonsense" in files.fault.detail
+
+
+def test_real_cameras_wait_for_the_next_start_where_the_demo_runs_but_the_rest_does_not(site):
+    files = SettingsFiles(site)
+    save(files, site, site.read_text() + "[camera]\nsource = 'basler:emulator'\n[display]\nfade = 2")
+    assert (files.current.site.camera.source, files.current.site.display.fade) == ("demo", 2)
+    assert (files.fault, [notice.code for notice in files.notices]) == (None, ["restart"])
