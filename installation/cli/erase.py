@@ -22,14 +22,15 @@ def erase(
 
     settings, archive = open_archive(site, data)
     day = archive.resolve(date)
-    erasure.erase(archive, day, track, settings.archive.backup and Archive(settings.archive.backup))
+    backup = settings.archive.backup
+    erasure.erase(archive, day, track, Archive(backup) if backup else None)
     print(f"Track {track} of {day} is erased from {archive.folder}.")
     if (heading := archive.heading(day)) and heading.expired:
         print("The day's tracks had expired, so its pictures and film are deleted and cannot be made again.")
     try:
-        if settings.archive.backup:
-            share_decisions(archive, backup_of(archive, settings.archive.backup), day)
-            print(f"It is erased from the backup in {settings.archive.backup} too.")
+        if backup:
+            share_decisions(archive, backup_of(archive, backup), day)
+            print(f"It is erased from the backup in {backup} too.")
     except (Problem, OSError) as error:
         raise Problem(f"The backup may still hold it. {error} Then run this command again.") from None
     finally:
