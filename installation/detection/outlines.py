@@ -1,4 +1,4 @@
-"""Measuring lone people in a picture of which nothing is known: neither their size, nor which way is up.
+"""Measuring lone walkers in a picture of which nothing is known: neither their size, nor which way is up.
 
 The network is sure of a person only when it is shown them at about the right size and told their slant. So it is shown
 each thing that moved at several sizes and slants, and the one that it is surest of wins. Its outline of that body,
@@ -6,6 +6,7 @@ which has no shadow or reflection, is the measurement.
 """
 
 from itertools import product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from installation.detection import network
 from installation.detection.network import CELL, CUE_CELL, SCALE
 from installation.detection.picture import above, as_grey, size_of, square
-from installation.model import Floats, Image
+from installation.model import Floats, Image, Points
 
 CHANGE = 20  # grey levels
 MOST_SPOTS = 5  # bounds the time for one picture
@@ -25,6 +26,8 @@ POSES = ((15, 0), (45, 0), (70, 0), (55, 1), (55, 2), (55, 3))
 SIDE = 56  # of what the network is shown, in its pixels: 2.7 m
 SURE = 1.5  # log-odds
 TURNED = 1.5  # held against a camera on its side, or a couple seen from above would pass for one person lying across
+LONGEST_STEP = 5.0  # half widths of a body, between the two pictures
+ALIKE, CLEARLY = 0.4, 0.15  # correlations
 
 _TRIALS = list(product(SIZES, POSES))
 _SLANTS = np.sin(np.radians([slant for _, (slant, _) in _TRIALS])).repeat(SIDE // CUE_CELL)
@@ -32,10 +35,46 @@ _CUES = np.tile(_SLANTS[:, None, None] * [0, -1, 1, 0, 0], (SIDE // CUE_CELL, 1)
 _MIDDLE = SIDE // CELL // 2
 
 
-def lone_outlines(picture: Image, background: Image, chance: np.random.Generator) -> list[tuple[float, Floats]]:
-    """For each of a few people, the log-odds, and the centre x, y and variances xx, xy, yy of their pixels."""
-    changed = cv2.morphologyEx(above(as_grey(cv2.absdiff(picture, background)), CHANGE), cv2.MORPH_CLOSE, square(3))
-    return list(filter(None, (_measure(picture, background, *spot) for spot in _thickest_spots(changed, chance))))
+class Walker(NamedTuple):
+    sureness: float  # the network's log-odds, or 0 for a plain blob
+    outline: Floats  # the centre x, y and the variances xx, xy, yy of its pixels
+
+
+def lone_walkers(picture: Image, earlier: Image, background: Image, chance: np.random.Generator) -> list[Walker]:
+    """A few of them. `earlier` is from half a second before: a patch of sun can look like a person, but not walk."""
+    now, before = (as_grey(cv2.absdiff(each, background)) for each in (picture, earlier))
+    changed = cv2.morphologyEx(above(now, CHANGE), cv2.MORPH_CLOSE, square(3))
+    found = (
+        _measure(picture, background, *spot) or _plain(changed, spot[0]) for spot in _thickest_spots(changed, chance)
+    )
+    return [each for each in found if each and _has_walked(each.outline, now, before)]
+
+
+def _plain(changed: Image, spot: complex) -> Walker | None:
+    """The blob as it is, shadow and all, for something that the network does not know."""
+    _, filled, _, (left, top, width, height) = cv2.floodFill(changed.copy(), None, (int(spot.real), int(spot.imag)), 1)
+    rows, columns = np.nonzero(filled[top : top + height, left : left + width] == 1)
+    outline = _outline(columns + left + 1j * (rows + top), 1, changed)
+    return None if outline is None else Walker(0, outline)
+
+
+def _outline(places: Points, cell: float, picture: Image) -> Floats | None:
+    """Of square cells at these places. None if the picture's edge cuts them."""
+    points = np.column_stack([places.real, places.imag])
+    if not ((points > cell) & (points < np.subtract(size_of(picture), cell + 1))).all():
+        return None
+    (xx, xy), (_, yy) = np.cov(points.T, bias=True) + cell**2 / 12 * np.eye(2)
+    return np.array([*points.mean(axis=0), xx, xy, yy])
+
+
+def _has_walked(outline: Floats, now: Image, before: Image) -> bool:
+    """Whether the change that it makes was there before, and clearly somewhere else."""
+    x, y, xx, xy, yy = outline.tolist()
+    reach = round(LONGEST_STEP * 2 * np.sqrt(np.linalg.eigvalsh([[xx, xy], [xy, yy]])[0]))
+    width, height = round(5 * xx**0.5), round(5 * yy**0.5)
+    around = cv2.getRectSubPix(before, (width + 2 * reach, height + 2 * reach), (x, y))
+    likeness = cv2.matchTemplate(around, cv2.getRectSubPix(now, (width, height), (x, y)), cv2.TM_CCOEFF_NORMED)
+    return bool(likeness.max() > max(ALIKE, likeness[reach, reach] + CLEARLY))
 
 
 def _thickest_spots(changed: Image, chance: np.random.Generator) -> list[tuple[complex, float]]:
@@ -50,7 +89,7 @@ def _thickest_spots(changed: Image, chance: np.random.Generator) -> list[tuple[c
     return sorted(spots, key=lambda spot: -spot[1] * chance.uniform(0.3, 1))[:MOST_SPOTS]
 
 
-def _measure(picture: Image, background: Image, spot: complex, scale: float) -> tuple[float, Floats] | None:
+def _measure(picture: Image, background: Image, spot: complex, scale: float) -> Walker | None:
     peaks, bodies = _answers(picture, background, spot, scale)
     surest, winner = SURE, None
     for trial in np.flatnonzero(peaks.max(axis=(1, 2)) > SURE):
@@ -63,13 +102,9 @@ def _measure(picture: Image, background: Image, spot: complex, scale: float) -> 
         return None
     body, its_peaks, cell = winner
     rows, columns = np.nonzero(body)
-    places = spot + cell * (columns + 1j * rows - (_MIDDLE - 0.5) * (1 + 1j))
-    points = np.column_stack([places.real, places.imag])
-    in_picture = ((points > abs(cell)) & (points < np.subtract(size_of(picture), abs(cell)))).all()
-    if not in_picture or body[1:-1, 1:-1].sum() < len(points) or np.count_nonzero(its_peaks > 0) > 1:
-        return None  # cut off, or not alone
-    (xx, xy), (_, yy) = np.cov(points.T, bias=True) + abs(cell) ** 2 / 12 * np.eye(2)
-    return surest, np.array([*points.mean(axis=0), xx, xy, yy])
+    outline = _outline(spot + cell * (columns + 1j * rows - (_MIDDLE - 0.5) * (1 + 1j)), abs(cell), picture)
+    whole_and_alone = body[1:-1, 1:-1].sum() == len(rows) and np.count_nonzero(its_peaks > 0) == 1
+    return Walker(surest, outline) if whole_and_alone and outline is not None else None
 
 
 def _answers(picture: Image, background: Image, spot: complex, scale: float) -> tuple[Floats, Image]:

@@ -9,10 +9,11 @@ from collections import deque
 import cv2
 import numpy as np
 
-from installation.detection.outlines import lone_outlines
+from installation.detection.outlines import Walker, lone_walkers
 from installation.detection.picture import as_bytes, as_colour, shrink
 from installation.geometry.learnt import LearntView
 from installation.geometry.perspective import FOCAL_LENGTH, Aim, Perspective
+from installation.geometry.polygons import as_points, within
 from installation.geometry.rig import CameraGeometry
 from installation.geometry.view_fit import fit_aim, fit_position
 from installation.model import Floats, Frame, Image
@@ -22,7 +23,7 @@ LOOK_EVERY = 0.6  # seconds, in which a walker leaves their place
 REMEMBERED = 6  # looks
 LATER_LOOKS = 3  # once there is a view, only one look in so many is measured, to leave the time to tracking
 FIRST_FIT, ENOUGH = 6, 200  # outlines; the view is fitted again each time they double
-PATIENCE = 4.0  # seconds after the first outline; then fewer will do
+PATIENCE = 4.0  # seconds; then fewer outlines will do for a first view, or even plain blobs
 SUREST = 0.6  # the share of the outlines that is used; the rest holds most of the scraps, couples and shadows
 WRONG_SCALE = 1.35  # a floor whose metres are off by more is measured anew, although that ends every track
 USUAL_WIDTH = 20.0  # metres of floor in the picture, as a guess for footage in which nobody moves
@@ -37,7 +38,8 @@ class ViewLearner:
         self.geometry, self._size = geometry, geometry.size
         self._scale = 0.5 ** max(np.ceil(np.log2(np.prod(self._size) / MOST_PIXELS) / 2), 0)
         self._pictures: deque[Image] = deque(maxlen=REMEMBERED)
-        self._outlines: list[tuple[float, Floats]] = []  # each with how sure the network was
+        self._outlines: list[Walker] = []  # those that the network knew for people
+        self._blobs: list[Walker] = []  # one from each look, for as long as something has kept walking
         self._looks, self._looked_at, self._first_at = 0, -np.inf, np.inf
         self._chance = np.random.default_rng(0)
 
@@ -47,10 +49,10 @@ class ViewLearner:
         if (camera.calibration and camera.position) or self._next_fit > ENOUGH:
             self._pictures.clear()
         elif frame.t - self._looked_at >= LOOK_EVERY:
-            self._look(frame)
+            self._note(frame.t, self._walkers_in(frame))
             if len(self._outlines) >= self._next_fit:
                 self._fit()
-            elif frame.t - self._first_at >= PATIENCE:
+            elif frame.t - self._first_at >= PATIENCE or len(self._blobs) * LOOK_EVERY >= PATIENCE:
                 self.make_do()
         return self.geometry is not camera
 
@@ -58,7 +60,7 @@ class ViewLearner:
         """If there is no view yet, take one from what little has been seen."""
         if self.geometry.perspective:
             return
-        if self._outlines:
+        if self._outlines or self._blobs:
             self._fit()
         else:
             aim = Aim(0, FOCAL_LENGTH * USUAL_WIDTH)
@@ -67,24 +69,39 @@ class ViewLearner:
     @property
     def _next_fit(self) -> int:
         known = self.geometry.valid_learnt
-        return max(FIRST_FIT, 2 * known.samples if known else 0)
+        fewest = 2 * FIRST_FIT if self.geometry.calibration else FIRST_FIT  # floor points give a fair guess meanwhile
+        return max(fewest, 2 * known.samples if known else 0)
 
-    def _look(self, frame: Frame) -> None:
+    def _walkers_in(self, frame: Frame) -> list[Walker]:
         picture = as_colour(as_bytes(shrink(frame.image, self._scale)))
         self._pictures.append(picture)
         self._looks, self._looked_at = self._looks + 1, frame.t
         if len(self._pictures) < 3 or (self.geometry.valid_learnt and self._looks % LATER_LOOKS):
-            return
-        earlier = (_as_bright_as(picture, self._pictures[index]) for index in (0, (len(self._pictures) - 1) // 2))
-        for sureness, outline in lone_outlines(picture, _median(picture, *earlier), self._chance):
-            centre, variances = (outline[:2] + 0.5) / self._scale - 0.5, outline[2:] / self._scale**2
-            self._outlines.append((sureness, np.concatenate([centre, variances])))
-            self._first_at = min(self._first_at, frame.t)
+            return []
+        halfway = (len(self._pictures) - 1) // 2
+        oldest, middle, last = (_as_bright_as(picture, self._pictures[index]) for index in (0, halfway, -2))
+        found = lone_walkers(picture, last, _median(oldest, middle, picture), self._chance)
+        in_frame = (each._replace(outline=each.outline / self._scale ** np.array([1, 1, 2, 2, 2])) for each in found)
+        return [each for each in in_frame if self._is_watched(each.outline[None, :2])]
+
+    def _note(self, t: float, walkers: list[Walker]) -> None:
+        self._outlines += [each for each in walkers if each.sureness > 0]
+        if self._outlines:
+            self._first_at = min(self._first_at, t)
+        if not walkers:
+            self._blobs.clear()
+        elif not self.geometry.perspective:
+            self._blobs.append(walkers[0])
+
+    def _is_watched(self, pixel: Floats) -> bool:
+        camera, view = self.geometry, self.geometry.perspective
+        on_floor = not (camera.area and view) or within(as_points(camera.area), view.standing_at(pixel))[0]
+        return bool(on_floor and not camera.masked(pixel)[0])
 
     def _fit(self) -> None:
         camera, samples = self.geometry, len(self._outlines)
-        surest = sorted(self._outlines, key=lambda each: -each[0])[: int(np.ceil(SUREST * samples))]
-        outlines = np.array([outline for _, outline in surest])
+        surest = sorted(self._outlines, key=lambda each: -each.sureness)[: int(np.ceil(SUREST * samples))]
+        outlines = np.array([each.outline for each in surest or self._blobs])
         known = camera.valid_learnt or LearntView(self._size)
         if floor := camera.calibration:
             position = fit_position(outlines, floor, self._size, known.position)

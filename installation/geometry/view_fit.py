@@ -33,7 +33,7 @@ ROLL_LEEWAY = 0.1  # radians; most cameras are level
 ZOOM_LEEWAY = BUILD_LEEWAY = 0.3  # in the logarithms of the focal length and of people's width
 RECEDING = 1.8  # the far side of the picture is this many times as distant as the near side
 SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
-ASIDE_LEEWAY, HEIGHT_LEEWAY = 0.1, 0.4  # otherwise: as a share of the camera's height, and in its logarithm
+ASIDE_LEEWAY, HEIGHT_LEEWAY = 0.1, 0.3  # otherwise: as a share of the camera's height, and in its logarithm
 UNUSUAL = 3.5  # leeways; nothing counts as less likely than this, not even a camera on its side
 ROUNDS = 15
 

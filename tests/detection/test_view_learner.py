@@ -37,7 +37,7 @@ def height_in_pixels(view, pixel):
 
 @pytest.mark.parametrize("scenario", ["ordinary", "oblique", "long_shadows"])
 def test_without_the_cameras_position_feet_are_still_found(scenario):
-    atrium = hall(scenario)
+    atrium = hall(scenario, seconds=40)
     true = CameraGeometry.from_settings(atrium.settings).sized(SIZE)
     found = learnt(replace(true, position=None), atrium)
     pixels = np.mgrid[240:721:120, 180:361:90].reshape(2, -1).T * 1.0
