@@ -74,7 +74,7 @@ class Poller(threading.Thread):
         with suppress(OSError):  # a failing disk is the recorder's to report
             today.moderate(self._recorder.moderation(today.style.date))
             self.disk_free_gb = round(shutil.disk_usage(self._archive.folder).free / 1e9, 1)
-        reports = self._sensors.reports if self._sensors and self._pipeline.open else ()
+        reports = self._sensors.reports if self._sensors else ()
         self.frame_rates.sample({report.name: report.frames for report in reports if report.frames and not report.code})
         self.drop_rates.sample({report.name: report.dropped for report in reports})
         if self.routines:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,8 +63,9 @@ class SettingsFiles:
             site, self.fault = self._named, None
         except Problem as problem:
             self.refuse(problem)
+        known = self.notices
         self._offer(site)
-        self.log_notices()
+        self.log_notices(known)
 
     def refuse(self, problem: Problem) -> None:
         fault = Fault("site_file", self._site_file.name if self._site_file else "The site", str(problem))
@@ -72,9 +73,10 @@ class SettingsFiles:
             log.warning("%s", problem, extra={"fault": fault})
         self.fault = fault
 
-    def log_notices(self) -> None:
+    def log_notices(self, known: Collection[Fault] = ()) -> None:
         for notice in self.notices:
-            log.warning("%s", notice.detail, extra={"fault": notice})
+            if notice not in known:
+                log.warning("%s", notice.detail, extra={"fault": notice})
 
     def _offer(self, site: Site) -> None:
         notices, paths = [], {}

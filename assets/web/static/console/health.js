@@ -32,7 +32,7 @@ export function startHealth() {
     const cameras = health?.cameras ?? [];
     find("#cameras-band").hidden = cameras.length < 2;
     find("#camera-figures").replaceChildren(
-      ...cameras.map(({ name, code, fps, dropped }) => figure(`${name}, ${dropped} dropped`, code?.replace("camera_", "") ?? `${fps} a second`)),
+      ...cameras.map(({ name, code, fps, dropped }) => figure(`${name}, ${dropped} dropped`, code?.replace("camera_", "") ?? `${fps} fps`)),
     );
     if (health?.faults) listFaults(health.faults);
   });
