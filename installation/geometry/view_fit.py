@@ -35,7 +35,7 @@ RECEDING = 1.8  # the far side of the picture is this many times as distant as t
 SURE_LEEWAY = 0.008  # then walkers may move the camera by a few percent, and groups cannot mislead it
 ASIDE_LEEWAY, HEIGHT_LEEWAY = 0.1, 0.3  # otherwise: as a share of the camera's height, and in its logarithm
 UNUSUAL = 3.5  # leeways; nothing counts as less likely than this, not even a camera on its side
-ROUNDS = 15
+CLOSE_ENOUGH = 0.005  # a round that gains less of the misfit is the last, since tracking waits for the fit
 
 
 def fit_position(outlines: Floats, floor: Projection, size: Size, last: Position | None = None) -> Position:
@@ -62,8 +62,8 @@ def fit_aim(outlines: Floats, size: Size, lens: Lens | None, last: Aim | None = 
     half_width = 2 * np.median(np.sqrt(np.linalg.eigvalsh(_variances(outlines))[:, 0]))
     usual = np.array([0, np.log(max(focal * RADIUS / half_width, 3)), 0, 0])
     leeway = np.array([3.0, 3.0, ROLL_LEEWAY, 1e-6 if lens else ZOOM_LEEWAY])
-    tilts, rolls = np.linspace(0.05, STEEPEST_TILT - 0.05, 6), np.pi * np.array([0, 0.5, -0.5, 1])
-    starts = [usual + np.array([tilt, 0, roll, 0]) for tilt, roll in product(tilts, rolls)]
+    level, turned = product(np.linspace(0.05, STEEPEST_TILT - 0.05, 6), [0]), product((0.6, 1.1), (0.5, -0.5, 1))
+    starts = [usual + np.array([tilt, 0, np.pi * half_turns, 0]) for tilt, half_turns in (*level, *turned)]
     if last:
         tilt, distance, roll, zoom = astuple(last)
         starts.append(np.array([tilt, np.log(distance / zoom), roll, np.log(zoom)]))
@@ -106,7 +106,7 @@ def _robust_fit(
 
     with np.errstate(all="ignore"):
         best = sorted((np.clip(each, *limits) for each in starts), key=lambda each: np.sum(residuals(each) ** 2))[:2]
-        fits = (least_squares(residuals, each, bounds=limits, x_scale=leeway, max_nfev=ROUNDS) for each in best)
+        fits = (least_squares(residuals, each, bounds=limits, x_scale=leeway, ftol=CLOSE_ENOUGH) for each in best)
         return min(fits, key=lambda fit: fit.cost).x
 
 

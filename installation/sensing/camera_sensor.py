@@ -80,17 +80,15 @@ class CameraSensor:
         if not (self._detector and self._fits) or (self.geometry.perspective and not self._backlog):
             yield frame
         elif self.geometry.perspective:
-            self._backlog.append(frame)
+            self._backlog.append(_small(frame))
             for _ in range(min(len(self._backlog), CATCHING_UP)):
                 yield self._backlog.popleft()
         else:
             self._detector.detect(self._at_first_size(frame), Expected())
-            small = frame.image
-            while small.shape[0] * small.shape[1] > BACKLOG_PIXELS:
-                small = shrink(small, 0.5)
-            self._backlog.append(replace(frame, image=small))
+            self._backlog.append(_small(frame))
+            most = BACKLOG_BYTES // self._backlog[0].image.nbytes
             self.stages = self._stages_of(frame, [])
-            while frame.t - self._backlog[0].t > LONGEST_BACKLOG or len(self._backlog) * small.nbytes > BACKLOG_BYTES:
+            while frame.t - self._backlog[0].t > LONGEST_BACKLOG or len(self._backlog) > most:
                 yield self._backlog.popleft()
 
     def last_frames(self) -> Iterator[Frame]:
@@ -152,3 +150,10 @@ class CameraSensor:
         assert self._detector
         masks = self._detector.watched, self._detector.sun, self._detector.foreground
         return Stages(frame.image, self.geometry, *masks, detections)
+
+
+def _small(frame: Frame) -> Frame:
+    image = frame.image
+    while image.shape[0] * image.shape[1] > BACKLOG_PIXELS:
+        image = shrink(image, 0.5)
+    return replace(frame, image=image)
