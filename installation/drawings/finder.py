@@ -10,7 +10,7 @@ The looks of all tracks are taken in the order of their times, so the wall and `
 
 import heapq
 import math
-from cmath import phase
+from cmath import phase, rect
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,9 +28,11 @@ from installation.model import Drawing, Floats, Points, Span, Track, Verdict, as
 # When to look. Turning is in radians.
 SLACK = 0.38  # the heading may swing this far either way before it counts as turning
 TOLL = 0.07 * SPACING  # is taken off at each mark, so that bends far apart do not add up; a circle of 10 m turns 0.05
-NOTABLE = 2.0  # no figure turns less
+NOTABLE = 2.4  # no figure turns less
 MOST = 4.0  # old turning is soon forgotten
 LOOK_MARKS = 2  # between looks
+FASTEST_RISE = 2.5  # of the certainty from one look to the next, so a hopeless walk can do without some
+MOST_SKIPPED = 5
 STROKE_MARKS = 12  # a figure may show itself this long after its last turn, as when a triangle closes
 STRAIGHT_MARKS = 60  # after so many without turning, any drawing is over
 HALT_SECONDS = 8.0  # a shorter halt is a pause for thought
@@ -76,13 +78,13 @@ class Trail:
         self._certainty = -math.inf  # the highest that was refused
         self.reason = "Does not turn enough for a figure."
         self.free_since = self.now  # then the end of the last finished drawing
-        self.looked_at = self.now  # when the growing drawing last had a look
+        self.looks_to_skip = 0
         self.partner: Trail | None = None  # in the growing drawing
         self.recent: deque[complex] = deque(maxlen=halves.LATEST_LOOKS)  # where the latest looks were due
-        self._course: float | None = None
+        self._course = 0j  # a direction, which the heading drags along as on a leash
         self._turning = 0.0
         self._straight = STRAIGHT_MARKS  # marks since it turned notably
-        self._count = 0
+        self._counted = LOOK_MARKS - 1  # so that the first look comes at once
 
     @property
     def growing(self) -> bool:
@@ -106,35 +108,37 @@ class Trail:
         added = self.resampler.follow(piece)
         times, places = self.resampler.times, self.resampler.places
         for mark in range(len(times) - added, len(times)):
+            step = places[mark] - places[mark - 1]
+            self._course = self._course or step / abs(step)
+            swing = phase(step / self._course)
+            turn = 0 if -SLACK <= swing <= SLACK else abs(swing) - SLACK
+            if turn:
+                self._course *= rect(1, math.copysign(turn, swing))
+            elif not self._turning and self._straight == STRAIGHT_MARKS:
+                continue  # as most marks do
             if self._straight < STRAIGHT_MARKS and times[mark] > times[mark - 1] + HALT_SECONDS:
                 yield self._stop(times[mark - 1] + HALT_SECONDS, places[mark - 1])
-            turn = self._turn(places[mark] - places[mark - 1])
             self._turning = min(max(self._turning + turn - TOLL, 0), MOST)
-            self._count += 1
             if turn and self._turning >= NOTABLE:
                 self._straight = 0
             elif self._straight == STRAIGHT_MARKS - 1:
                 yield self._stop(times[mark], places[mark])
             elif self._straight < STRAIGHT_MARKS:
                 self._straight += 1
-            if self._straight < STRAIGHT_MARKS and self._count % LOOK_MARKS == 0:
-                yield times[mark], Moment.TURNING if self._straight <= STROKE_MARKS else Moment.GOING_ON, places[mark]
+            if self._straight < STRAIGHT_MARKS:
+                self._counted += 1
+                if self._counted % LOOK_MARKS == 0:
+                    yield (
+                        times[mark],
+                        Moment.TURNING if self._straight <= STROKE_MARKS else Moment.GOING_ON,
+                        places[mark],
+                    )
         if self._straight < STRAIGHT_MARKS and self.now > times[-1] + HALT_SECONDS:
             yield self._stop(times[-1] + HALT_SECONDS, places[-1])
 
     def _stop(self, t: float, place: complex) -> tuple[float, Moment, complex]:
         self._straight = STRAIGHT_MARKS
         return t, Moment.STOPPED_TURNING, place
-
-    def _turn(self, step: complex) -> float:
-        heading = phase(step)
-        if self._course is None:
-            self._course = heading
-        swing = math.remainder(heading - self._course, math.tau)
-        if -SLACK <= swing <= SLACK:
-            return 0.0
-        self._course += swing - math.copysign(SLACK, swing)
-        return abs(swing) - SLACK
 
 
 class DrawingFinder:
@@ -176,6 +180,8 @@ class DrawingFinder:
             elif trail.recent and (partner := self._find_partner(trail, t)):
                 changed.append(partner)
                 _grow_half(trail, partner, t, moment)
+            elif trail.looks_to_skip and moment < Moment.STOPPED_TURNING:
+                trail.looks_to_skip -= 1
             elif trail.growing:
                 _grow(trail, t, moment)
             elif moment == Moment.TURNING:
@@ -199,6 +205,7 @@ class DrawingFinder:
         opinion = recognise(marks)
         certainty = opinion.certainty
         if certainty < self._needed:
+            trail.looks_to_skip = min(int((self._needed - certainty) / FASTEST_RISE), MOST_SKIPPED)
             likeness, needed = _chance(certainty), _chance(self._needed)
             trail.refuse(certainty, f"Turns as ordinary walks do: {likeness} like a drawing, where {needed} is needed.")
             return
@@ -208,12 +215,12 @@ class DrawingFinder:
             trail.refuse(self._needed, objection)
         else:
             trail.drawings.append(Drawing(stretch.t.item(0), stretch.t.item(-1), _score(certainty), finished=False))
-            trail.looked_at, trail.reason = t, _described(trail, stretch)
+            trail.reason = _described(trail, stretch)
 
     def _find_partner(self, trail: Trail, t: float) -> Trail | None:
         """Join the trail to someone whom it has just met again, if their two ways since they parted are one figure."""
         for other in self._turned.values():
-            if other is trail or other.partner or not halves.meet(trail.recent[-1], other.recent):
+            if other is trail or other.partner or not halves.just_met(trail.recent, other.recent):
                 continue
             if not (both := halves.between(trail.window(t), other.window(t))):
                 continue
@@ -260,8 +267,6 @@ def _grow(trail: Trail, t: float, moment: Moment) -> None:
     """While it is walked a drawing only grows, so that it does not flicker. The last look sets both of its ends."""
     marks, drawing = trail.window(t), trail.drawings[-1]
     over = moment >= Moment.STOPPED_TURNING
-    if not over and np.count_nonzero(marks.t > trail.looked_at) < 2 * LOOK_MARKS:
-        return
     if moment == Moment.ENDED and _is_straight(marks.places[-FEWEST_MARKS:]):
         marks = _walked_on(marks)
     opinion = recognise(marks)
@@ -280,7 +285,7 @@ def _grow(trail: Trail, t: float, moment: Moment) -> None:
     else:
         start, end = min(start, drawing.t_start), max(end, drawing.t_end)
     trail.drawings[-1] = Drawing(start, end, max(drawing.score, _score(opinion.certainty)), finished=over)
-    trail.looked_at = t
+    trail.looks_to_skip = 1  # a metre at a time is enough for a highlight to grow by
     if over:
         trail.free_since = end
 

@@ -1,6 +1,6 @@
 """The geometry of a figure that two people walk: they part, each walks one side of it, and they meet again."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,16 +9,18 @@ from installation.model import Drawing, Floats, Points
 
 MEETING = 0.9  # metres between two lines; friends do not tread on each other
 LATEST_LOOKS = 10  # the first to arrive may have walked on for this many
+JUST = 3  # looks; two who have been together for longer are not asked again
 FEWEST_APART = 6  # marks
 NEARER = 0.03  # metres; two who gain less than this with a mark are walking side by side
 LAG_SECONDS, LAG_SHARE = 3.0, 0.35  # one may set out or arrive later than the other: by either, of a half's duration
 SHORTEST = 3.5  # metres: half of a heart 2.2 m across
 LEAST_DETOUR = 1.35  # a half's length over the straight way; friends who pass either side of a pillar walk far less
-MOST_UNEVEN = 3.0  # the larger half's area over the smaller's
+MOST_UNEVEN = 0.35  # how far a half may lie from the other's reflection, as a share of the figure's mean width
 
 
-def meet(place: complex, others: Iterable[complex]) -> bool:
-    return any(abs(place - other) < MEETING for other in others)
+def just_met(one: Sequence[complex], other: Sequence[complex]) -> bool:
+    """Whether one has just come to where the other has just been, given the places of their latest looks."""
+    return bool(other) and _is_near(one[-1], other) and not (len(one) > JUST and _is_near(one[-1 - JUST], other))
 
 
 def between(one: Marks, other: Marks) -> tuple[Marks, Marks] | None:
@@ -37,10 +39,7 @@ def between(one: Marks, other: Marks) -> tuple[Marks, Marks] | None:
     back = _way_back(one, other).places
     if max(abs(back[0] - one.places[-1]), abs(back[-1] - one.places[0])) > 2 * MEETING:
         return None
-    if not (_is_detour(one.places) and _is_detour(back)):
-        return None
-    there_area, back_area = _area(one.places), _area(back)  # of one sign, if they lie on either side
-    return (one, other) if there_area and 1 / MOST_UNEVEN < back_area / there_area < MOST_UNEVEN else None
+    return (one, other) if _is_detour(one.places) and _is_detour(back) and _mirror(one.places, back[::-1]) else None
 
 
 def joined(one: Marks, other: Marks) -> Marks:
@@ -59,6 +58,10 @@ def end_of(one: Marks, other: Marks, so_far: float) -> float:
     """When `one`, from `so_far` on, came as near to the other's line as it was going to."""
     rest = one.caught_up().part(slice(int(np.searchsorted(one.t, so_far)), None))
     return rest.t.item(_nearest(np.abs(rest.places[:, None] - other.places).min(axis=1)))
+
+
+def _is_near(place: complex, others: Sequence[complex]) -> bool:
+    return min([abs(place - other) for other in others]) < MEETING
 
 
 def _last_apart(distances: Floats) -> slice | None:
@@ -85,7 +88,9 @@ def _is_detour(side: Points) -> bool:
     return bool(np.abs(np.diff(side)).sum() >= max(SHORTEST, LEAST_DETOUR * abs(side[-1] - side[0])))
 
 
-def _area(side: Points) -> float:
-    """Between a side and the straight way, with the sign of its turning."""
-    side = side - side[0]
-    return float((side[:-1].conj() * side[1:]).imag.sum()) / 2
+def _mirror(one: Points, other: Points) -> bool:
+    """Whether two ways in the same direction are roughly each other's reflection in the line between their ends."""
+    other = np.interp(np.linspace(0, len(other) - 1, len(one)), np.arange(len(other)), other)
+    start, end = (one[[0, -1]] + other[[0, -1]]) / 2
+    reflected = start + (other - start).conj() * np.exp(2j * np.angle(end - start))
+    return bool(np.abs(one - reflected).mean() < MOST_UNEVEN * np.abs(one - other).mean())

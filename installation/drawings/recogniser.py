@@ -25,7 +25,7 @@ REACHES = np.array([1, 2, 4, 8, 16, 32])[:, None]  # the line is measured this m
 SHORTEST_LOOP = 8  # marks
 FAR = 3.0  # metres; a line that comes no nearer to itself than this does not return
 
-_APART = np.arange(WINDOW) - np.arange(WINDOW)[:, None]
+_APART = np.arange(2 * WINDOW) - np.arange(2 * WINDOW)[:, None]  # a figure by two may take a window of each
 # Of two returns that come equally near, the longer loop counts.
 _LOOP_COST = np.where(_APART >= SHORTEST_LOOP, np.maximum(_APART, 1) ** -0.5, np.inf).astype(np.float32)
 

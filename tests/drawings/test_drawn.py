@@ -128,6 +128,15 @@ def test_two_who_each_walk_half_a_heart_make_one_drawing(late, rng):
         assert overlap(figure.parts[track.id], (start, start + walks.timed(half, 0.9)[-1])) > 0.85
 
 
+def test_halves_may_be_very_large_or_uneven(rng):
+    huge, lopsided = (
+        [(half - walks.CENTRE) * scale for half, scale in zip(HALF_HEARTS, scales, strict=True)]
+        for scales in ([3, 3], [(0.85, 1), (1.15, 1)])
+    )
+    for halves in (huge, lopsided):
+        assert [len(figure.parts) for figure in figures(find_drawings(friends(halves, rng), DrawingSettings()))] == [2]
+
+
 def test_halves_are_not_joined_across_time_nor_round_a_pillar(rng):
     later = judge_all(friends(HALF_HEARTS, rng, late=40), walks.FLOOR, DrawingSettings())
     assert all(len(figure.parts) == 1 for figure in figures(later))

@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from installation.atypical.models import Models
 from installation.config import DrawingSettings
 from installation.drawings.judge import Judge, find_drawings, judge_all, judge_with_models
-from installation.model import Floor, Step, Track, Verdict
+from installation.model import Floor, Step, Track, Verdict, figures
 from tests.support import walks
 
 SETTINGS = DrawingSettings()
@@ -142,6 +142,21 @@ def test_any_tracks_get_finite_verdicts(rows):
     for verdict in verdicts.values():
         assert verdict.reason
         assert all(math.isfinite(value) for value in astuple(verdict) if isinstance(value, float))
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 1000))
+def test_in_a_scribbling_crowd_every_drawing_is_finished_and_partners_name_each_other(seed):
+    rng = np.random.default_rng(seed)
+    loops = [walks.placed(walks.circle()[:: rng.choice([1, -1])], 4, rng.normal(0, 0.3, 2)) for _ in range(4)]
+    routes = [np.vstack([loop, rng.uniform(-3, 3, (3, 2))]) for loop in loops]
+    tracks = [walks.walk(route, rng, track_id=n, start=rng.uniform(0, 2), hz=5) for n, route in enumerate(routes)]
+    verdicts = live(Judge(walks.FLOOR, SETTINGS), walks.steps_of(tracks, 1))
+    found = figures(verdicts)
+    assert sum(len(figure.parts) for figure in found) == sum(len(verdict.drawings) for verdict in verdicts.values())
+    for figure in found:
+        assert figure.finished
+        assert all((part.partner is None) == (len(figure.parts) == 1) for part in figure.parts.values())
 
 
 def held_after(steps, judge):
