@@ -94,7 +94,7 @@ def _frame_times(day: Day, seconds: float) -> Floats:
 
 
 def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:
-    """After a wipe, or a change of look or floor, the wall starts again, as it did on the day."""
+    """After a wipe, or a change of style or floor, the wall starts again, as it did on the day."""
     wipes = day.moderation.clears
     chapters = np.searchsorted(sorted([*wipes, *day.turns]), times, side="right")
     for chapter in np.split(times, np.flatnonzero(np.diff(chapters)) + 1):

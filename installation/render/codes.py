@@ -7,7 +7,8 @@ import cv2
 import moderngl
 import numpy as np
 import segno
-from PIL import ImageColor
+from PIL import ImageColor, ImageOps
+from PIL.Image import fromarray
 
 from installation.model import Floats, Image, Scene, Size, Span
 from installation.render.gl import Resources, Surface, Vertices, rectangles
@@ -51,6 +52,7 @@ class Codes:
         self._slots = [Slot(Surface(resources)) for _ in range(SLOTS)]
         self._waiting: list[Code] = []
         self._changed: list[Floats] = []
+        self._size: Size = (1, 1)
         self._layout: tuple[object, ...] = ()
 
     @property
@@ -153,7 +155,7 @@ def _card(link: str, strokes: Sequence[Floats], scene: Scene, view: View) -> Ima
         lines = np.split((points * 2**SUBPIXEL_BITS).astype(np.int32), np.flatnonzero(rows[:, START])[1:])
         line_px = round(THUMBNAIL_LINE * side)
         cv2.polylines(thumbnail, lines, False, _rgba(style.highlight), line_px, cv2.LINE_AA, SUBPIXEL_BITS)
-    return cv2.copyMakeBorder(card, *[GRID_PX] * 4, cv2.BORDER_CONSTANT, value=_rgba(style.highlight))
+    return np.asarray(ImageOps.expand(fromarray(card), GRID_PX, style.highlight))
 
 
 def _rgba(name: str) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from installation.render.exposure import FRESH, MEMORY, Exposure
 from installation.render.gl import Resources, Surface, Vertices, whole
 from installation.render.paths import START, Flags, T, batches, split
 from installation.render.smoothing import roughened
-from installation.render.strokes import NO_STROKE, Edit, marks_for
+from installation.render.strokes import NO_STROKE, Edit, segments_for
 from installation.render.tiles import LEVEL, Tiles
 from installation.render.view import View
 
@@ -172,17 +172,19 @@ class Ink:
     def _edit(self, edits: Sequence[Edit]) -> tuple[Vertices, float]:
         changed, work = [np.empty((0, 4, 2), np.float32)], 0.0
         for batch in batches(edits, [1 + len(old) + len(new) for old, new in edits], BATCH_ROWS):
-            if not (marks := marks_for(batch, self._reach)):
+            if not (segments := segments_for(batch, self._reach)):
                 continue
-            vertices, tangled = marks.quads.vertices(RANK), marks.quads.tangled
-            strengths = np.where(marks.stroke & 1, 1, -1) * min(self.exposure.width_px, 1)
-            vertices[..., AMOUNT] = (np.exp2(marks.clocks - self._origin) * strengths[:, None, None]).repeat(2, axis=1)
+            vertices, tangled = segments.quads.vertices(RANK), segments.quads.tangled
+            strengths = np.where(segments.stroke & 1, 1, -1) * min(self.exposure.width_px, 1)
+            vertices[..., AMOUNT] = (np.exp2(segments.clocks - self._origin) * strengths[:, None, None]).repeat(
+                2, axis=1
+            )
             self._resources.finish()  # GL worked on the last batch meanwhile, and must not fall behind
-            self._draw(vertices[~tangled], self._contest(vertices[tangled], marks.stroke[tangled]))
+            self._draw(vertices[~tangled], self._contest(vertices[tangled], segments.stroke[tangled]))
             self._resources.flush()  # or software GL would not begin until the next `finish`
-            changed.append(vertices[marks.changed, :, :2])
-            self.tiles.raise_to(self.newest, changed[-1], marks.clocks[marks.changed, 1])
-            work += ROW_WORK * len(vertices) + marks.quads.lengths.sum() * 2 * self._reach / self._grain**2
+            changed.append(vertices[segments.changed, :, :2])
+            self.tiles.raise_to(self.newest, changed[-1], segments.clocks[segments.changed, 1])
+            work += ROW_WORK * len(vertices) + segments.quads.lengths.sum() * 2 * self._reach / self._grain**2
         return np.concatenate(changed), work
 
     def _draw(self, plain: Vertices, tangled: Vertices) -> None:

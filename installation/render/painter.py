@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from installation.model import DayStyle, Floats, Scene, Size, Span, Step, Track
+from installation.model import UHD, DayStyle, Floats, Scene, Size, Span, Step, Track
 from installation.render.canvas import Canvas
 from installation.render.codes import Code, Codes
 from installation.render.exposure import Traffic, exposure_of
@@ -23,6 +23,7 @@ from installation.render.view import View, curve_tolerance
 
 PREVIEW_WIDTH = 1280
 SMOOTHING_WORK = 1000  # for a second of walking, in the unit of ink.py
+LONGEST_SET_BACK = 5.0  # seconds; ink that is aged backwards for longer would flare up
 FRAME_WORK = 1.5 * STEP_WORK  # how much of a redraw one frame does
 
 
@@ -46,18 +47,19 @@ class Painter:
         self._redraw: Iterator[float] | None = None
         self._walking: set[int] = set()
         self._resting = False
-        self._t = -math.inf
+        self._t, self._set_back = -math.inf, False
 
     def show(self, scene: Scene, t: float) -> None:
         """Start again from this scene."""
         if self._has_picture:
             self._ink.dry(self._walking - scene.walking)
+        self._set_back |= t < self._t - LONGEST_SET_BACK
         self._scene = replace(scene, tracks=(), highlights={})
         self._t = max([t, *(float(track.t[-1]) for track in scene.tracks)])
         self._spans = dict(scene.highlights)
         self._respanned: set[int] = set()
         self._traffic = Traffic()
-        self._tolerance = curve_tolerance(scene, self._size or (1, 1))
+        self._tolerance = curve_tolerance(scene, self._size or UHD)
         self._unsmoothed = {track.id: track for track in scene.tracks if track.id not in scene.walking}
         self._paths: dict[int, Floats] = {}
         self._walking = set()
@@ -151,7 +153,8 @@ class Painter:
 
     @property
     def _has_picture(self) -> bool:
-        return self._ink.surface.texture.size == self._screen.size
+        """Whether the ink on the screen can stay up during a redraw."""
+        return self._ink.surface.texture.size == self._screen.size and not self._set_back
 
     def _update_live(self, t: float) -> None:
         self._update(t, FRAME_WORK)
@@ -207,7 +210,7 @@ class Painter:
         self._highlights.begin(self._scene, view, ink.tiles, exposure.width)
         self._highlights.light_all(self._paths, self._spans, self._t)
         self._highlights.draw(self._t)
-        self._ink, self._spare, self._redraw = ink, self._ink, None
+        self._ink, self._spare, self._redraw, self._set_back = ink, self._ink, None, False
         self._use_ink()
         yield work
 

@@ -123,14 +123,7 @@ def _smooth_together(tracks: Sequence[Track], tolerance: float) -> list[Floats]:
     walked, bounds = ticks + shift[line], (first[line], last[line])
     calm = _filtered(samples, _CALM)
     turning, standing = _legs(calm[walked], *bounds)
-    sharp, late = samples.copy(), np.zeros(len(samples))  # resampling cuts corners, so these are the nearest points
-    nearest = np.rint(places).astype(np.intp)
-    sharp[nearest], late[nearest] = measured, places - nearest
-    shaping = _shaping(samples, calm, walked, turning)
-    curve, near = calm.copy(), _widened(shaping, FILTER_TICKS) > 0
-    if near.any():
-        curve[near] = _true_to(samples[near], calm[near], shaping[near], sharp[near], late[near])
-    curve = curve[walked]
+    curve = _shaped(samples, calm, _shaping(samples, calm, walked, turning), places, measured)[walked]
     times = ticks / RATE
     head = curve[first] + (t_first - times[first]) * RATE * (curve[first + 1] - curve[first])
     tail = curve[last] + (t_last - times[last]) * RATE * (curve[last] - curve[last - 1])
@@ -193,6 +186,17 @@ def _shaping(samples: Points, calm: Points, walked: Indices, turning: Floats) ->
     hopping[walked] = _ramp((steps - _filtered(steps, _window(LEG_TICKS)))[walked], *HOP_METRES)
     shaping[walked] = (_widened(bending, LEG_TICKS) * (1 - _widened(hopping, ROOM_TICKS)))[walked]
     return shaping
+
+
+def _shaped(samples: Points, calm: Points, shaping: Floats, places: Floats, measured: Points) -> Points:
+    """The finished line. Most samples are far from any turn, and are spared the work."""
+    sharp, late = samples.copy(), np.zeros(len(samples))  # resampling cuts corners, so these are the nearest points
+    nearest = np.rint(places).astype(np.intp)
+    sharp[nearest], late[nearest] = measured, places - nearest
+    curve, near = calm.copy(), _widened(shaping, FILTER_TICKS) > 0
+    if near.any():
+        curve[near] = _true_to(samples[near], calm[near], shaping[near], sharp[near], late[near])
+    return curve
 
 
 def _true_to(samples: Points, calm: Points, shaping: Floats, sharp: Points, late: Floats) -> Points:

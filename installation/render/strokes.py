@@ -103,7 +103,7 @@ def _tangled(a: Points, b: Points, stroke: Indices, flush: Flags, reach: float) 
 
 
 @dataclass(frozen=True)
-class Marks:
+class Segments:
     """The segments to add and subtract."""
 
     quads: Quads
@@ -112,7 +112,7 @@ class Marks:
     changed: Flags  # the picture changes only within these
 
 
-def marks_for(edits: Sequence[Edit], reach: float) -> Marks | None:
+def segments_for(edits: Sequence[Edit], reach: float) -> Segments | None:
     """`reach` is how far ink spreads from a segment. None means that nothing has changed."""
     versions = [rows for edit in edits for rows in edit]
     rows = np.concatenate(versions)
@@ -135,7 +135,7 @@ def marks_for(edits: Sequence[Edit], reach: float) -> Marks | None:
     quads = cover(rows[joints], joints.cumsum()[ends] - 1, stroke[ends], reach)
     needed = _needed(quads, stroke[ends], changed[ends])
     ends = ends[needed]
-    return Marks(quads.only(needed), rows[ends[:, None] - (1, 0), CLOCKS], stroke[ends], changed[ends])
+    return Segments(quads.only(needed), rows[ends[:, None] - (1, 0), CLOCKS], stroke[ends], changed[ends])
 
 
 def _first_differences(rows: Floats, counts: Indices, stroke: Indices, within: Indices) -> Indices:

@@ -192,3 +192,11 @@ def test_a_redraw_goes_on_behind_the_picture_which_follows_the_walkers_meanwhile
     assert at(before, 15.8, 8.4) == BACKGROUND != at(meanwhile, 15.8, 8.4)
     end = play(painter, [walker], now + 1.75, now + 5, 0.25, before=now + 1)
     assert_like_a_restart(painter, screen, scene_of(*others, walker), end)
+
+
+def test_a_clock_that_is_set_back_a_day_shows_the_earlier_scene_at_once(painter, screen):
+    earlier = lit(*passers_by(300, 300), fade=0.01)
+    drawn(painter, lit(walk([(2, 4), (9, 4)], start=MORNING + 86_400), fade=0.01))
+    painter.show(earlier, MORNING + 320)
+    painter.paint(MORNING + 320)
+    assert_like_a_restart(painter, screen, earlier, MORNING + 320)
