@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
@@ -213,7 +214,9 @@ class ExampleMaker:
         """What people do in a hall where they have more to do than cross it."""
         uniform, normal = self.rng.uniform, self.rng.normal
         halts = (0.0, 0.0)
-        match self._weighted({"turns back": 2, "detour": 1, "browses": 2, "chats": 1, "paces": 1, "queues": 1}):
+        match self._weighted(
+            {"turns back": 2, "detour": 1, "browses": 2, "dawdles": 1, "chats": 1, "paces": 1, "queues": 1}
+        ):
             case "turns back":  # round a hook, which may be wide
                 bend = np.exp(1j * np.linspace(0, uniform(1.5, 3.6), 12))
                 stops = bend * self._any([0.1, uniform(0.2, 1), uniform(0.5, 2.5)])
@@ -223,6 +226,9 @@ class ExampleMaker:
             case "browses":
                 count, halts = self.rng.integers(3, 8), (self._any([3, 3, 8]), self._any([10, 30]))
                 stops = uniform(1.5, 6) * (uniform(-1, 1, count) + 1j * uniform(-1, 1, count))
+            case "dawdles":  # a step now and then, as on a platform
+                count, halts = self.rng.integers(6, 20), (0.5, uniform(3, 8))
+                stops = (uniform(0.2, 1, count) * np.exp(1j * normal(0, 1, count).cumsum())).cumsum()
             case "chats":
                 count, halts = self.rng.integers(4, 25), (0.5, uniform(3, 12))
                 stops = uniform(0.15, 0.5) * (normal(size=count) + 1j * normal(size=count))
@@ -239,7 +245,7 @@ class ExampleMaker:
     def stroll(self) -> Example:
         """A long walk that meanders, without a figure in mind."""
         count = self.rng.integers(60, 400)
-        heading = self.rng.uniform(0.3, 1.1) * self._wobble(count, self.rng.integers(25, 90)).real
+        heading = self.rng.uniform(0.4, 1.3) * self._wobble(count, self.rng.integers(25, 90)).real
         places = np.append(0, STEP * np.exp(1j * heading).cumsum())
         return Example(self._tracked(self._paced(places)))
 
@@ -261,8 +267,8 @@ class ExampleMaker:
         offsets = self.rng.choice(people, len(hops) + 1)[np.searchsorted(hops, t)]
         offsets = gaussian_filter1d(offsets, self._any([0.1, 0.1, 1.5, 3]), mode="nearest")
         since_hop = t - np.append(-np.inf, hops)[np.searchsorted(hops, t)]
-        seen = since_hop > self._any([0, uniform(0.6, 2)])
-        return Example(_track(Way(t[seen], (np.interp(t, *way) + offsets + self._noise(t))[seen])))
+        seen = since_hop > self._any([0, uniform(0.6, 4)])
+        return Example(self._with_gaps(Way(t, np.interp(t, *way) + offsets + self._noise(t)), seen))
 
     def _spliced(self, figure: Points, route: bool | None, smoothly: float = 0.25) -> Example:
         way, span = self._led(self._paced(figure[:: self._any([1, -1])]), smoothly)
@@ -318,7 +324,12 @@ class ExampleMaker:
         seen = np.ones(len(t), bool)
         for lost in self.rng.uniform(t[0], t[-1], self._any([0, 0, 0, 1, 2])):  # behind someone else
             seen &= (t <= lost) | (t > lost + self.rng.uniform(0.2, 1.3))
-        return _track(Way(t[seen], places[seen]))
+        return self._with_gaps(Way(t, places), seen)
+
+    def _with_gaps(self, way: Way, seen: NDArray[np.bool_]) -> Track:
+        """Some trackers leave a gap empty, and some bridge it."""
+        known = Way(way.t[seen], way.places[seen])
+        return _track(Way(way.t, np.interp(way.t, *known)) if self._chance(0.5) else known)
 
     def _noise(self, t: Floats) -> Points:
         uniform, ticks = self.rng.uniform, ((t - t[0]) * 9).astype(int)

@@ -18,7 +18,7 @@ from training.drawing_examples import Example, ExampleMaker, real_walks
 
 SEED = 0
 WIDTH = 48  # channels
-EXAMPLES = 2000  # for each share below
+EXAMPLES = 2200  # for each share below
 EPOCHS = 3
 BATCH = 96  # windows
 LEARNING_RATE = 5e-3
@@ -100,10 +100,10 @@ def all_windows(data: Path, examples: int) -> list[Window]:
         (maker.route, 2),
         (lambda: maker.varied(any_turning()), 13),
         (lambda: maker.crossed(any_turning(), any_turning()), 6),
-        (maker.errand, 8),
-        (maker.stroll, 3),
+        (maker.errand, 9),
+        (maker.stroll, 4),
         (maker.far_off, 3),
-        (maker.tracking_error, 2),
+        (maker.tracking_error, 3),
     ]
     return [window for make, share in shares for _ in range(share * examples) for window in windows(make(), maker.rng)]
 

@@ -20,6 +20,10 @@ TOP_SPEED = 4.5  # m/s, a child at a run; a point further off than that is the t
 JUMP = 0.3  # metres beyond that; less is the noise of a fast camera
 GAP_SECONDS = (0.5, 2.0)  # no shorter wait for a point is a gap, and every longer one is
 GAP_FRAMES = 2.5  # in between, a wait is a gap if it is this many of the track's usual ones
+# A tracker bridges a gap with points at a perfectly even pace, which no measured walk keeps. A made-up track may keep
+# it throughout, so that is a sign only once the pace has been uneven for a while.
+EVEN = 0.0003  # metres in one stride: the rounding of a track file
+BRIDGE_SECONDS, UNEVEN_SECONDS = 0.35, 2.0
 MOST_MARKS = 40  # for one point, so that a far outlier costs no more than a near one
 MARKS_KEPT = 1000  # the latest 250 m, so that a cleaning machine's day costs no more than a walk
 
@@ -27,7 +31,7 @@ MARKS_KEPT = 1000  # the latest 250 m, so that a cleaning machine's day costs no
 class Marks(NamedTuple):
     t: Floats
     places: Points
-    guessed: NDArray[np.bool_]  # laid across a gap or a jump, where nobody saw the visitor
+    guessed: NDArray[np.bool_]  # laid across a gap, a bridge or a jump, where nobody saw the visitor
 
     def part(self, which: slice) -> "Marks":
         return Marks(self.t[which], self.places[which], self.guessed[which])
@@ -44,6 +48,7 @@ class Resampler:
         began, start = first.t.item(0), complex(*first.xy[0].tolist())
         self.times, self.places, self._guessed = [began], [start], [False]
         self._state = (began, 0.0, began, start, start, start, start)
+        self._evenness = (0.0, began, began, False)
 
     def follow(self, piece: Track) -> int:
         """Take the next piece, and say how many marks it adds."""
@@ -51,13 +56,22 @@ class Resampler:
         times, places, guessed = self.times, self.places, self._guessed
         del times[:-MARKS_KEPT], places[:-MARKS_KEPT], guessed[:-MARKS_KEPT]
         before, usual, doubted_until, visitor, smooth, smoother, trailing = self._state
+        pace, paced_since, even_at, measured = self._evenness
         known, marked, (shortest_gap, certain_gap) = len(times), places[-1], GAP_SECONDS
         for t, place in zip(piece.t.tolist(), as_complex(piece.xy).tolist(), strict=True):
-            dt, before = t - before, t
+            if not (dt := t - before):
+                continue  # the first point
+            before = t
             if dt > shortest_gap and (dt > certain_gap or dt > GAP_FRAMES * usual > 0):
                 doubted_until = t
             usual += (dt - usual) / 8 if usual else dt
-            if (stride := abs(place - visitor)) > TOP_SPEED * dt:
+            stride = abs(place - visitor)
+            if not -EVEN < stride - pace * dt < EVEN:
+                pace, paced_since = stride / dt, t - dt
+            elif t - paced_since > BRIDGE_SECONDS:
+                measured, even_at = measured or paced_since - even_at > UNEVEN_SECONDS, t
+                doubted_until = t + BRIDGE_SECONDS if measured and stride > EVEN else doubted_until
+            if stride > TOP_SPEED * dt:
                 if stride > TOP_SPEED * dt + JUMP:
                     doubted_until = t + 2 * SMOOTHING
                 place = visitor + (place - visitor) * (TOP_SPEED * dt / stride)
@@ -78,6 +92,7 @@ class Resampler:
                 places.append(marked)
                 guessed.append(t <= doubted_until)
         self._state = (before, usual, doubted_until, visitor, smooth, smoother, trailing)
+        self._evenness = (pace, paced_since, even_at, measured)
         return len(times) - known
 
     def marks(self, since: float, until: float, most: int) -> Marks:

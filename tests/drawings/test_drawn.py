@@ -75,7 +75,7 @@ def test_a_strong_sway_and_the_trackers_slips_are_no_drawing(rng):
     assert not verdict_of(track).drawn
 
 
-@pytest.mark.parametrize("error", ["gaps", "jumps"])
+@pytest.mark.parametrize("error", ["gaps", "bridges", "jumps"])
 def test_a_figure_made_of_tracking_errors_is_no_drawing(error, rng):
     corners = walks.placed(walks.polygon(5, skip=2), 4)
     track = walks.walk(np.vstack([(0, 0), corners, (16, 0)]), rng, waits=dict.fromkeys(range(1, 7), 0.6))
@@ -83,8 +83,13 @@ def test_a_figure_made_of_tracking_errors_is_no_drawing(error, rng):
     apart = np.hypot(*(track.xy[:, None] - corners).T).min(axis=0)
     first, *_, last = np.flatnonzero(apart < 0.3)
     seen = (apart < 0.3) | (track.t < track.t[first]) | (track.t > track.t[last])
-    t = track.t[seen] if error == "gaps" else track.t[: seen.sum()]
-    assert not verdict_of(Track(0, t, track.xy[seen])).drawn
+    bridged = np.column_stack([np.interp(track.t, track.t[seen], axis) for axis in track.xy[seen].T]).round(4)
+    spoilt = {
+        "gaps": Track(0, track.t[seen], track.xy[seen]),
+        "bridges": Track(0, track.t, bridged),
+        "jumps": Track(0, track.t[: seen.sum()], track.xy[seen]),
+    }
+    assert not verdict_of(spoilt[error]).drawn
 
 
 def test_a_figure_that_is_hidden_for_a_moment_is_still_a_drawing(rng):
