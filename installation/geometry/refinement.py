@@ -1,11 +1,11 @@
 """Making cameras agree, from walkers whom two of them saw at once.
 
-One camera of each connected group stays as it is, so the floor keeps its metres. Each other one gets a correction: a
-shift, and a slight turn and stretch. Overlaps are narrow, and a stretch fitted there grows across the rest of a view,
-so it is held back much more than the shift.
+One camera of each connected group stays as it is, with those that already agree with it, so the floor keeps its metres.
+Each other one gets a correction: a shift, and a slight turn and stretch. Overlaps are narrow, and a stretch fitted
+there grows across the rest of a view, so it is held back much more than the shift.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ FEWEST_SIGHTINGS = 100  # about two walks through an overlap
 SIGHTING_ERROR = 0.12  # metres; pairs much further apart than the rest are two different people
 INDEPENDENT_SIGHTINGS = 60  # the most that one overlap counts for, since one walk's sightings all err alike
 LIKELY_SHIFT, LIKELY_TURN, LIKELY_STRETCH = 2.0, 0.1, 0.02  # metres, radians, and a share
+AGREEING = 0.15  # metres; bodies seen from two sides differ by about this much, however good the calibration
 WORTHWHILE = 0.8  # of the disagreement before
 
 SharedSightings = Mapping[tuple[str, str], Floats]  # for two cameras, (n, 2, 2): the moment, the camera, and x and y
@@ -48,8 +49,9 @@ def refine(names: Sequence[str], sightings: SharedSightings) -> Refinement:
     pairs = {pair: seen for pair, seen in sightings.items() if len(seen) >= FEWEST_SIGHTINGS and {*pair} <= {*names}}
     if not pairs:
         raise Problem("Too few walkers have been seen by two cameras at once. Walk through each overlap a few times.")
-    _, groups = connected_components(np.array([[(one, other) in pairs for other in names] for one in names]), False)
-    moving = [name for place, name in enumerate(names) if groups[place] in groups[:place]]
+    moving = _to_move(names, pairs)
+    if not moving:
+        raise Problem("The cameras agree as closely as walkers can show, so nothing was changed.")
     pivots = [
         np.concatenate([seen[:, pair.index(name)] for pair, seen in pairs.items() if name in pair]).mean(axis=0)
         for name in moving
@@ -78,7 +80,22 @@ def refine(names: Sequence[str], sightings: SharedSightings) -> Refinement:
 
     none = np.zeros(len(likely))
     best = least_squares(misfit, none, x_scale=likely).x
-    before, after = ([float(np.median(np.hypot(*gap.T))) for gap in gaps(terms)] for terms in (none, best))
+    before, after = (list(map(_usual, gaps(terms))) for terms in (none, best))
     if not any(new < WORTHWHILE * old for old, new in zip(before, after, strict=True)):
         raise Problem("Moving the cameras' floor points would not make them agree better, so nothing was changed.")
     return Refinement(corrections(best), max(before), max(after))
+
+
+def _to_move(names: Sequence[str], pairs: SharedSightings) -> list[str]:
+    def groups(links: Container[tuple[str, str]]) -> list[int]:
+        linked = np.array([[(one, other) in links for other in names] for one in names])
+        return connected_components(linked, directed=False)[1].tolist()
+
+    overlapping = groups(pairs)
+    agreeing = groups([pair for pair, seen in pairs.items() if _usual(seen[:, 0] - seen[:, 1]) <= AGREEING])
+    firsts = [overlapping.index(group) for group in overlapping]
+    return [name for name, group, first in zip(names, agreeing, firsts, strict=True) if group != agreeing[first]]
+
+
+def _usual(gaps: Floats) -> float:
+    return float(np.median(np.hypot(*gaps.T)))

@@ -34,7 +34,12 @@ def test_a_chain_of_cameras_is_pulled_onto_the_first_even_far_from_the_overlaps(
 
 def test_cameras_that_agree_or_have_seen_too_little_are_left_alone():
     seen = sightings(9, (0, 0), (0, 0))
-    with pytest.raises(Problem, match="would not make them agree better"):
+    with pytest.raises(Problem, match="agree as closely"):
         refine(["a", "b"], {("a", "b"): seen})
+    with pytest.raises(Problem, match="would not make them agree better"):
+        refine(["a", "b"], {("a", "b"): seen + CHANCE.normal(0, 0.3, seen.shape)})
+    assert refine(
+        ["a", "b", "c"], {("a", "b"): seen, ("b", "c"): sightings(18, (0, 0), (0, 0.5))}
+    ).corrections.keys() == {"c"}
     with pytest.raises(Problem, match="Too few"):
         refine(["a", "b"], {("a", "b"): seen[:20]})
