@@ -37,7 +37,7 @@ class Detector:
         self.coverage: Coverage | None = None  # of the last frame; None if that was not looked at
         self._size, self._learner = geometry.size, ViewLearner(geometry)
         self._method = BlobFinder if camera.detector == "blobs" else NetworkFinder
-        self._empty = _read_empty_floor(camera.empty_floor, self._size) if camera.empty_floor else None
+        self._empty = read_empty_floor(camera.empty_floor, self._size) if camera.empty_floor else None
         self._finder: BlobFinder | NetworkFinder | None = None  # until the camera has a perspective
         self._complaint: str | None = None
         self._relearning, self._idle_since = False, -np.inf
@@ -128,11 +128,12 @@ def _on_the_floor(t: float, found: Sightings, grid: Grid) -> list[Detection]:
     return [Detection(t, (x, y), *rest) for (x, y), *rest in zip(*columns, strict=True)]
 
 
-def _read_empty_floor(path: Path, size: Size) -> Image:
+def read_empty_floor(path: Path, size: Size | None) -> Image:
+    """`size` is that of the camera's pictures, if it is known."""
     image = read_picture(path)
     if image is None:
         raise Problem(f"Cannot read the picture {path}. Check camera.empty_floor in the site file.")
-    if size_of(image) != size:
+    if size and size_of(image) != size:
         sizes = "is {}x{}, but the camera gives {}x{}".format(*size_of(image), *size)
         raise Problem(f"The picture {path} {sizes}. Take it again, or remove camera.empty_floor.")
     return image

@@ -80,10 +80,10 @@ class Sensors:
     def configure(self, site: Site) -> Step | None:
         """Take on new cameras or a new floor, which ends every track. A `Problem` leaves all as it was."""
         site, before = running_site(site, self._source), self._fusion.site
-        if (site.all_cameras, site.floor.area) == (before.all_cameras, before.floor.area):
-            return None
         sizes = self.sizes(site)
-        Rig.from_site(site, sizes)
+        lenses = [[camera.lens for camera in rig.cameras] for rig in (Rig.from_site(site, sizes), self.rig)]
+        if (site.all_cameras, site.floor.area, lenses[0]) == (before.all_cameras, before.floor.area, lenses[1]):
+            return None
         self._inputs.configure(site)
         self._opened, self.finished = clock.steady(), self._inputs.finished
         return replace(self._fusion.configure(site, sizes), t=self._inputs.t)

@@ -27,6 +27,12 @@ class RecentWarnings(logging.Handler):
 
 
 class _File(RotatingFileHandler):
+    def emit(self, record: logging.LogRecord) -> None:
+        """Lines are few, so the file is opened for each. Then it is found again when its folder has been replaced."""
+        super().emit(record)
+        with suppress(OSError):
+            self.close()
+
     def handleError(self, record: logging.LogRecord) -> None:
         """A full or read-only disk is reported once, by the recorder."""
 
@@ -46,5 +52,3 @@ def logging_to(file: Path) -> Iterator[RecentWarnings]:
     finally:
         for handler in handlers:
             log.removeHandler(handler)
-            with suppress(OSError):
-                handler.close()

@@ -111,7 +111,8 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
     loop = PipelineLoop(feed, pipeline, files, start, speed, options)
     poller = Poller(files, sensors, pipeline, archive, recorder, lasting=not watchdog.scratch)
     parts = files, sensors, pipeline, recorder, loop, poller, Display(screen, speed)
-    notifier = Notifier(archive.note(ALERTS_NOTE) or {}, partial(recorder.note, ALERTS_NOTE))
+    told = archive.note(ALERTS_NOTE)
+    notifier = Notifier(told if isinstance(told, dict) else {}, partial(recorder.note, ALERTS_NOTE))
     return RunningWall(*parts, Health(*parts, warnings, Heartbeat(), notifier)), archive
 
 

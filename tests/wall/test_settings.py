@@ -1,7 +1,14 @@
+from contextlib import closing
+
+import cv2
+import numpy as np
 import pytest
 
 from installation.config import load_site
 from installation.errors import Problem
+from installation.geometry.lens import Lens
+from installation.sensing.sensors import Sensors
+from installation.setup.site_folder import create
 from installation.wall.settings import SettingsFiles
 
 
@@ -100,6 +107,7 @@ SQUARE = "image_points = [[0, 0], [640, 0], [640, 480], [0, 480]]\nfloor_points 
         ("[camera]\nsource = 'basler'\nlens = 'junk.yml'", "junk.yml"),
         ("[camera]\nsource = 'basler'\nempty_floor = 'emty.png'", "emty.png"),
         (f"[camera]\nsource = 'basler'\n[floor]\n{SQUARE}[[0, 0], [8, 6], [8, 0], [0, 6]]", "order"),
+        ("[camera]\nsource = 'basler'\nempty_floor = 'junk.yml'", "junk.yml"),
         ("[alerts]\nnotify = 'nobody'", "alerts.notify"),
     ],
 )
@@ -139,3 +147,46 @@ def test_real_cameras_wait_for_the_next_start_where_the_demo_runs_but_the_rest_d
     save(files, site, site.read_text() + "[camera]\nsource = 'basler:emulator'\n[display]\nfade = 2")
     assert (files.current.site.camera.source, files.current.site.display.fade) == ("demo", 2)
     assert (files.fault, [notice.code for notice in files.notices]) == (None, ["restart"])
+
+
+@pytest.fixture
+def clip(tmp_path):
+    (tmp_path / "clip").mkdir()
+    for number in range(3):
+        cv2.imwrite(tmp_path / f"clip/{number}.png", np.full((90, 160, 3), 100 + number, np.uint8))
+    return tmp_path / "clip"
+
+
+def test_a_site_made_for_a_clip_plays_it_again_and_again(tmp_path, clip):
+    create(tmp_path / "new", str(clip), "UTC")
+    with closing(Sensors(load_site(tmp_path / "new/site.toml"), speed=np.inf)) as sensors:
+        sensors.start()
+        while sensors.reports[0].frames < 10:
+            sensors.take(1)
+            assert not sensors.finished
+
+
+def test_a_lens_must_fit_the_running_pictures_and_is_read_again_when_its_file_changes(site, clip):
+    def calibrate(size, focal):
+        Lens(size, (focal, focal), (80, 45), (0, 0, 0, 0)).save(site.parent / "lens.yml", error_px=0)
+        for _ in range(3):  # the first two find the site file, and with it the name of the lens file
+            files.poll(sensors)
+        sensors.configure(files.current.site)
+
+    site.write_text(site.read_text() + "[camera]\nsource = 'clip'\n")
+    files = SettingsFiles(site)
+    with closing(Sensors(files.current.site)) as sensors:
+        site.write_text(site.read_text() + "lens = 'lens.yml'")
+        calibrate((1920, 1080), 100)
+        assert "the camera gives 160x90" in files.fault.detail
+        calibrate((160, 90), 100)
+        calibrate((160, 90), 120.5)
+        assert (files.fault, sensors.rig.cameras[0].lens.focal) == (None, (120.5, 120.5))
+
+
+def test_an_area_saved_for_the_demo_takes_effect(site):
+    files = SettingsFiles(site)
+    with closing(Sensors(files.current.site)) as sensors:
+        save(files, site, site.read_text() + "[floor]\narea = [[1, 1], [9, 1], [9, 7]]")
+        sensors.configure(files.current.site)
+        assert sensors.floor.outline == ((1, 1), (9, 1), (9, 7))
