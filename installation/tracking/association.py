@@ -59,6 +59,7 @@ class Ends:
     state: Floats  # carried on to the cut
     covariance: Floats
     loose: Floats  # the log-odds against its being joined to nothing
+    worth: Floats  # the most that any join can gain by it
 
 
 def join_candidates(heads: Ends, tails: Ends) -> tuple[Rows, Rows, Floats]:
@@ -67,10 +68,11 @@ def join_candidates(heads: Ends, tails: Ends) -> tuple[Rows, Rows, Floats]:
         heads.state[:, :2], gate(heads.covariance) + HOP, tails.state[:, :2], gate(tails.covariance)
     )
     covariance = heads.covariance[head] + tails.covariance[tail] + LEEWAY
-    gain = heads.loose[head] + tails.loose[tail] - misfit(heads.state[head] - tails.state[tail], covariance)
+    gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail])
+    gain -= misfit(heads.state[head] - tails.state[tail], covariance)
     own = heads.rows[head] == tails.rows[tail]
     metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
-    possible = own | (metres <= HOP + BRISK * seconds)
+    possible = own | (metres <= HOP + np.maximum(BRISK, 1.3 * np.hypot(*heads.state[head, 2:].T)) * seconds)
     return head[possible], tail[possible], (gain + PERFECT_JOIN + LOYALTY * own)[possible]
 
 

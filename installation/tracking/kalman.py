@@ -5,7 +5,9 @@ import numpy as np
 from installation.geometry.projection import inverse
 from installation.model import Floats
 
-AGILITY = 0.6  # m^2/s^3: within a second, a walker's velocity changes by about the root of this
+# In m^2/s^3: within a second, velocity changes by about the root of this. Someone who shuffles in a queue changes
+# theirs far less than someone who strides.
+AGILITY, AGILITY_AT_REST = 0.5, 0.1  # the first for each m/s
 UNKNOWN_SPEED = 1.2  # m/s, of someone seen for the first time
 SLOWING = 6.0  # seconds in which an unseen person's expected velocity dies away
 USUAL_SURPRISE, SHARPEST_SWERVE = 3.0, 4.0  # a larger surprise is a swerve, so the prediction is trusted less
@@ -26,7 +28,8 @@ def predict(state: Floats, covariance: Floats, elapsed: Floats) -> tuple[Floats,
     """The states after `elapsed` seconds: one time for all or one for each, and negative for the past."""
     seconds = elapsed[:, None, None]
     step = _POSITION + seconds * _COUPLING + np.exp(np.abs(seconds) / -SLOWING) * _VELOCITY
-    noise = (np.copysign(AGILITY, seconds) * seconds ** np.arange(1, 4) @ _IN_POWERS_OF_TIME).reshape(-1, 4, 4)
+    noise = (np.sign(seconds) * seconds ** np.arange(1, 4) @ _IN_POWERS_OF_TIME).reshape(-1, 4, 4)
+    noise = noise * (AGILITY_AT_REST + AGILITY * np.hypot(state[:, 2], state[:, 3]))[:, None, None]
     return (step @ state[..., None])[..., 0], step @ covariance @ step.mT + noise
 
 

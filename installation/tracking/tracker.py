@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 from installation.geometry.polygons import as_points, clearance, within
 from installation.geometry.projection import inverse
-from installation.model import Coverage, Detection, Expected, Floats, Floor, Step, Track, Visitor
+from installation.model import Coverage, Detection, Expected, Floats, Floor, Step, Track, Visitor, as_complex
 from installation.tracking import association, kalman
 from installation.tracking.appearance import Appearances, Vectors, compare
 from installation.tracking.association import Ends
@@ -34,16 +34,18 @@ PERSISTENCE = 1.0  # the log-odds that a detection gains by coming where one was
 FADING = 0.7  # log-odds lost in each second unseen, since anybody may leave unseen
 LONGEST_UNSEEN = 6.0  # seconds: a slow walker's way across a blind gap
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
-STRAY = 3.0  # the log-odds against a detection in a square metre being clutter or somebody new
+STRAY = 1.5  # the log-odds against a detection in a square metre being clutter or somebody new
 
 # The log-odds against a track's beginning or ending: in the open, and where the floor or all views end.
 IN_THE_OPEN, AT_AN_EDGE = 6.0, 3.0
 SUPPORT = 12.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
 STEP_OUT = 0.8  # seconds of walking within which an edge is near
 WIDEST_GAP = 2.5  # metres between two views, or behind a pillar
+SCRAP = 2.0
 AMBLE = 0.4  # m/s; anyone slower is not heading anywhere
 
 WALKED = 0.55  # metres from where it appeared, which furniture and ghosts never get
+ELBOW_ROOM, HEADWAY, SIDEWAY = 0.2, 0.4, 0.18
 LONGEST_WAIT = 120.0  # seconds of standing that are kept, in case it walks later
 MARGIN, DOORSTEP = 0.1, 0.5  # metres outside the floor: still drawn, and where a visit ends
 
@@ -322,7 +324,10 @@ class Tracker:
         loose = np.minimum(loose, SUPPORT * support)
         # The less likely it is that someone is still there, the less does their track need a tail.
         loose[: len(heads)] += np.minimum(self._estimates["existence"][heads] - GONE, 0)
-        columns = (rows, t, state[:, :2], *kalman.predict(state, covariance, cut - t), loose)
+        # A scrap that has already ended again spares no head its end.
+        over = self._t - self._estimates["seen"][rows] > LATELY / 2
+        worth = np.where(over & (side > 0), SUPPORT * support + SCRAP, np.inf)
+        columns = (rows, t, state[:, :2], *kalman.predict(state, covariance, cut - t), loose, worth)
         return Ends(*(each[: len(heads)] for each in columns)), Ends(*(each[len(heads) :] for each in columns))
 
     def _leads_out(self, xy: Floats, velocity: Floats) -> Flags:
@@ -399,7 +404,7 @@ class Tracker:
         identities["settled"][rows] = last[rows]
         fresh = rows[np.isnan(identities["origin"][rows, 0])]
         identities["origin"][fresh] = history.line[fresh, starts[fresh]]
-        walked = self._have_walked()
+        walked = self._have_walked() & ~self._belongings()
         for row, start, stop in zip(rows.tolist(), starts[rows].tolist(), stops[rows].tolist(), strict=True):
             self._hand_out(row, history.t[start:stop], history.line[row, start:stop].copy(), walked[row])
         self._ended += [id for id in identities["id"][gone].tolist() if id]
@@ -412,6 +417,19 @@ class Tracker:
         here = history.line[np.arange(len(tracks)), history.t.searchsorted(history.last_seen(np.inf))]
         spread = 4 * tracks["noise"] + WALKED**2 * np.eye(2)
         return (tracks["existence"] > SURE) & (kalman.squared_distance(here - self._identities["origin"], spread) > 1)
+
+    def _belongings(self) -> Flags:
+        """Tracks that go along with a surer one, too near to be a second person: a suitcase, a pram, a bicycle."""
+        state, belongs = self._estimates["state"], np.zeros(len(self._estimates), bool)
+        speed = np.hypot(state[:, 2], state[:, 3])
+        ahead, aside = ELBOW_ROOM + HEADWAY * speed, ELBOW_ROOM + SIDEWAY * speed
+        owner, thing = association.near_pairs(state[:, :2], ahead, state[:, :2], np.zeros(len(state)))
+        rank = self._history.support.sum(axis=1) + np.where(self._identities["id"] > 0, np.inf, 0)
+        offset = as_complex(state[thing] - state[owner])
+        offset *= np.exp(-1j * np.angle(as_complex(state[owner, 2:])))
+        near = np.hypot(offset.real / ahead[owner], offset.imag / aside[owner]) < 1
+        belongs[thing[near & (rank[owner] > rank[thing]) & (self._t - self._estimates["seen"][owner] < LATELY)]] = True
+        return belongs
 
     def _hand_out(self, row: int, t: Floats, xy: Floats, walked: bool) -> None:
         """Pass on settled points that are on the floor. Those of someone who has yet to walk are held back."""
