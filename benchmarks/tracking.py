@@ -73,7 +73,9 @@ def peers(data: Path) -> None:
             for name, frame in clip.readings():
                 yield name, frame
                 plain.update(frame)
-                detections.append((frame.t, [(*d.xy, d.confidence) for d in fusion.cameras[name].stages.detections]))
+                found = fusion.cameras[name].stages.detections
+                if not found or found[0].t == frame.t:  # not all frames of a fast camera are looked at
+                    detections.append((frame.t, [(*each.xy, each.confidence) for each in found]))
 
         scores = [str(clip.truth.score(tracks)) for tracks in (fusion.track(readings()), plain.tracks())]
         return [*scores, _best(clip.truth, norfair_tracks(detections, clip.truth.fps, clip.site))]

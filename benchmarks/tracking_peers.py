@@ -97,8 +97,14 @@ def on_the_floor(paths: list, area: np.ndarray) -> list[Track]:
 
 def norfair_tracks(detections: list, fps: float, site: Site) -> list[list[Track]]:
     """norfair's tracks for each of several settings, from each frame's time and its (x, y, confidence)."""
-    runs = _ask("norfair", {"fps": fps, "detections": detections})
-    return [on_the_floor(run, as_points(site.floor.area)) for run in runs]
+
+    def in_every_frame(rows: list) -> np.ndarray:
+        t, x, y = np.transpose(rows)
+        frames = np.arange(round(t[0] * fps), round(t[-1] * fps) + 1) / fps
+        return np.column_stack([frames, np.interp(frames, t, x), np.interp(frames, t, y)])
+
+    runs = _ask("norfair", {"fps": len(detections) / detections[-1][0], "detections": detections})
+    return [on_the_floor(list(map(in_every_frame, run)), as_points(site.floor.area)) for run in runs]
 
 
 def detr_tracks(frames: list[Frame], fps: float, site: Site) -> tuple[list[list[Track]], float]:

@@ -27,6 +27,7 @@ SAME_SHAPE = 0.02  # a picture whose proportions differ by less is the same view
 GLANCE_WHILE_CLOSED = 1.0  # seconds; keeps the background up with the night's light
 LONGEST_BACKLOG, BACKLOG_BYTES = 6.0, 100_000_000
 BACKLOG_PIXELS = 500_000  # a larger frame is halved until it fits, as the detector would do
+BETWEEN_LOOKS = 0.055  # seconds; nobody gets far in less, so a faster camera has frames left out
 CATCHING_UP = 3  # frames of the backlog for each new one; more would hold up the wall
 
 
@@ -42,7 +43,7 @@ class CameraSensor:
         self._size: Size | None = None  # of the last frame
         self._backlog: deque[Frame] = deque()
         self._sample: Image = np.zeros(0)
-        self._t = self._changed = self._glanced = -np.inf
+        self._t = self._changed = self._looked = -np.inf
 
     @property
     def geometry(self) -> CameraGeometry:
@@ -103,7 +104,10 @@ class CameraSensor:
         if not (self._detector and self._fits and self.geometry.perspective):
             self.stages = Stages(frame.image)
             return [], None
-        before = self.notice, self.fault
+        if self.stages and 0 < frame.t - self._looked < BETWEEN_LOOKS:
+            self.stages = replace(self.stages, image=frame.image)
+            return [], None
+        before, self._looked = (self.notice, self.fault), frame.t
         detections = self._detector.detect(self._at_first_size(frame), expected)
         self.stages = self._stages_of(frame, detections)
         if self.notice and self.notice != before[0]:
@@ -117,8 +121,8 @@ class CameraSensor:
         self._inspect(frame)
         self._backlog.clear()
         self._changed, self.stages = frame.t, None
-        if self._detector and self._fits and frame.t - self._glanced >= GLANCE_WHILE_CLOSED:
-            self._glanced = frame.t
+        if self._detector and self._fits and frame.t - self._looked >= GLANCE_WHILE_CLOSED:
+            self._looked = frame.t
             self._detector.detect(self._at_first_size(frame), Expected())
 
     def _inspect(self, frame: Frame) -> None:

@@ -54,7 +54,7 @@ class Fusion:
 
     def wait(self, t: float) -> Step:
         """Time has passed without any reading."""
-        return self._noted(self._tracker.wait(t) if self._tracker else Step(t))
+        return self._followed(None, t, (), None)
 
     def finish(self) -> Step:
         """End every track. Tracking may go on afterwards."""
@@ -119,10 +119,8 @@ class Fusion:
 
     def _start_tracker(self) -> None:
         self._last_id = self._tracker.last_id if self._tracker else self._last_id
-        names, longest_gap = (
-            [each.name for each in self.rig.on_floor],
-            LONGEST_SILENCE if self._remotes else LONGEST_GAP,
-        )
+        names = [each.name for each in self.rig.on_floor]
+        longest_gap = LONGEST_SILENCE if self._remotes else LONGEST_GAP
         self._tracker = Tracker(self.rig.floor, names, self._last_id, longest_gap) if self.rig.floor else None
 
     def _steps(self, name: str, reading: Reading) -> Iterator[Step]:
@@ -130,7 +128,7 @@ class Fusion:
         if isinstance(reading, Frame):
             yield from (self._sensed(name, frame) for frame in self.cameras[name].admit(reading))
         else:
-            yield self._followed(reading.t, *self._remotes[name].sense(reading))
+            yield self._followed(name, reading.t, *self._remotes[name].sense(reading))
 
     def _last_steps(self) -> Iterator[tuple[str, Step]]:
         for name, camera in self.cameras.items():
@@ -139,11 +137,13 @@ class Fusion:
     def _sensed(self, name: str, frame: Frame) -> Step:
         camera, ended = self.cameras[name], self._adopt_geometry(name)
         expected = self._tracker.expected(name, frame.t) if self._tracker and camera.on_floor else Expected()
-        step = self._followed(frame.t, *camera.sense(frame, expected))
+        step = self._followed(name if camera.on_floor else None, frame.t, *camera.sense(frame, expected))
         return _as_one([*ended, step], step.t) if ended else step
 
-    def _followed(self, t: float, detections: Sequence[Detection], coverage: Coverage | None) -> Step:
-        return self._noted(self._tracker.update(detections, coverage)) if self._tracker and coverage else self.wait(t)
+    def _followed(self, name: str | None, t: float, detections: Sequence[Detection], coverage: Coverage | None) -> Step:
+        if not self._tracker:
+            return Step(t)
+        return self._noted(self._tracker.update(detections, coverage) if coverage else self._tracker.wait(t, name))
 
     def _adopt_geometry(self, name: str) -> list[Step]:
         """Take up what has become known of a camera. If that changes the floor, every track ends."""

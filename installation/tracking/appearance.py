@@ -17,6 +17,7 @@ RECENT, LASTING = 1.0, 6.0  # seconds for which a sighting counts towards the re
 MEMORY = 2000  # pairs, over which the worth of a likeness is learnt
 FIRST_GUESS = 30  # the pairs that the guess before any learning is worth
 WELL_SEEN = 0.15  # seconds of sightings at which an appearance counts half
+WELL_KNOWN = 0.6  # only appearances that count for more are learnt from
 
 
 class Likeness:
@@ -34,8 +35,12 @@ class Likeness:
         odds = max(other - same, 0) / variance * ((same + other) / 2 - _unlikeness(likeness))
         return np.asarray(np.minimum(np.maximum(odds, -self._most), self._most), float)
 
-    def learn(self, same: Vectors, others: Vectors) -> None:
-        for kind, values in enumerate(map(_unlikeness, (same, others))):
+    def learn(self, likeness: Vectors, known: Vectors, same: Rows) -> None:
+        """From pairs as `compare` judged them, of which some were taken for one person."""
+        unlikeness, others = _unlikeness(likeness), np.ones(len(likeness), bool)
+        others[same] = False
+        for kind, pairs in enumerate((~others, others)):
+            values = unlikeness[pairs & (known > WELL_KNOWN)]
             self._counts[kind] = min(self._counts[kind], MEMORY) + len(values)
             moments = self._moments[kind]
             moments += (np.array([values.sum(), values @ values]) - len(values) * moments) / self._counts[kind]

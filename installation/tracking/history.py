@@ -46,9 +46,13 @@ class History:
         """Seconds of sure detection that each cell is worth."""
         return self._cells[..., _SUPPORT]
 
-    def add_column(self, t: float) -> None:
+    def line_at(self, rows: Rows, t: Floats) -> Floats:
+        return self._room[rows, self.t.searchsorted(t, side="right") - 1, _LINE]
+
+    def add_column(self, t: float, predicted: Floats) -> None:
         self.t = np.append(self.t, t)
         self.add_rows(0)
+        self.line[:, -1] = predicted
 
     def add_rows(self, count: int) -> None:
         self._rows += count

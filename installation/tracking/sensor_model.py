@@ -23,10 +23,20 @@ MISPLACED, MISPLACED_AT_BEST = 0.45, 0.15  # metres between two sensors, before 
 KEPT_PAIRS = 2000
 
 
+class Pace:
+    def __init__(self) -> None:
+        self.interval, self._t = SLOWEST, -math.inf
+
+    def note(self, t: float) -> None:
+        if t > self._t:
+            elapsed, self._t = min(t - self._t, SLOWEST), t
+            self.interval = elapsed if self.interval == SLOWEST else (self.interval + elapsed) / 2
+
+
 class SensorModel:
     def __init__(self, outline: Floats) -> None:
         self.coverage: Coverage | None = None  # the latest
-        self.interval = SLOWEST
+        self.frames, self.looks = Pace(), Pace()  # a fast camera's frames are not all looked at
         self.appearances: Appearances | None = None  # once it has sent one
         self.recall = FIRST_RECALL  # the mean confidence with which it finds a visitor in plain view, misses included
         self._sightings = RECALL_GUESS
@@ -35,12 +45,6 @@ class SensorModel:
         axes = (np.arange(start, stop + self._reach, self._reach) for start, stop in zip(low, high, strict=True))
         self._nodes = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         self._offsets = np.zeros((len(self._nodes), 3))  # at each node, the sums of x and y and their count
-
-    def note_frame(self, coverage: Coverage) -> None:
-        if self.coverage and coverage.t > self.coverage.t:
-            elapsed = min(coverage.t - self.coverage.t, SLOWEST)
-            self.interval = elapsed if self.interval == SLOWEST else (self.interval + elapsed) / 2
-        self.coverage = coverage
 
     def learn_recall(self, found: float, chances: float) -> None:
         self._sightings = min(self._sightings, RECALL_MEMORY) + chances

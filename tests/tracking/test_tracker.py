@@ -38,8 +38,9 @@ def test_a_lone_walker_is_where_they_are_and_settles_soon():
     for step in steps[35:-1]:
         (visitor,) = step.visitors
         assert np.allclose(visitor.xy, place_of(ACROSS, step.t), atol=0.1)
-        assert np.allclose(visitor.velocity, (1.25, 0), atol=0.5)
         assert step.t - visitor.unsettled.t[0] < 0.8
+    errors = np.subtract([step.visitors[0].velocity for step in steps[35:-1]], (1.25, 0))
+    assert np.abs(errors.mean(axis=0)).max() < 0.05 and errors.std() < 0.2
     (track,) = whole_tracks(steps)
     assert track.t[0] == pytest.approx(1) and np.allclose(np.diff(track.t), 1 / 15)
 

@@ -1,0 +1,45 @@
+"""Which tracks may draw. Furniture and ghosts never walk, and a suitcase or a double never walks by itself."""
+
+import numpy as np
+
+from installation.model import Floats, as_complex
+from installation.tracking import kalman
+from installation.tracking.association import near_pairs
+from installation.tracking.history import Flags, Rows
+from installation.tracking.table import LATELY, Table
+
+WALKED = 0.55  # metres
+BEYOND_NOISE = 2.0  # standard deviations; towards a low camera, any flutter makes half a metre
+ELBOW_ROOM = 0.2  # metres that two people keep between their middles, even at rest
+HEADWAY, SIDEWAY = 0.4, 0.18  # and the further metres for each m/s, along their course and across it
+TWINS_APART, TWINS_DRIFT = 1.0, 1.0  # metres, and m/s
+
+
+def have_walked(estimates: Table, way: Floats) -> Flags:
+    """Whether each track's `way` from its resting place is more than its sharpest sensor could be wrong by."""
+    noise = estimates["noise"]
+    sharpest = noise[np.arange(len(noise)), (noise[..., 0, 0] + noise[..., 1, 1]).argmin(axis=1)]
+    return kalman.squared_distance(way, BEYOND_NOISE**2 * sharpest + WALKED**2 * np.eye(2)) > 1
+
+
+def belongings(estimates: Table, rank: Floats, now: float) -> Flags:
+    """Tracks too near to one of higher rank to be a second person: a suitcase, a pram, a bicycle."""
+    state, velocity = estimates["state"], as_complex(estimates["state"][:, 2:])
+    ahead, aside = ELBOW_ROOM + HEADWAY * abs(velocity), ELBOW_ROOM + SIDEWAY * abs(velocity)
+    owner, thing = near_pairs(state[:, :2], ahead, state[:, :2], np.zeros(len(state)))
+    offset = as_complex(state[thing] - state[owner]) * np.exp(-1j * np.angle(velocity[owner]))
+    near = np.hypot(offset.real / ahead[owner], offset.imag / aside[owner]) < 1
+    belongs = np.zeros(len(state), bool)
+    belongs[thing[near & (rank[owner] > rank[thing]) & (now - estimates["seen"][owner] < LATELY)]] = True
+    return belongs
+
+
+def twins(estimates: Table, since: Floats, first_seen: Floats, now: float) -> tuple[Rows, Rows]:
+    """Older tracks and their doubles: they go along together and no sensor sees both, so they are one person."""
+    state, reach = estimates["state"], np.full(len(estimates), TWINS_APART / 2)
+    sees = now - estimates["seen_by"] < LATELY
+    old, new = near_pairs(state[:, :2], reach, state[:, :2], reach)
+    together = np.linalg.norm(state[old, 2:] - state[new, 2:], axis=1) < TWINS_DRIFT
+    divided = sees[old].any(axis=1) & sees[new].any(axis=1) & ~(sees[old] & sees[new]).any(axis=1)
+    doubled = together & divided & (since[old] < since[new]) & (first_seen[new] < now - LATELY)
+    return old[doubled], new[doubled]

@@ -1,0 +1,121 @@
+"""Second thoughts about who is who: cut every track in two at one moment, and join the halves in the likeliest way.
+
+The half before the cut is a head, and the one after it a tail. A track that was lost is a head without a tail, and a
+newcomer a tail without a head. So this one step mends broken tracks, undoes swaps, and parts two people who were taken
+for one at a door.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from installation.geometry.polygons import within
+from installation.model import Coverage, Floats
+from installation.tracking import kalman
+from installation.tracking.association import gate, misfit, near_pairs
+from installation.tracking.history import NOBODY, Flags, History, Rows
+from installation.tracking.table import LATELY, Table
+
+# The log-odds against a track's beginning or ending: in the open, and where the floor or all views end.
+IN_THE_OPEN, AT_AN_EDGE = 6.0, 2.5
+SUPPORT = 12.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
+SCRAP = 2.0  # what a scrap that has already ended again can gain beyond that: it spares no head its end
+STEP_OUT = 0.8  # seconds of walking within which an edge is near
+WIDEST_GAP = 2.5  # metres between two views, or behind a pillar
+AMBLE = 0.4  # m/s; anyone slower is not heading anywhere
+
+LONGEST_UNSEEN = 6.0  # seconds: a slow walker's way across a blind gap
+HOP = 1.2  # metres by which a camera that skips frames unannounced may move everybody
+BRISK, HASTE = 2.5, 1.3  # nobody is assumed to have gone faster unseen than this in m/s, or this times their speed
+PERFECT_JOIN = 4 * np.log(0.25)  # the log spread of a join that costs nothing: 0.25 m and 0.25 m/s either way
+LEEWAY = np.diag([0.08, 0.08, 0.3, 0.3]) ** 2  # by which two stretches of one walk differ, however well seen
+LOYALTY = 1.0  # the log-odds by which a new arrangement must beat the present one
+RIVALRY = 5.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
+
+
+@dataclass(frozen=True, eq=False)
+class Halves:
+    """Either the heads or the tails at one cut."""
+
+    rows: Rows
+    t: Floats  # of the sighting nearest to the cut
+    xy: Floats  # at that sighting
+    state: Floats  # carried on to the cut
+    covariance: Floats
+    loose: Floats  # the log-odds against its being joined to nothing
+    worth: Floats  # the most that any join can gain by it
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """Where and when it is no surprise that a track begins or ends."""
+
+    outline: Floats
+    coverages: Sequence[Coverage]
+    began: float  # whoever was there when the sensors began to look has come from nowhere
+
+    def are_near(self, t: Floats, xy: Floats, velocity: Floats) -> Flags:
+        """Whether these courses soon leave the floor, or leave all views for good and not just for a blind gap."""
+        speed = np.maximum(np.linalg.norm(velocity, axis=1, keepdims=True), AMBLE)
+        soon, watched = xy + STEP_OUT * velocity, np.zeros(2 * len(xy), bool)
+        ahead = np.concatenate([soon, soon + WIDEST_GAP * velocity / speed])
+        for coverage in self.coverages:
+            watched |= coverage.in_view(ahead) > 0.5
+        return ~(watched.reshape(2, -1).any(axis=0) & within(self.outline, soon)) | (t < self.began + LATELY)
+
+
+def cut_in_two(
+    history: History, cut: float, unsettled: Flags, estimates: Table, absence: Floats, edges: Edges
+) -> tuple[Halves, Halves]:
+    """`absence` is the log-odds that each track has really gone; by that much it has less need of a tail."""
+    last, first, split = history.last_seen(cut), history.first_seen(cut), history.columns_until(cut)
+    heads, tails = np.flatnonzero(unsettled & (last > -np.inf)), np.flatnonzero(unsettled & (first < np.inf))
+    rows, t = np.concatenate([heads, tails]), np.concatenate([last[heads], first[tails]])
+    side = np.repeat([-1.0, 1.0], [len(heads), len(tails)])
+    state, covariance = history.states(rows, t, side)
+
+    seconds = np.concatenate([history.support[heads, :split].sum(axis=1), history.support[tails, split:].sum(axis=1)])
+    at_an_edge = edges.are_near(t, state[:, :2], -side[:, None] * state[:, 2:])
+    loose = np.minimum(np.where(at_an_edge, AT_AN_EDGE, IN_THE_OPEN), SUPPORT * seconds)
+    loose[: len(heads)] -= absence[heads]
+    worth = np.where(history.t[-1] - estimates["seen"][rows] > LATELY / 2, SUPPORT * seconds + SCRAP, np.inf)
+    columns = t, state[:, :2], *kalman.predict(state, covariance, cut - t), loose, worth
+    parts = slice(len(heads)), slice(len(heads), None)
+    before, after = (Halves(rows[part], *(each[part] for each in columns)) for part in parts)
+    return before, after
+
+
+def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
+    """The rows of the heads and tails that one person could have walked, and each join's gain by motion alone."""
+    reach = gate(heads.covariance) + HOP
+    head, tail = near_pairs(heads.state[:, :2], reach, tails.state[:, :2], gate(tails.covariance))
+    gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail]) + PERFECT_JOIN
+    gain -= misfit(heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail] + LEEWAY)
+    own = heads.rows[head] == tails.rows[tail]
+    metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
+    top_speed = np.maximum(BRISK, HASTE * np.linalg.norm(heads.state[head, 2:], axis=1))
+    possible = own | ((metres <= HOP + top_speed * seconds) & (seconds <= LONGEST_UNSEEN))
+    return heads.rows[head[possible]], tails.rows[tail[possible]], (gain + LOYALTY * own)[possible]
+
+
+def rivals(count: int, head: Rows, tail: Rows, gain: Floats, chosen: Rows) -> Rows:
+    """The rows that are part of a join with another row which was chosen, or nearly so."""
+    earned = np.zeros((2, count))
+    earned[0, head[chosen]] = earned[1, tail[chosen]] = gain[chosen]
+    # An exchange gives up two joins and gains two, so each is set against half of what it would displace.
+    displaced = np.where(earned[0, head] * earned[1, tail] > 0, 0.5, 1) * (earned[0, head] + earned[1, tail])
+    close = (head != tail) & (gain > displaced - RIVALRY)
+    return np.concatenate([head[close], tail[close]])
+
+
+def regrouping(count: int, heads: Halves, tails: Halves, head: Rows, tail: Rows) -> tuple[Rows, Rows]:
+    """For the tracks after these joins, the old row of each one's head and of its tail. Either may be NOBODY."""
+    joined = np.zeros((2, count), bool)
+    joined[0, head] = joined[1, tail] = True
+    has = np.zeros((2, count), bool)
+    has[0, heads.rows] = has[1, tails.rows] = True
+    touched = joined.any(axis=0) | has.all(axis=0)
+    same, bereft, loose = map(np.flatnonzero, (~touched, *(has & ~joined & touched)))
+    new_heads = np.concatenate([same, head, bereft, np.full(len(loose), NOBODY)])
+    return new_heads, np.concatenate([same, tail, np.full(len(bereft), NOBODY), loose])
