@@ -45,7 +45,6 @@ class Detection:
     covariance: Floats  # (2, 2) in square metres: how far off `xy` may be, and in which direction
     confidence: float  # from 0 to 1: the chance that this is a person
     appearance: NDArray[np.float32] | None = None  # of length 1, so that the product of two is their likeness
-    sender_id: int | None = None  # what another tracker calls them; only a hint, since ids get reused
 
 
 @dataclass(frozen=True, eq=False)
