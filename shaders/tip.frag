@@ -1,13 +1,12 @@
-// A walker's tip: a bead, in a ring of the opposite lightness that melts into the picture.
-uniform vec2 radii;  // of the bead and of the ring
-uniform vec3 tip;
-uniform vec3 tip_ring;
+// A walker's tip: a bead, in a ring of the opposite lightness whose outer half melts into the picture.
 noperspective in vec2 v_offset;
+flat in vec4 v_bead;
+flat in vec4 v_ring;
 out vec4 colour;
 
 void main() {
     float radius = length(v_offset);
-    float bead = clamp(radii.x + 0.5 - radius, 0.0, 1.0);
-    float ring = 1.0 - smoothstep(mix(radii.x, radii.y, 0.4), radii.y, radius);
-    colour = vec4(mix(tip_ring, tip, bead), max(bead, 0.9 * ring));
+    float bead = clamp(v_bead.w + 0.5 - radius, 0.0, 1.0);
+    float ring = clamp(2.0 * (v_ring.w - radius) / (v_ring.w - v_bead.w), 0.0, 1.0);
+    colour = vec4(mix(v_ring.rgb, v_bead.rgb, bead), max(bead, 0.9 * ring));
 }

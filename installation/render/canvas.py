@@ -15,7 +15,7 @@ from installation.model import Floats, Image, Size
 from installation.ragged import Indices
 from installation.render.codes import Codes
 from installation.render.exposure import FRESH
-from installation.render.gl import Shader, Surface, Vertices, rectangles, whole
+from installation.render.gl import NO_QUADS, Shader, Surface, Vertices, rectangles, whole
 from installation.render.highlights import Highlights
 from installation.render.ink import PILE_UP, Ink
 from installation.render.paths import Flags
@@ -31,9 +31,7 @@ CEILING = np.array([-1, 0, 0])  # in half-lives, for each layer: where its tone 
 
 # In pixels at 4K. On an 80-inch screen a tip is 15 mm across or more, which from 10 m is five times the least one sees.
 TIP_RADIUS, TIP_SHARE = 15.0, 0.25  # this much, and this share of the line's width
-TIP_RING = 0.55  # of its radius: a clear ring that parts it from the busiest route
-
-NO_QUADS: Vertices = np.empty((0, 4, 2), np.float32)
+TIP_RING = 0.45  # of its radius: a clear ring that parts it from the busiest route
 
 
 class Canvas:
@@ -92,12 +90,10 @@ class Canvas:
             quads = np.concatenate([uncovered, *self._touched])
             if not (stale.any() or len(quads)) and np.array_equal(self._tips, self._shown_tips):
                 return False
-            # A tip is translucent, so it needs fresh ground each time.
-            quads = np.concatenate([quads, self._shown_tips, self._tips])
-            quad, tile = tiles.under(quads)
-            lit = np.bincount(quad, self._highlights.lit()[tile], len(quads)) > 0
+            quads = np.concatenate([quads, self._shown_tips])  # they are translucent, so all are wiped and drawn anew
+            lit = tiles.touching(quads, self._highlights.lit())
             self._tone(target, stale, quads[~lit], quads[lit])
-            changed = np.concatenate([quads, tiles.quads(stale)])
+            changed = np.concatenate([quads, self._tips, tiles.quads(stale)])
         self._draw_tips(target, self._tips)
         self._codes.draw(target, changed)
         self._screen.repainted(changed)

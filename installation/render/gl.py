@@ -16,6 +16,7 @@ QUADS_PER_DRAW = 8192
 AREA = {"position": "2f"}
 
 Vertices = NDArray[np.float32]  # (quads, 4, floats for each vertex)
+NO_QUADS: Vertices = np.empty((0, 4, 2), np.float32)
 GLObject = TypeVar("GLObject")
 
 

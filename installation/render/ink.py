@@ -14,7 +14,7 @@ import numpy as np
 from installation.model import Floats, Size
 from installation.ragged import Indices
 from installation.render.exposure import FRESH, MEMORY, Exposure
-from installation.render.gl import Resources, Surface, Vertices, whole
+from installation.render.gl import NO_QUADS, Resources, Surface, Vertices, whole
 from installation.render.paths import START, Flags, T, batches, split
 from installation.render.smoothing import roughened
 from installation.render.strokes import NO_STROKE, Edit, segments_for
@@ -170,7 +170,7 @@ class Ink:
         return split(rows, map(len, paths))
 
     def _edit(self, edits: Sequence[Edit]) -> tuple[Vertices, float]:
-        changed, work = [np.empty((0, 4, 2), np.float32)], 0.0
+        changed, work = [NO_QUADS], 0.0
         for batch in batches(edits, [1 + len(old) + len(new) for old, new in edits], BATCH_ROWS):
             if not (segments := segments_for(batch, self._reach)):
                 continue

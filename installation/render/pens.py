@@ -14,6 +14,9 @@ LONGEST_GLIDE = 0.25  # seconds that a pen moves on by itself when the next came
 SLIP_SECONDS = 0.07  # a pen that a camera frame finds astray slides over to the visitor, and does not hop
 LONGEST_SLIP = 0.5  # metres; beyond that the tracker has corrected itself, and nobody walked the way between
 
+# Inking a wide stroke again is most of a frame's work, so a pen does no more of it than shows.
+SHAPING_SECONDS = 0.06  # with faster or several cameras, it glides through the sightings in between
+
 # A standing visitor's pen rests, and does not tremble with the camera's jitter. That also makes a reception cheap.
 RESTING_SPEED = 0.2
 RESTING_METRES = 0.07
@@ -33,6 +36,7 @@ class Pen:
     stirred: bool = True
     rests_until: float = -math.inf
     heard_of: float = -math.inf  # the latest sighting or point
+    shaped_for: float = -math.inf  # the latest that the wet part takes account of
     # The nib is the last point of the wet part, which glides on between sightings.
     seen: float = -math.inf
     foot: complex = 0j
@@ -47,6 +51,11 @@ class Pen:
         t, visitor = self.sighting
         return t < self.rests_until and abs(complex(*visitor.xy) - self.foot) < RESTING_METRES
 
+    def is_due(self, t: float) -> bool:
+        """Whether to reshape it now."""
+        waited = max(self.heard_of, t - SHAPING_SECONDS) - self.shaped_for
+        return self.stirred and (self.ended or waited >= SHAPING_SECONDS) and not self.rests
+
     def window(self) -> Track | None:
         """All the points, settled or not, that shape the wet part."""
         if len(self.pieces) > 1:
@@ -59,9 +68,13 @@ class Pen:
                     pieces.append(piece)
         return Track.joined(pieces) if pieces else None
 
-    def reshape(self, path: Floats) -> Floats:
-        """Take the window's smoothed path, and return the rows that have dried, after the row that leads to them."""
-        self.wet = path[path[:, T] > self.dry_until]
+    def reshape(self, path: Floats, tolerance: float) -> Floats:
+        """Take the window's smoothed path, and return the rows that have dried, after the row that leads to them.
+
+        Rows that have moved by less than `tolerance` stay as they were, until the next ones dry.
+        """
+        shown, self.wet = self.wet, path[path[:, T] > self.dry_until]
+        self.stirred, self.shaped_for = False, self.heard_of
         settled = self.pieces[0].t if self.pieces else np.empty(0)
         if self.ended:
             self.dry_until = math.inf
@@ -71,6 +84,10 @@ class Pen:
             first = max(int(np.searchsorted(settled, until - REACH)) - 3, 0)
             self.pieces = [Track(self.pieces[0].id, settled[first:], self.pieces[0].xy[first:])]
         else:
+            shared = min(len(shown), len(self.wet))
+            moved = (abs(shown[:shared] - self.wet[:shared]) > (tolerance, tolerance, 0, 0)).any(axis=1)
+            kept = np.append(moved, True).argmax()
+            self.wet[:kept] = shown[:kept]
             return NO_PATH
         known, dried = len(self.dry), np.searchsorted(self.wet[:, T], self.dry_until, side="right")
         self.dry, self.wet = np.concatenate([self.dry, self.wet[:dried]]), self.wet[dried:]
@@ -146,14 +163,13 @@ class Pens:
 
     def move(self, t: float) -> tuple[dict[int, Floats], list[int]]:
         """The paths that have changed by `t`, and the ids of those that have ended and are now forgotten."""
-        stirred = {track_id: pen for track_id, pen in self._pens.items() if pen.stirred and not pen.rests}
+        stirred = {track_id: pen for track_id, pen in self._pens.items() if pen.is_due(t)}
         windows = [window for pen in stirred.values() if (window := pen.window())]
         smoothed = dict(zip((window.id for window in windows), smooth(windows, self._tolerance), strict=True))
-        dried = [pen.reshape(smoothed.get(track_id, NO_PATH)) for track_id, pen in stirred.items()]
+        dried = [pen.reshape(smoothed.get(track_id, NO_PATH), self._tolerance) for track_id, pen in stirred.items()]
         if any(len(rows) for rows in dried):
             self._traffic.add(np.concatenate(dried))
         for pen in stirred.values():
-            pen.stirred = False
             pen.aim(self._moved_at)
         paths = {
             track_id: pen.path(t)

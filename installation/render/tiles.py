@@ -4,7 +4,7 @@ import numpy as np
 
 from installation.model import Floats, Size
 from installation.ragged import Indices, ragged
-from installation.render.gl import Vertices, rectangles
+from installation.render.gl import NO_QUADS, Vertices, rectangles
 from installation.render.paths import Flags
 
 TILE = 64
@@ -29,6 +29,14 @@ class Tiles:
         row, column = np.divmod(within, across[quad])
         return quad, (top * self._grid[0] + left)[quad] + row * self._grid[0] + column
 
+    def touching(self, quads: Vertices, chosen: Flags) -> Flags:
+        """Which quads touch one of the chosen tiles."""
+        touching = np.zeros(len(quads), bool)
+        if chosen.any():
+            quad, tile = self.under(quads)
+            touching[quad[chosen[tile]]] = True
+        return touching
+
     def raise_to(self, highest: Floats, quads: Vertices, values: Floats) -> None:
         """Raise each tile's column of `highest` to the values of the quads that touch it."""
         quad, tile = self.under(quads)
@@ -37,6 +45,8 @@ class Tiles:
 
     def quads(self, chosen: Flags) -> Vertices:
         """One quad for each run of chosen tiles in a row."""
+        if not chosen.any():
+            return NO_QUADS
         rows = np.zeros((self._grid[1], self._grid[0] + 2), bool)
         rows[:, 1:-1] = chosen.reshape(len(rows), -1)
         row, edge = (rows[:, 1:] != rows[:, :-1]).nonzero()

@@ -20,7 +20,7 @@ FADE_SHARES = np.linspace(0, 1, 13)[1:-1]
 
 @lru_cache(maxsize=16)
 def tones(background: str, ink: str, highlight: str, ycbcr: bool = False) -> dict[str, Any]:
-    """The uniforms of tone.vert and tip.frag. The shaders only mix them, so a film's can be YCbCr from the start."""
+    """The uniforms of tone.vert and tip.vert. The shaders only mix them, so a film's can be YCbCr from the start."""
     beyond, behind = (colour.WHITE, colour.BLACK) if colour.is_dark(background) else (colour.BLACK, colour.WHITE)
     matrix, black = (TO_YCBCR, YCBCR_BLACK) if ycbcr else (np.eye(3), 0)
 

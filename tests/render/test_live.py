@@ -128,6 +128,14 @@ def test_the_pen_stays_at_the_feet_and_glides():
     assert np.percentile(abs(np.diff(pen)), [2, 98]) == pytest.approx(1.3 / 60, rel=0.5)
 
 
+def test_with_four_cameras_the_pen_stays_at_the_feet_and_the_line_ends_up_the_same(painter, screen):
+    track = walk([(1, 1), (5, 1), (5, 4)], sway=0.04, noise=0.01, fps=60)
+    times, pen = map(np.array, zip(*list(nibs(track, frames_per_step=1))[30:-4], strict=True))
+    assert np.median(abs(pen - np.interp(times, track.t, as_complex(track.xy)))) < 0.05
+    painter.show(scene_of(), MORNING)
+    assert_like_a_restart(painter, screen, scene_of(track), play(painter, [track], MORNING, MORNING + 6.5, 1 / 60))
+
+
 def test_the_pen_of_someone_who_stands_rests_and_then_walks_on():
     standing = then_stand(walk([(1, 1), (3, 1)]), 20, noise=0.01)
     track, pens, moves = (
