@@ -56,6 +56,7 @@ class Coverage:
     # For places on the floor (n, 2), how much of a person standing there would be in view (n,), from 0 to 1.
     in_view: Callable[[Floats], Floats]
     eye: tuple[float, float, float] | None = None  # where the sensor is, if known: it tells who hides whom
+    identifies: bool = False  # it is another tracker, and gives each of its people an appearance of their own
 
 
 @dataclass(frozen=True, eq=False)

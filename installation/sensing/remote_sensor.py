@@ -9,9 +9,9 @@ from installation.osc.receiver import RemotePositions
 
 LONGEST_SILENCE = 2.0  # seconds; while nobody moves, a TUIO sender speaks only once a second
 NOISE = 0.06**2 * np.eye(2)
-# The sender's id serves as an appearance: the same id is fully alike, and any other hardly at all. So it is a strong
-# hint of who is who, and still no reason to draw a line that nobody could have walked.
-_WAVES = np.random.default_rng(0).uniform(0, 2 * np.pi, 32)
+# The sender's id serves as an appearance: the same id is fully alike, and any other hardly at all. So two ids are
+# never joined, and one id is still no reason to draw a line that nobody could have walked.
+_WAVES = np.random.default_rng(0).uniform(0, 2 * np.pi, 64)
 
 
 class RemoteSensor:
@@ -28,4 +28,6 @@ class RemoteSensor:
         detections = [
             Detection(report.t, (x, y), NOISE, 1.0, each) for (x, y), each in zip(places, appearances, strict=True)
         ]
-        return detections, Coverage(geometry.name, report.t, lambda xy: geometry.sees(xy).astype(float))
+        return detections, Coverage(
+            geometry.name, report.t, lambda xy: geometry.sees(xy).astype(float), identifies=True
+        )

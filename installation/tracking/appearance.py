@@ -17,19 +17,24 @@ RECENT, LASTING = 1.0, 6.0  # seconds for which a sighting counts towards the re
 MEMORY = 2000  # pairs, over which the worth of a likeness is learnt
 FIRST_GUESS = 30  # the pairs that the guess before any learning is worth
 WELL_SEEN = 0.15  # seconds of sightings at which an appearance counts half
+MOST_ODDS = 2.5, 6.0  # for or against, by one detection and by a stretch of track
+SAME_ID, ANOTHER_ID = 0.8, -100.0  # of another tracker's people: the likeness of one, and the log-odds of two
 WELL_KNOWN = 0.6  # only appearances that count for more are learnt from
 
 
 class Likeness:
     """Learns how alike one person and two different people are. Among black coats, colour comes to count for little."""
 
-    def __init__(self, most: float) -> None:
+    def __init__(self, most: float, identifies: bool) -> None:
+        self._identifies = identifies
         self._most = most  # light can change anyone's colours, so they are never proof
         self._moments = np.array([(-2.4, 2.4**2 + 0.3), (-1.4, 1.4**2 + 0.3)])  # for the same and for others
         self._counts = [FIRST_GUESS, FIRST_GUESS]
 
     def log_odds(self, likeness: Vectors) -> Floats:
         """That two appearances are of one person."""
+        if self._identifies:
+            return np.where(likeness > SAME_ID, self._most, ANOTHER_ID)
         (same, same_squared), (other, other_squared) = self._moments.tolist()
         variance = max((same_squared - same**2 + other_squared - other**2) / 2, 0.05)
         odds = max(other - same, 0) / variance * ((same + other) / 2 - _unlikeness(likeness))
@@ -49,8 +54,8 @@ class Likeness:
 class Appearances:
     """An appearance is a sum of unit vectors, so its length says how much has been seen. Rows are tracks."""
 
-    def __init__(self, tracks: int, size: int) -> None:
-        self.of_detections, self.of_stretches = Likeness(most=2.5), Likeness(most=6.0)
+    def __init__(self, tracks: int, size: int, identifies: bool) -> None:
+        self.of_detections, self.of_stretches = (Likeness(most, identifies) for most in MOST_ODDS)
         self.recent: Vectors = np.zeros((tracks, size), np.float32)
         self._lasting = self.recent.copy()  # up to where the log begins
         self._log: deque[tuple[float, Rows, Vectors]] = deque()  # sightings that may yet change hands

@@ -34,6 +34,7 @@ STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can 
 MOST_CONFIDENCE = 0.995
 STRAY = 1.5  # the log-odds against a detection in a square metre being clutter or somebody new
 
+LEAST_SUPPORT = 0.4  # seconds of sure detections before a track may draw
 LONGEST_WAIT = 120.0  # seconds of standing that are kept, in case it walks later
 LONGEST_STAND = 900.0  # seconds after which a visitor who has not moved is taken for a thing that was put down
 MARGIN, DOORSTEP = 0.1, 0.5  # metres outside the floor: still drawn, and where a visit ends
@@ -144,7 +145,7 @@ class Tracker:
     def _follow(self, found: _Found, index: int, coverage: Coverage) -> None:
         sensor = self._sensors[index]
         if found.appearance is not None and sensor.appearances is None:
-            sensor.appearances = Appearances(len(self._estimates), found.appearance.shape[1])
+            sensor.appearances = Appearances(len(self._estimates), found.appearance.shape[1], coverage.identifies)
         rows, columns, surprise = self._associate(found, index, coverage.t)
         self._weigh_existence(rows, found.confidence[columns], found.xy[columns], sensor, coverage)
         self._correct(rows, surprise, found.noise[columns], index)
@@ -340,8 +341,10 @@ class Tracker:
         here = history.line_at(np.arange(len(tracks)), tracks["seen"])
         walked = admission.have_walked(tracks, here - identities["resting_at"]) & (tracks["existence"] > SURE)
         if (walked & (identities["id"] == 0)).any():
-            rank = np.where(identities["id"] > 0, np.inf, history.support.sum(axis=1))
-            walked &= ~admission.belongings(tracks, rank, self._t)
+            support = np.where(identities["id"] > 0, np.inf, history.support.sum(axis=1))
+            identifying = [bool(each.coverage and each.coverage.identifies) for each in self._sensors]
+            vouched_for = (self._t - tracks["seen_by"][:, identifying] < LATELY).any(axis=1)
+            walked &= (support > LEAST_SUPPORT) & (vouched_for | ~admission.belongings(tracks, support, self._t))
         for row, start, stop in zip(rows.tolist(), starts[rows].tolist(), stops[rows].tolist(), strict=True):
             self._hand_out(row, history.t[start:stop], history.line[row, start:stop].copy(), walked[row])
         moved = walked & (identities["id"] > 0)
