@@ -24,6 +24,7 @@ from installation.model import Floats, Size
 # OpenCV's default of five rounds is pixels out in the corners of a wide lens.
 UNDISTORT_UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.001)
 WIDEST_RAY = np.radians(89.5)  # from the axis; at a right angle a ray has no ideal pixel
+LEAST_GAIN = 0.4  # focal lengths in the picture for each radian; a lens at its centre has 1
 TABLE_ROWS = 4096  # interpolating a fisheye's curve between so many rays is exact to a thousandth of a pixel
 
 SUFFIXES = (".yml", ".yaml", ".xml", ".json")
@@ -56,10 +57,12 @@ class Lens:
             return self._at(offsets * np.tan(np.interp(radius, radii, angles)) / radius)
         if not pixels.size:
             return pixels
-        ideal = cv2.undistortPoints(
-            pixels.reshape(-1, 1, 2), self.matrix, np.array(self.distortion), P=self.matrix, criteria=UNDISTORT_UNTIL
-        )
-        return np.asarray(ideal, float).reshape(pixels.shape)
+        offsets, radius = self._from_centre(pixels)
+        trusted = np.linalg.norm(self._bent(offsets / radius * self._trusted_radius), axis=-1, keepdims=True)
+        beyond = np.maximum(radius / (trusted + 1e-12), 1)
+        inner = self._at(offsets / beyond).reshape(-1, 1, 2)
+        rays = cv2.undistortPoints(inner, self.matrix, np.array(self.distortion), criteria=UNDISTORT_UNTIL)
+        return self._at(np.asarray(rays, float).reshape(pixels.shape) * beyond)
 
     def distort(self, ideal: Floats) -> Floats:
         offsets, radius = self._from_centre(ideal)
@@ -67,11 +70,8 @@ class Lens:
             return self._at(offsets * np.interp(np.arctan(radius), *self._fisheye_curve) / radius)
         if not ideal.size:
             return ideal
-        # Outside the picture the polynomial turns back, and would bring far points into view. Go straight on there.
-        beyond = np.maximum(radius / self._corner_radius, 1)
-        rays = np.concatenate([offsets / beyond, np.ones_like(radius)], axis=-1).reshape(-1, 3)
-        bent, _ = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), np.eye(3), np.array(self.distortion))
-        return self._at(np.asarray(bent, float).reshape(ideal.shape) * beyond)
+        beyond = np.maximum(radius / self._trusted_radius, 1)
+        return self._at(self._bent(offsets / beyond) * beyond)
 
     def save(self, path: Path, error_px: float) -> None:
         """Write OpenCV's YAML, with the names of its own calibration sample."""
@@ -93,10 +93,24 @@ class Lens:
     def _at(self, offsets: Floats) -> Floats:
         return offsets * self.focal + self.centre
 
+    def _bent(self, offsets: Floats) -> Floats:
+        rays = np.concatenate([offsets, np.ones_like(offsets[..., :1])], axis=-1).reshape(-1, 3)
+        bent, _ = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), np.eye(3), np.array(self.distortion))
+        return np.asarray(bent, float).reshape(offsets.shape)
+
     @cached_property
-    def _corner_radius(self) -> float:
-        corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)], float) * self.size
-        return float(self._from_centre(self.undistort(corners))[1].max())
+    def _trusted_radius(self) -> float:
+        """How far out an ordinary lens's polynomial holds, in focal lengths. Further out it goes straight on.
+
+        It ends at the picture's corner, or sooner if it is about to turn back and bring far points into view.
+        """
+        corner = self._from_centre(np.array([(0, 0), (1, 0), (0, 1), (1, 1.0)]) * self.size)[1].max()
+        ideal = np.tan(np.linspace(0, WIDEST_RAY, TABLE_ROWS // 8))
+        across = ideal[:, None] * (1, 0)
+        bent = (self._bent(across) - self._bent(-across))[:, 0] / 2  # which cancels the tangential terms
+        gain = np.diff(bent) / np.diff(np.arctan(ideal))
+        last = 1 + int(np.argmax(np.append((gain < LEAST_GAIN) | (bent[1:] > 1.02 * corner), True)[1:]))
+        return float(ideal[last])
 
     @cached_property
     def _fisheye_curve(self) -> tuple[Floats, Floats]:

@@ -53,10 +53,11 @@ def test_a_fisheye_bends_rays_as_opencv_does_up_to_a_right_angle(degrees, around
     assert FISHEYE.undistort(expected) == pytest.approx(ideal, rel=1e-3, abs=0.05)
 
 
-def test_what_lies_far_outside_a_wide_picture_does_not_fold_back_into_it():
-    turning_back = Lens(SIZE, (1100, 1100), (640, 480), (-0.2, 0, 0, 0))
-    across = turning_back.distort(np.column_stack([np.linspace(640, 9000, 200), np.full(200, 480)]))[:, 0]
-    assert (np.diff(across) > 0).all()
+@pytest.mark.parametrize(("focal", "distortion"), [(1100, (-0.2, 0, 0, 0)), (700, (-0.35, 0.15, 0.0002, 0, -0.03))])
+def test_a_polynomial_that_turns_back_still_gives_each_pixel_one_ray(focal, distortion):
+    lens, outwards = Lens(SIZE, (focal, focal), (640, 480), distortion), np.linspace((640, 480), (7040, 5280), 201)
+    assert (np.diff(lens.distort(outwards), axis=0) > 0).all()
+    assert lens.distort(lens.undistort(outwards[:21])) == pytest.approx(outwards[:21], abs=1)
 
 
 @pytest.mark.parametrize("lens", [FISHEYE, BARREL])
