@@ -22,7 +22,7 @@ MOST_PIXELS = 1_000_000  # of the pictures that are kept
 LOOK_EVERY = 0.6  # seconds, in which a walker leaves their place
 REMEMBERED = 6  # looks
 LATER_LOOKS = 3  # once there is a view, only one look in so many is measured, to leave the time to tracking
-FIRST_FIT, ENOUGH = 6, 200  # outlines; the view is fitted again each time they double
+FIRST_FIT, ENOUGH = 6, 200  # outlines; the view is fitted again each time they double, and checked after a restart
 PATIENCE = 4.0  # seconds; then fewer outlines will do for a first view, or even plain blobs
 SUREST = 0.6  # the share of the outlines that is used; the rest holds most of the scraps, couples and shadows
 WRONG_SCALE = 1.35  # a floor whose metres are off by more is measured anew, although that ends every track
@@ -46,7 +46,7 @@ class ViewLearner:
     def observe(self, frame: Frame) -> bool:
         """True if this frame changed `geometry`."""
         camera = self.geometry
-        if (camera.calibration and camera.position) or self._next_fit > ENOUGH:
+        if (camera.calibration and camera.position) or len(self._outlines) >= ENOUGH:
             self._pictures.clear()
         elif frame.t - self._looked_at >= LOOK_EVERY:
             self._note(frame.t, self._walkers_in(frame))
@@ -70,7 +70,7 @@ class ViewLearner:
     def _next_fit(self) -> int:
         known = self.geometry.valid_learnt
         fewest = 2 * FIRST_FIT if self.geometry.calibration else FIRST_FIT  # floor points give a fair guess meanwhile
-        return max(fewest, 2 * known.samples if known else 0)
+        return min(max(fewest, 2 * known.samples if known else 0), ENOUGH)
 
     def _walkers_in(self, frame: Frame) -> list[Walker]:
         picture = as_colour(as_bytes(shrink(frame.image, self._scale)))

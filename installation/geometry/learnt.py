@@ -21,7 +21,7 @@ class LearntView:
     position: Position | None = None
     aim: Aim | None = None
     floor_aim: Aim | None = None  # gives the floor its metres, and stays while `aim` improves by small steps
-    samples: int = 0  # sightings of walkers behind it; it gives way only to a view with more
+    samples: int = 0  # sightings of walkers behind it; the more, the longer it stands before it is checked
 
 
 def learnt_to_json(views: Mapping[str, LearntView]) -> dict[str, Any]:
