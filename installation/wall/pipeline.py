@@ -1,22 +1,26 @@
 """One synchronous step: date it, judge it, record it, and queue it for the screen.
 
 The calendar decides the day and the opening hours, and the wall follows it forwards at once. But within a day the ink's
-own time never runs backwards: after the clock is set back it stays ahead until the next reset. A day that only
-a jump of the clock began is taken back if the clock returns.
+own time never runs backwards: after the clock is set back it stays ahead until the next reset. The exception is
+a clock that returns from a jump forward: then the jump is taken back, with any day that only it began.
 """
 
 import datetime as dt
 import logging
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from installation.archive import moderation
 from installation.archive.floors import same_coordinates
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.atypical.normality import RING_TRACKS
 from installation.drawings.judge import Judge
+from installation.errors import Problem
 from installation.model import Day, DayStyle, Drawing, Floor, Step, Track, WallState
 from installation.scene.days import ONE_DAY, date_of, is_open, last_opened_or_closed, start_of
 from installation.scene.styles import Stylist
@@ -29,6 +33,7 @@ log = logging.getLogger(__name__)
 CLOCK_SLACK = 2.0  # a calendar that runs further ahead of the ink's time has been set forward
 DRIFT = 0.25  # with nobody on the floor it costs nothing to catch up with less
 HOLD = 12 * 3600.0  # a clock set back by less than this past the reset does not reopen yesterday
+SAME_CLOCK = 120.0  # a clock that is put right by hand lands this near to where it was
 RESUME_GAP = 0.001  # keeps new ink later than a wipe of all that is stored
 REMEMBERED_DAYS = 28  # bridges a holiday closure, and bounds the start-up however long the archive is
 
@@ -37,15 +42,18 @@ Recognised = list[tuple[int, Drawing]]
 
 @dataclass
 class Leap:
-    """A jump of the clock into a new day. It is believed for good at the next reset."""
+    """A jump of the clock forward, which may yet turn out to be wrong. It is believed for good at the next reset."""
 
     left_at: float
+    offset: float = math.nan  # Unix time less the source's time before it, if the wall has stayed on its day
     # The days that it began and that the wall has left again, each with its Unix time less the source's time.
     days: dict[dt.date, tuple[Day, float]] = field(default_factory=dict)
 
 
 class Pipeline:
     """Any thread may read the attributes, and set `models`. The methods belong to one."""
+
+    today: Today
 
     def __init__(
         self, settings: Settings, archive: Archive, recorder: Recorder, now: float, floor: Floor | None
@@ -119,14 +127,20 @@ class Pipeline:
         """Turn the day when it is time to, and let no line span a jump of the clock."""
         ahead = now - (step.t + self._ids.offset)
         jumped = ahead > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
-        returned = self._leap is not None and self._leap.left_at - CLOCK_SLACK <= now < self._start
+        leap = self._leap if ahead < -CLOCK_SLACK else None  # only a clock that has gone back can have returned
+        returned = leap is not None and leap.left_at - CLOCK_SLACK <= now < self._start
         if returned or not self._start - HOLD <= now < self._end:
             at_reset = ahead <= CLOCK_SLACK and now >= self._end
             self._take(self._ids.cut(step, max(step.t - (now - self._end), self._source_t) if at_reset else step.t))
             self._source_t = step.t
             self._turn_day(now, at_reset, returned)
+        elif leap and abs(now - step.t - leap.offset) < SAME_CLOCK:
+            self._take(self._ids.cut(step, step.t))
+            self._take_back_within_today(leap.left_at, now, -ahead)
         elif jumped:
             self._take(self._ids.cut(step, step.t))
+            if ahead > 2 * SAME_CLOCK:
+                self._leap = self._leap or Leap(self.today.t, self._ids.offset)
             self._ids.offset = now - step.t
             if ahead > CLOCK_SLACK:
                 self._record_break(now)
@@ -159,7 +173,7 @@ class Pipeline:
     def _turn_day(self, now: float, at_reset: bool, returned: bool) -> None:
         date, ended = date_of(now, self.settings.site.calendar), self.today.style
         leap = self._leap or Leap(self.today.t)
-        if self._leap and not at_reset:
+        if self._leap and leap.left_at < self._start and not at_reset:
             leap.days[ended.date] = self.today.day(), self._ids.offset
         known = [(ended.date, ended.ink) if ended.date < date else None, self._archive.last_ink(before=date)]
         self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
@@ -173,11 +187,34 @@ class Pipeline:
         """Whoever walked meanwhile is moved to today, at the time that it really was."""
         while leap.days:
             date, (day, offset) = leap.days.popitem()
-            for track in sorted(day.published, key=lambda track: track.t[-1]):
-                moved = Track(self._ids.give_out_id(), track.t - offset + self._ids.offset, track.xy)
-                self._take(Step(self.today.t, settled=(moved,), ended=(moved.id,)))
+            self._add_moved(day.published, self._ids.offset - offset)
+            for wipe in day.moderation.clears:
+                with suppress(Problem):  # a failing disk is the recorder's to report
+                    self._archive.clear(self.today.style.date, wipe + self._ids.offset - offset)
             self._recorder.discard(date)
             log.warning("Only a wrong clock began %s, so that day is taken back.", date)
+
+    def _take_back_within_today(self, left_at: float, now: float, lead: float) -> None:
+        day, date, self._leap = self.today.day(), self.today.style.date, None
+        late = {track.id for track in day.tracks if track.t[0] > left_at}
+        try:
+            self._archive.decide(date, [moderation.erasure(id) for id in late])
+            for wipe in (t for t in day.moderation.clears if t > left_at):
+                self._archive.undo_clear(date, wipe)
+                self._archive.clear(date, wipe - lead)
+        except Problem as problem:
+            log.warning("The clock has returned, but today's times stay ahead of it. %s", problem)
+            return
+        kept = replace(day, tracks=[track for track in day.tracks if track.id not in late])
+        self._show(replace(kept, moderation=self._recorder.moderation(date)), now)
+        self._ids.offset -= lead
+        self._record_break(now)
+        self._add_moved((track for track in day.published if track.id in late), -lead)
+
+    def _add_moved(self, tracks: Iterable[Track], seconds: float) -> None:
+        for track in sorted(tracks, key=lambda track: track.t[-1]):
+            moved = Track(self._ids.give_out_id(), track.t + seconds, track.xy)
+            self._take(Step(self.today.t, settled=(moved,), ended=(moved.id,)))
 
     def _begin(self, date: dt.date, now: float, at_reset: bool = False) -> bool:
         """Open a day, and say whether it is new."""
@@ -191,11 +228,14 @@ class Pipeline:
         self._set_bounds(date)
         self._recorder.show(style, self._floor)
         self._record_break(self._start if at_reset and not stored.day else t)
-        self.today = Today(replace(day, style=style, floor=self._floor or day.floor), self.settings.site.display, t)
+        self._show(replace(day, style=style, floor=self._floor or day.floor), t)
         if self._floor and not self._judge:
             self._new_judge(self._floor)
         log.info("%s: ink %s on %s.", date, style.ink, style.background)
         return stored.day is None
+
+    def _show(self, day: Day, t: float) -> None:
+        self.today = Today(day, self.settings.site.display, t)
 
     def _change_floor(self, floor: Floor, step: Step) -> None:
         """Under new floor points the wall shows only what is measured from now on. `step` is the first of that."""
@@ -207,7 +247,7 @@ class Pipeline:
         self._recorder.show(style, floor)
         if reshaped:
             day = self._recorder.read(style.date, floor) or Day(style, floor)
-            self.today = Today(replace(day, style=style, floor=floor), self.settings.site.display, self.today.t)
+            self._show(replace(day, style=style, floor=floor), self.today.t)
             self._new_judge(floor)
 
     def _new_judge(self, floor: Floor) -> None:

@@ -70,6 +70,11 @@ class Hall:
         assert self.recorder.flush(60)
         self.recorder.close()
 
+    def save(self, more):
+        self.site_file.write_text(self.site_file.read_text() + more)
+        for _ in range(2):
+            self.files.poll()
+
     def seconds_stored(self, date):
         return [track.xy[[0, -1], 0].tolist() for track in self.archive.read(date).tracks]
 
@@ -126,12 +131,7 @@ def test_while_closed_nothing_is_stored_shown_or_sent(tmp_path, receiver):
 
 def test_hours_that_are_saved_close_the_wall_from_then_on(tmp_path):
     hall = Hall(tmp_path, "2027-01-04T12:00")
-
-    def save():
-        hall.site_file.write_text(hall.site_file.read_text() + '[hours]\n2027-01-04 = "08:00-10:00"')
-        hall.files.poll(), hall.files.poll()
-
-    hall.run(9, {4: save})
+    hall.run(9, {4: lambda: hall.save('[hours]\n2027-01-04 = "08:00-10:00"')})
     assert hall.seconds_stored(MONDAY) == [[1, 4]]
 
 
@@ -158,13 +158,13 @@ def test_a_clock_that_stays_as_it_was_set_is_followed(tmp_path):
     assert hall.archive.read(TUESDAY).tracks[0].t[-1] == pytest.approx(local("2027-01-05T12:00:40"), abs=0.01)
 
 
-@pytest.mark.parametrize("hours", [32, 72 * 8766])
-def test_a_day_that_a_wrong_clock_began_is_taken_back_when_the_clock_returns(tmp_path, hours):
+@pytest.mark.parametrize("hours", [3, 32, 72 * 8766])
+def test_a_jump_and_any_day_that_it_began_are_taken_back_when_the_clock_returns(tmp_path, hours):
     hall = Hall(tmp_path, "2027-01-04T18:00")
 
     def back():
         assert hall.recorder.flush(60)
-        assert len(list(hall.archive.dates_before())) == 2
+        assert len(list(hall.archive.dates_before())) == 1 + (hours > 24)
         set_clock(-hours * 3600)()
 
     hall.run(130, {5: set_clock(hours * 3600), 100: back})
@@ -172,6 +172,8 @@ def test_a_day_that_a_wrong_clock_began_is_taken_back_when_the_clock_returns(tmp
     stored = Track.joined(hall.archive.read(MONDAY).tracks)
     assert sorted(stored.xy[:, 0]) == list(range(1, 131))
     assert stored.t == pytest.approx(local("2027-01-04T18:00") + stored.xy[:, 0], abs=0.01)
+    assert hall.archive.last_time(MONDAY) == pytest.approx(hall.pipeline.today.t, abs=0.01)
+    assert sum(len(track.t) for track in hall.pipeline.today.take_update().scene.tracks) == 130
 
 
 def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
@@ -182,6 +184,26 @@ def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
     stored = Track.joined(hall.archive.read(TUESDAY).tracks)
     assert stored.t == pytest.approx(local("2027-01-05T09:00") + np.arange(1, 41), abs=0.01)
     assert hall.pipeline.today.style.background == hall.archive.read(MONDAY).style.ink
+
+
+@pytest.mark.parametrize("hours", [3, 32])
+def test_a_wipe_under_a_wrong_clock_moves_with_its_tracks(tmp_path, hours):
+    hall = Hall(tmp_path, "2027-01-04T12:00")
+
+    def wipe():
+        today = hall.pipeline.today
+        hall.archive.clear(today.style.date, today.t)
+        today.moderate(hall.recorder.moderation(today.style.date))
+
+    hall.run(70, {5: set_clock(hours * 3600), 31: wipe, 40: set_clock(-hours * 3600)})
+    assert hall.archive.moderation(MONDAY).clears == pytest.approx([local("2027-01-04T12:00:30")], abs=0.01)
+
+
+def test_a_later_reset_after_a_closure_takes_no_day_back(tmp_path):
+    Hall(tmp_path, "2027-01-02T12:00").run(3)
+    hall = Hall(tmp_path, "2027-01-05T09:00")
+    hall.run(9, {4: lambda: hall.save('reset = "10:00"')})
+    assert hall.seconds_stored(TUESDAY) == [[1, 9]]
 
 
 def test_the_time_that_a_jump_skips_does_not_count_as_watched(tmp_path):
