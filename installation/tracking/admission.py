@@ -34,6 +34,13 @@ def belongings(estimates: Table, rank: Floats, now: float) -> Flags:
     return belongs
 
 
+def contradicted(estimates: Table, recall: Floats, now: float) -> Flags:
+    """Tracks where a more reliable sensor than any that sees them has a plain view, and finds nobody."""
+    sees = now - estimates["seen_by"] < LATELY
+    better = recall > (sees * recall).max(axis=1, keepdims=True)
+    return np.asarray((better & (now - estimates["missed_by"] < LATELY)).any(axis=1))
+
+
 def twins(estimates: Table, since: Floats, first_seen: Floats, now: float) -> tuple[Rows, Rows]:
     """Older tracks and their doubles: they go along together and no sensor sees both, so they are one person."""
     state, reach = estimates["state"], np.full(len(estimates), TWINS_APART / 2)

@@ -32,6 +32,7 @@ def no_estimate(sensors: int) -> Table:
         ("seen", float, -np.inf),
         # For each sensor:
         ("seen_by", (float, (sensors,)), -np.inf),
+        ("missed_by", (float, (sensors,)), -np.inf),  # in plain view
         ("noise", (float, (sensors, 2, 2)), 1e3 * np.eye(2)),  # of its last detection
         ("residual", (float, (sensors, 2)), 0),  # from the track to that detection
         ("offset", (float, (sensors, 2)), 0),  # the part of that which is the sensor's calibration or clock

@@ -35,6 +35,7 @@ MOST_CONFIDENCE = 0.995
 STRAY = 1.5  # the log-odds against a detection in a square metre being clutter or somebody new
 
 LEAST_SUPPORT = 0.4  # seconds of sure detections before a track may draw
+LONGEST_DISPUTE = 10.0  # seconds; a sensor that misses a walker for longer has gone blind there
 LONGEST_WAIT = 120.0  # seconds of standing that are kept, in case it walks later
 LONGEST_STAND = 900.0  # seconds after which a visitor who has not moved is taken for a thing that was put down
 MARGIN, DOORSTEP = 0.1, 0.5  # metres outside the floor: still drawn, and where a visit ends
@@ -147,7 +148,7 @@ class Tracker:
         if found.appearance is not None and sensor.appearances is None:
             sensor.appearances = Appearances(len(self._estimates), found.appearance.shape[1], coverage.identifies)
         rows, columns, surprise = self._associate(found, index, coverage.t)
-        self._weigh_existence(rows, found.confidence[columns], found.xy[columns], sensor, coverage)
+        self._weigh_existence(rows, found.confidence[columns], found.xy[columns], index, coverage)
         self._correct(rows, surprise, found.noise[columns], index)
 
         new = found.confidence >= STARTS_A_TRACK
@@ -175,11 +176,10 @@ class Tracker:
             chosen = association.best_pairs(rows, columns, gain)
         return rows[chosen], columns[chosen], surprise[chosen]
 
-    def _weigh_existence(
-        self, rows: Rows, confidence: Floats, xy: Floats, sensor: SensorModel, coverage: Coverage
-    ) -> None:
+    def _weigh_existence(self, rows: Rows, confidence: Floats, xy: Floats, index: int, coverage: Coverage) -> None:
         """A detection speaks for its track, and a miss against it as far as the sensor could have seen it."""
-        tracks, walked, interval = self._estimates, self._identities["id"] > 0, sensor.looks.interval
+        tracks, sensor, walked = self._estimates, self._sensors[index], self._identities["id"] > 0
+        interval = sensor.looks.interval
         existence, missed = tracks["existence"], np.ones(len(tracks), bool)
         missed[rows] = False
         evidence = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE)
@@ -189,6 +189,7 @@ class Tracker:
             visible = visibility(coverage, tracks["state"][missed, :2], xy)
             unseen = self._t - tracks["seen"][missed]  # misses come in runs, so each says less than the one before
             existence[missed] += interval / (SIGHTING + unseen) * np.log1p(-sensor.recall * visible)
+            tracks["missed_by"][np.flatnonzero(missed)[visible > 0.5], index] = self._t
             chances += visible @ (walked[missed] & (unseen < LATELY))
         sensor.learn_recall(float(confidence @ walked[rows]), chances)
 
@@ -316,6 +317,7 @@ class Tracker:
             unseen = self._t - tracks["seen_by"][:, index] > LONGEST_GAP
             offset += (usual - offset) * np.where(unseen, 1, say[:, index])[:, None] * elapsed / OFFSET_FADES
             unsure += np.where(unseen, variance - unsure, OFFSET_DRIFT * noise[:, index]) * elapsed
+            unsure[say[:, index] > 0.999] = 0  # alone, a sensor cannot tell its offset from the walker's own course
 
     def _merge_twins(self) -> Rows:
         """Hand each double's sensors to the older track, and return the doubles."""
@@ -341,10 +343,7 @@ class Tracker:
         here = history.line_at(np.arange(len(tracks)), tracks["seen"])
         walked = admission.have_walked(tracks, here - identities["resting_at"]) & (tracks["existence"] > SURE)
         if (walked & (identities["id"] == 0)).any():
-            support = np.where(identities["id"] > 0, np.inf, history.support.sum(axis=1))
-            identifying = [bool(each.coverage and each.coverage.identifies) for each in self._sensors]
-            vouched_for = (self._t - tracks["seen_by"][:, identifying] < LATELY).any(axis=1)
-            walked &= (support > LEAST_SUPPORT) & (vouched_for | ~admission.belongings(tracks, support, self._t))
+            walked &= (identities["id"] > 0) | self._are_credible()
         for row, start, stop in zip(rows.tolist(), starts[rows].tolist(), stops[rows].tolist(), strict=True):
             self._hand_out(row, history.t[start:stop], history.line[row, start:stop].copy(), walked[row])
         moved = walked & (identities["id"] > 0)
@@ -353,6 +352,17 @@ class Tracker:
         self._ended += [id for id in identities["id"][gone].tolist() if id]
         if gone.any():
             self._regroup(np.flatnonzero(~gone), np.flatnonzero(~gone), -np.inf)
+
+    def _are_credible(self) -> Flags:
+        """Which tracks are seen well enough, and apart enough from others, to be a person of their own."""
+        tracks, identities = self._estimates, self._identities
+        support = np.where(identities["id"] > 0, np.inf, self._history.support.sum(axis=1))
+        identifying = [bool(each.coverage and each.coverage.identifies) for each in self._sensors]
+        vouched_for = (self._t - tracks["seen_by"][:, identifying] < LATELY).any(axis=1)
+        doubtful = admission.contradicted(tracks, np.array([each.recall for each in self._sensors]), self._t)
+        doubtful &= [len(held) * REVIEW_EVERY < LONGEST_DISPUTE for held in identities["held"]]
+        doubtful |= admission.belongings(tracks, support, self._t)
+        return np.asarray((support > LEAST_SUPPORT) & (vouched_for | ~doubtful))
 
     def _hand_out(self, row: int, t: Floats, xy: Floats, walked: bool) -> None:
         """Pass on settled points that are on the floor. Those of someone who has yet to walk are held back."""

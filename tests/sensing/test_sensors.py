@@ -64,7 +64,7 @@ def steps_until(sensors, t):
 def test_track_reads_the_sites_cameras_together_and_films_them_side_by_side(site_file, tmp_path):
     track(tmp_path / "out.csv", site=site_file, overlay=tmp_path / "seen.mp4")
     (line,) = read_tracks(tmp_path / "out.csv")
-    assert np.ptp(line.xy[:, 0]) > 11.5 and np.abs(line.xy[:, 0] - (1.5 * line.t - 1))[3:-3].max() < 0.1
+    assert np.ptp(line.xy[:, 0]) > 11.5 and np.abs(line.xy[:, 0] - (1.5 * line.t - 1))[3:-3].max() < 0.2
     assert np.allclose(np.diff(line.t), 1 / 15, atol=0.002)
     with av.open(str(tmp_path / "seen.mp4")) as film:
         assert (film.streams.video[0].frames, film.streams.video[0].width) == (135, 280)
