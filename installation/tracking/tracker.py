@@ -154,6 +154,8 @@ class Tracker:
         new = found.confidence >= STARTS_A_TRACK
         new[columns] = False
         if new.any():
+            new[new] = coverage.in_view(found.xy[new]) > 0  # beyond its own cover, a sensor places people by guess
+        if new.any():
             born = self._add_tracks(found.xy[new], found.noise[new], found.confidence[new], index)
             rows, columns = np.concatenate([rows, born]), np.concatenate([columns, np.flatnonzero(new)])
         self._record(rows, columns, found, index, coverage.t)
