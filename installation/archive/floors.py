@@ -9,12 +9,13 @@ import numpy as np
 from installation.model import Day, Floats, Floor, Look, Moderation, Track, Verdict
 
 SAME_BOUNDS = 0.25  # metres
+NO_CAMERAS = '{"cameras":[]}'  # the rig of a replayed track file, whose metres are taken to be the site's
 
 
 @lru_cache(maxsize=64)
 def same_coordinates(one: Floor, other: Floor) -> bool:
     """A new area or a further camera leaves every place its numbers. New floor points do not."""
-    if one.rig == other.rig:
+    if one.rig == other.rig or NO_CAMERAS in (one.rig, other.rig):
         return True
     if not (one.rig and other.rig):  # a track file, or a day stored by version 1: only the outline tells
         return bool(np.allclose(_bounds(one), _bounds(other), rtol=0, atol=SAME_BOUNDS))

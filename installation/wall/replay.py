@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from installation import clock
+from installation.archive.floors import NO_CAMERAS
 from installation.config import Site
 from installation.formats.points import FIRST_UNIX_TIME
 from installation.geometry.rig import Rig
@@ -27,7 +29,7 @@ class Replay:
         self._playback = Playback(Track(track.id, track.t - zero, track.xy) for track in tracks)
         self._end = max((float(track.t[-1]) - zero for track in tracks), default=0.0)
         self._speed, self._until = speed, until
-        self._bounds = Floor.around(tracks) if tracks else None
+        self._bounds = replace(Floor.around(tracks), rig=NO_CAMERAS) if tracks else None
         self._due = -math.inf
         self.configure(site)
 

@@ -18,6 +18,7 @@ from installation.model import Floor, Moderation, Step, Track, Visitor
 from installation.wall.loop import PipelineLoop
 from installation.wall.options import Options
 from installation.wall.pipeline import Pipeline
+from installation.wall.replay import Replay
 from installation.wall.settings import SettingsFiles
 from tests.support.clocks import SetClock
 
@@ -230,3 +231,11 @@ def test_ink_stays_on_the_wall_only_while_its_metres_mean_the_same(tmp_path, mon
     scene = hall.pipeline.today.take_update().scene
     assert [track.xy[[0, -1], 0].tolist() for track in scene.tracks] == hall.seconds_stored(MONDAY) == on_the_wall
     assert sum(len(track.t) for part in hall.archive.read(MONDAY).parts for track in part.tracks) == 9
+
+
+def test_a_replayed_file_stays_on_the_wall_when_a_camera_takes_over(tmp_path, monkeypatch):
+    replay = Replay([Track(1, np.arange(2.0), np.eye(2) * 50)], Site(), 1)
+    for floor in (replay.floor, floor_of(10)):
+        monkeypatch.setattr(Walker, "floor", floor)
+        (hall := Hall(tmp_path, "2027-01-04T12:00")).run(3)
+    assert len(hall.pipeline.today.take_update().scene.tracks) == 2
