@@ -11,7 +11,7 @@ out vec4 colour;
 
 const float LEVEL = 1.0 / 255.0;  // taken off every layer, so that a fade ends, at the exact background
 const float CASING = 0.75;        // how much of the ink beside a highlight is hidden
-const float COVERING = 3.0;       // a highlight covers the ink below until it has faded to one part in so many
+const float COVERING = 2.0;       // a highlight covers the ink below until it has faded to one part in so many
 const float TURNED = 0.6;         // how much of that ink still counts
 
 // Rises for ever but never reaches the cap, so that the busiest route keeps its grain.

@@ -33,10 +33,10 @@ CASING, CASING_SHARE = 4.0, 0.1  # on each side: this much, and this share of th
 RECEDING = 0.8
 TOGETHER = 6.0  # seconds; drawings begun or ended closer together are equally new, as are two halves of one
 MOST_SHOWN = 200  # all before these have receded out of sight
-THINNING, THINNEST_SHARE = 0.45, 0.4  # a drawing's width halves so many times for each half-life that it has receded
+THINNING, THINNEST_SHARE = 0.5, 0.4  # a drawing's width halves so many times for each half-life that it has receded
 
 # In a portrait the drawings that keep clear of each other stand in front, and the rest are fine lines behind them.
-PORTRAIT_WIDEST = 17.0
+PORTRAIT_WIDEST = 16.0
 PORTRAIT_OVERLAP = 0.12  # of the smaller one's box
 HALVES_APART = 1.0  # metres; drawings this near that end together stand or step back as one
 PORTRAIT_BEHIND = 1.7  # half-lives

@@ -15,6 +15,7 @@ YCBCR_BLACK = np.array([16, 128, 128]) / 255
 
 GLOW = 0.75  # where fresh strokes pile up, ink goes on by at most this share towards white, or black on a pale day
 TIP = 0.65  # and so far, at a walker's tip
+RECEDING_CLEANNESS = 0.4  # a faded highlight must step back, and in a wholly clean colour it would stay as loud
 FADE_SHARES = np.linspace(0, 1, 13)[1:-1]
 
 
@@ -33,19 +34,19 @@ def tones(background: str, ink: str, highlight: str, ycbcr: bool = False) -> dic
     return {
         "background": absolute(background),
         "ink": [uniform(term) for term in _fade_terms(background, ink)],
-        "highlight": [uniform(term) for term in _fade_terms(background, highlight)],
+        "highlight": [uniform(term) for term in _fade_terms(background, highlight, RECEDING_CLEANNESS)],
         "glow": uniform(_rgb(colour.mix(ink, beyond, GLOW)) - _rgb(ink)),
         "tip": absolute(colour.mix(ink, beyond, TIP)),
         "tip_ring": absolute(colour.mix(background, behind, 0.3 if behind == colour.BLACK else 0.9)),
     }
 
 
-def _fade_terms(background: str, ink: str) -> Floats:
+def _fade_terms(background: str, ink: str, cleanness: float = 1.0) -> Floats:
     """The polynomial in opacity, without its constant, that follows the clean fade and ends exactly on the ink."""
     ground, shares = _rgb(background), FADE_SHARES[:, None]
     straight = _rgb(ink) - ground
     bulge = np.array([colour.faded(ink, background, share) for share in FADE_SHARES]) - ground - shares * straight
-    bends = np.linalg.lstsq(shares ** np.arange(2, 5) - shares, bulge)[0]
+    bends = np.linalg.lstsq(shares ** np.arange(2, 5) - shares, cleanness * bulge)[0]
     return np.vstack([straight - bends.sum(axis=0), bends])
 
 
