@@ -39,7 +39,7 @@ def test_a_full_day_is_neither_faint_nor_a_solid_mass(painter):
 
 def test_drawings_that_lie_apart_stand_out_and_those_behind_them_still_show(painter, screen):
     screen.size = (1920, 1080)
-    apart = [walk(circle((x, 4.5), 1.5), x, MORNING + 3600 * x) for x in (3, 8, 13)]
+    apart = [walk(circle((x, 4.5), 1.5), x, MORNING + 3600 * x, speed=0.6) for x in (3, 8, 13)]
     behind = walk(circle((8, 4.5), 4), 20, MORNING + 60_000)
     pixels = drawn(painter, portrait([day_of(drawn=[*apart, behind])], DISPLAY))
     assert [at(pixels, x, 3) for x in (3, 8, 13)] == [HIGHLIGHT] * 3
