@@ -405,10 +405,14 @@ class Tracker:
         shown = history.seen[rows]
         present = self._t - tracks["seen"] < SIGHTING  # a line that waited for the next look would advance in jerks
         shown[:, -1] |= present
+        here = history.line_at(rows, np.where(present, self._t, tracks["seen"]))
+        for leaving in np.flatnonzero(clearance(self._outline, here) < -MARGIN):  # their line ends at the outline
+            line = history.line[rows[leaving]]
+            shown[leaving, shown[leaving]] = clearance(self._outline, line[shown[leaving]]) >= -MARGIN
+            here[leaving] = line[shown[leaving]][-1] if shown[leaving].any() else here[leaving]
         owner, columns = np.nonzero(shown & (history.t > identities["settled"][:, None]))
         t, xy = history.t[columns], history.line[rows[owner], columns]
         stops = np.bincount(owner, minlength=len(rows)).cumsum().tolist()
-        here = history.line_at(rows, np.where(present, self._t, tracks["seen"]))
         velocity = tracks["state"][:, 2:] * (self._t - tracks["seen"] < LATELY)[:, None]
         fields = identities["id"].tolist(), here.tolist(), velocity.tolist(), identities["since"].tolist()
         return tuple(

@@ -10,7 +10,7 @@ from installation.detection.detector import KNOCKED
 from installation.detection.light import TOO_BRIGHT, TOO_DARK
 from installation.sensing.fusion import Fusion
 from installation.simulator import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
-from tests.support.clips import alone, simulated
+from tests.support.clips import alone, simulated, with_camera
 
 SEED = 1
 
@@ -82,9 +82,10 @@ def test_light_is_not_taken_for_people_where_nothing_is_calibrated():
     assert fusion.rig.floor is None
 
 
-def test_the_screen_would_draw_without_its_mask():
-    unmasked = atrium("empty", 1).calibrated(Site())
-    assert watch(atrium("screen", 10, crowd=0, drawings=False), unmasked)[0]
+def test_the_screen_would_draw_for_the_papers_detector_without_its_mask():
+    hall = atrium("screen", 10, crowd=0, drawings=False)
+    masked = with_camera(hall.calibrated(Site()), detector="blobs")
+    assert watch(hall, with_camera(masked, masks=()))[0] and not watch(hall, masked)[0]
 
 
 @pytest.mark.parametrize(("scenario", "people"), [("moved_table", 0), ("pushed_table", 1)])

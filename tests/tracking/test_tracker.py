@@ -93,6 +93,17 @@ def test_someone_who_stood_from_the_first_frame_is_drawn_from_it():
     assert track.t[0] < 0.1 and track.t[-1] > 22.8
 
 
+@pytest.mark.parametrize(("behind", "lines"), [(0.55, 1), (1.0, 2)])
+def test_a_suitcase_draws_no_line_but_a_follower_does(behind, lines):
+    walks = ACROSS, replace(ACROSS, id=2, xy=ACROSS.xy - (behind, 0))
+    assert len(followed(walks, FLOOR)) == lines
+
+
+def test_whoever_comes_in_where_another_has_just_left_is_somebody_else():
+    walks = walk(1, (0, 8, 4), (3, 12, 4)), walk(2, (3.3, 12, 4.2), (6, 8, 6))
+    assert ends(followed(walks, FLOOR)) == [(8, 4, 12, 4), (12, 4, 8, 6)]
+
+
 def test_an_impossible_jump_is_two_tracks():
     walks = walk(1, (1, 1, 2), (4, 5, 2)), walk(1, (4.05, 5, 6), (7, 9, 6))
     assert ends(followed(walks, FLOOR)) == [(1, 2, 5, 2), (5, 6, 9, 6)]
@@ -105,8 +116,10 @@ def test_what_was_not_seen_is_bridged_straight_and_evenly():
 
 
 def test_nothing_is_drawn_outside_the_floor_and_a_return_is_a_new_visit():
-    tracks = followed([walk(1, (0, 8, 2), (6, 15, 4), (12, 8, 6))], FLOOR)
-    assert ends(tracks) == [(8, 2, 12, 3), (12, 5, 8, 6)]
+    steps = steps_of(Tracker(FLOOR, ["camera"]), [walk(1, (0, 8, 2), (6, 15, 4), (12, 8, 6))], FLOOR, [CAMERA])
+    assert ends(whole_tracks(steps)) == [(8, 2, 12, 3), (12, 5, 8, 6)]
+    visitors = [visitor for step in steps for visitor in step.visitors]
+    assert max(max(each.xy[0], *(each.unsettled.xy[:, 0] if each.unsettled else [0])) for each in visitors) < 12.11
 
 
 def test_no_line_crosses_a_gap_in_time_and_ids_go_on():
@@ -162,6 +175,13 @@ def test_a_poor_second_camera_does_no_harm():
     poor = MadeUpSensor("poor", noise=0.5, misses=0.5, clutter=1, merges=1, colours=1)
     tracks = followed(walks, FLOOR, CAMERA, poor)
     assert len(tracks) == 5 and all(min(strays(track, each).max() for each in walks) < 0.4 for track in tracks)
+
+
+def test_a_vaguer_camera_starts_no_line_where_a_better_one_sees_nobody():
+    tracker, phantom = Tracker(FLOOR, ["camera", "poor"]), walk(2, (5, 2, 7), (9, 7, 7))
+    poor = replace(CAMERA, name="poor", misses=0.4)
+    frames = sorted([*CAMERA.frames([ACROSS], FLOOR), *poor.frames([ACROSS, phantom], FLOOR)], key=lambda f: f[1].t)
+    assert ends(whole_tracks([*(tracker.update(*frame) for frame in frames), tracker.finish()])) == [(1, 4, 11, 4)]
 
 
 def test_memory_stays_flat_while_one_stands_and_others_come_and_go():
