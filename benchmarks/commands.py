@@ -27,14 +27,18 @@ GROWING = (
     f"render {{tracks}} --date {DATE} -o out.png",
     f"render {DATE} --data {{data}} -o out.jpg",
     f"render {DATE} --data {{data}} -o out.svg",
+    f"render {DATE} --data {{data}} --whole -o out.png",
     f"timelapse {DATE} --data {{data}} -o out.mp4",
     "export {tracks} -o out.csv",
     "export {tracks} -o out.xml",
     f"export {DATE} --data {{data}} -o out.txt",
+    f"report {DATE} --data {{data}} -o report",
+    "publish --data {data} -o public",
     "palette preview --data {data}",
     f"withdraw {DATE} 1 --data {{data}}",
     "clear --data {data}",
     "clear --undo --data {data}",
+    f"erase {DATE} 2 --data {{data}}",
 )
 FIXED = (
     "--help",

@@ -8,6 +8,7 @@ import logging
 import os
 import secrets
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from starlette.exceptions import HTTPException
@@ -15,7 +16,9 @@ from starlette.requests import Request
 
 from installation import tomlfile
 from installation.errors import Problem
-from installation.web.wall import Wall
+
+if TYPE_CHECKING:  # `status` and `init` use this module, and need none of the wall's libraries
+    from installation.web.wall import Wall
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +29,7 @@ MIN_LENGTH = 12  # a lock-out would let strangers shut curators out, so length a
 class Secret:
     """That in the site's secret file, which is made if it is absent; without one, a secret for this run."""
 
-    def __init__(self, wall: Wall, site_file: Path | None) -> None:
+    def __init__(self, wall: "Wall", site_file: Path | None) -> None:
         self._wall = wall
         self._for_this_run: str | None = secrets.token_urlsafe(12)
         if site_file:
