@@ -82,10 +82,14 @@ def test_light_is_not_taken_for_people_where_nothing_is_calibrated():
     assert fusion.rig.floor is None
 
 
-def test_the_screen_would_draw_for_the_papers_detector_without_its_mask():
-    hall = atrium("screen", 10, crowd=0, drawings=False)
-    masked = with_camera(hall.calibrated(Site()), detector="blobs")
-    assert watch(hall, with_camera(masked, masks=()))[0] and not watch(hall, masked)[0]
+def test_the_screen_stirs_the_picture_unless_it_is_masked_and_draws_nothing_either_way():
+    hall = atrium("screen", 6, crowd=0, drawings=False)
+    masked = hall.calibrated(Site())
+    unmasked = with_camera(masked, masks=())
+    stirs = [
+        watch(hall, with_camera(site, detector="blobs"))[2].view("foreground").any() for site in (unmasked, masked)
+    ]
+    assert stirs == [True, False] and watch(hall, unmasked)[0] == []
 
 
 @pytest.mark.parametrize(("scenario", "people"), [("moved_table", 0), ("pushed_table", 1)])
