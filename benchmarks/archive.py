@@ -138,7 +138,7 @@ def add_ten_years(archive: Archive, folder: Path) -> None:
         archive.day_folder(date).mkdir(parents=True)
         shutil.copy(small.store_path(TODAY), archive.store_path(date))
         with closing(sqlite3.connect(archive.store_path(date), isolation_level=None)) as connection:
-            dated = f"UPDATE looks SET look = replace(look, '{TODAY}', '{date}'); UPDATE day SET date = '{date}'"
+            dated = f"UPDATE periods SET period = replace(period, '{TODAY}', '{date}'); UPDATE day SET date = '{date}'"
             connection.executescript(f"PRAGMA synchronous = OFF; {dated}")
     archive.styles(archive.dates_before())  # as the daily routines do
 

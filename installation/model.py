@@ -264,8 +264,8 @@ class Moderation:
 
 
 @dataclass(frozen=True)
-class Look:
-    """How the wall looked from one moment of a day on."""
+class Period:
+    """A stretch of a day in which the wall kept one style and one floor. It lasts until the next one begins."""
 
     since: float
     style: DayStyle
@@ -286,8 +286,8 @@ class Day:
     tracks: Sequence[Track] = ()
     verdicts: Mapping[int, Verdict] = field(default_factory=dict)
     moderation: Moderation = Moderation()
-    looks: tuple[Look, ...] = ()  # by time; none for a track file
-    other_floors: Mapping[int, Day] = field(default_factory=dict)  # by `Look.coordinates`
+    periods: tuple[Period, ...] = ()  # by time; none for a track file
+    other_floors: Mapping[int, Day] = field(default_factory=dict)  # by `Period.coordinates`
 
     @property
     def published(self) -> list[Track]:
@@ -301,23 +301,23 @@ class Day:
     @property
     def turns(self) -> list[float]:
         """The times at which the style or the floor changed."""
-        return [look.since for look in self.looks[1:]]
+        return [period.since for period in self.periods[1:]]
 
     def part_with(self, track_id: int) -> Day:
         return next((part for part in self.parts if any(track.id == track_id for track in part.tracks)), self)
 
     def at(self, t: float) -> Day:
         """The day in the style that the wall had at `t`, on the floor that it had, with that floor's tracks."""
-        if not self.looks or t >= self.looks[-1].since:
+        if not self.periods or t >= self.periods[-1].since:
             return self
-        look = next((look for look in reversed(self.looks) if look.since <= t), self.looks[0])
-        part = self._part(look.coordinates)
-        return replace(part, style=look.style, floor=look.floor or part.floor)
+        period = next((period for period in reversed(self.periods) if period.since <= t), self.periods[0])
+        part = self._part(period.coordinates)
+        return replace(part, style=period.style, floor=period.floor or part.floor)
 
     def restyled(self, change: Callable[[DayStyle], DayStyle]) -> Day:
         """The day with every style that it had changed alike."""
-        looks = tuple(replace(look, style=change(look.style)) for look in self.looks)
-        return replace(self, style=change(self.style), looks=looks)
+        periods = tuple(replace(period, style=change(period.style)) for period in self.periods)
+        return replace(self, style=change(self.style), periods=periods)
 
     def _part(self, coordinates: int | None) -> Day:
         part = self if coordinates is None else self.other_floors.get(coordinates, self)

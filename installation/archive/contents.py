@@ -10,9 +10,9 @@ import numpy as np
 from installation.archive.floors import coordinates_of, day_of
 from installation.archive.overview import StateSpan
 from installation.formats.points import points_of, tracks_of
-from installation.model import Day, DayStyle, Floats, Floor, Look, Moderation, Step, Track, Verdict, WallState
+from installation.model import Day, DayStyle, Floats, Floor, Moderation, Period, Step, Track, Verdict, WallState
 
-NOT_YET_SHOWN = math.inf  # the `since` of a look until the first step after it
+NOT_YET_SHOWN = math.inf  # the `since` of a period until the first step after it
 STEPS_PER_METRE = 10_000  # a store keeps positions to a tenth of a millimetre
 # Tracks that cannot be read may have any id, and tracks from elsewhere must not meet ours: each lot gets its own range.
 IDS_PER_STORE = 1_000_000
@@ -24,11 +24,11 @@ Recorded = tuple[Step, Sequence[Verdict], WallState | None]
 class Contents:
     """`points`, `verdicts` and `coordinates` add up over a day. The other fields are always those of the whole day."""
 
-    looks: tuple[Look, ...] = ()
+    periods: tuple[Period, ...] = ()
     points: list[Floats] = field(default_factory=list)  # settled ones, as rows of id, t, x and y
     tails: Floats = field(default_factory=lambda: points_of(()))  # the points that the tracker may yet revise
     verdicts: dict[int, Verdict] = field(default_factory=dict)
-    coordinates: dict[int, int] = field(default_factory=dict)  # `Look.coordinates` by track, where it is not 0
+    coordinates: dict[int, int] = field(default_factory=dict)  # `Period.coordinates` by track, where it is not 0
     states: tuple[StateSpan, ...] = ()
     unbroken: bool = False  # whether the next step carries the last of `states` on
     highest_id: int = 0
@@ -38,11 +38,11 @@ class Contents:
 
     @property
     def style(self) -> DayStyle:
-        return self.looks[-1].style
+        return self.periods[-1].style
 
     @property
     def floor(self) -> Floor | None:
-        return self.looks[-1].floor if self.looks else None
+        return self.periods[-1].floor if self.periods else None
 
     def settled_points(self) -> Floats:
         return np.concatenate([points_of(()), *self.points])
@@ -56,18 +56,18 @@ class Contents:
 
     def day(self, moderation: Moderation, floor: Floor | None = None) -> Day:
         """With a `floor`, as the day would be if the wall turned to that floor now."""
-        looks = self._looks_with(self.style, floor)
+        periods = self._periods_with(self.style, floor)
         tracks: dict[int, list[Track]] = defaultdict(list)
         for track in tracks_of(self.all_points()):
             tracks[self.coordinates.get(track.id, 0)].append(track)
         verdicts: dict[int, dict[int, Verdict]] = defaultdict(dict)
         for id, verdict in self.verdicts.items():
             verdicts[self.coordinates.get(id, 0)][id] = verdict
-        return day_of(looks, tracks, verdicts, moderation)
+        return day_of(periods, tracks, verdicts, moderation)
 
     def show(self, style: DayStyle, floor: Floor | None) -> None:
-        if (looks := self._looks_with(style, floor)) != self.looks:
-            self.looks, self.expired = looks, False
+        if (periods := self._periods_with(style, floor)) != self.periods:
+            self.periods = periods
             self.revision += 1
 
     def add(self, steps: Sequence[Recorded]) -> None:
@@ -79,13 +79,14 @@ class Contents:
             self.revision += 1
         if len(points):
             self.points.append(points)
+            self.expired = False  # a clock that is set far back can reopen such a day
         self.tails = tails
         self.verdicts |= verdicts
         self.highest_id = int(max(self.highest_id, *ids, 0))
-        if (look := self.looks[-1]).coordinates:
-            self.coordinates |= dict.fromkeys(map(int, ids), look.coordinates)
-        if look.since == NOT_YET_SHOWN:
-            self.looks = (*self.looks[:-1], replace(look, since=float(steps[0][0].t)))
+        if (period := self.periods[-1]).coordinates:
+            self.coordinates |= dict.fromkeys(map(int, ids), period.coordinates)
+        if period.since == NOT_YET_SHOWN:
+            self.periods = (*self.periods[:-1], replace(period, since=float(steps[0][0].t)))
         for step, _, state in steps:
             if state:
                 self.states = _carried_on(self.states, float(step.t), state, self.unbroken)
@@ -135,7 +136,7 @@ class Contents:
         strangers = (track.id for track in theirs if track.id >= first_new_id or track.id in ours)
         moved = {id: free + number for number, id in enumerate(strangers, 1)}
         ids = {track.id: moved.get(track.id, track.id) for track in theirs}
-        looks, numbers = _preceded_by(self.looks, found.looks)
+        periods, numbers = _preceded_by(self.periods, found.periods)
         added = Contents(
             points=[points_of(replace(track, id=ids[track.id]) for track in theirs)],
             verdicts={new: renumbered(found.verdicts[id], moved) for id, new in ids.items() if id in found.verdicts},
@@ -144,23 +145,23 @@ class Contents:
         began = self.states[0][0] if self.states else math.inf
         whole = replace(
             added.followed_by(self),
-            looks=looks,
+            periods=periods,
             states=(*(span for span in found.states if span[1] < began), *self.states),
             highest_id=max([self.highest_id, *ids.values()]),
             revision=max(self.revision, found.revision) + 1,
         )
         return whole, moved
 
-    def _looks_with(self, style: DayStyle, floor: Floor | None) -> tuple[Look, ...]:
+    def _periods_with(self, style: DayStyle, floor: Floor | None) -> tuple[Period, ...]:
         floor = floor or self.floor
-        if self.looks and (style, floor) == (self.style, self.floor):
-            return self.looks
-        # Nobody is tracked before the scale is known, so the first floor also serves the looks before it.
-        looks = [replace(look, floor=look.floor or floor) for look in self.looks]
-        if looks and (style, floor) == (looks[-1].style, looks[-1].floor):
-            return tuple(looks)
-        shown = [look for look in looks if look.since != NOT_YET_SHOWN]
-        return (*shown, Look(NOT_YET_SHOWN, style, floor, coordinates_of(floor, shown)))
+        if self.periods and (style, floor) == (self.style, self.floor):
+            return self.periods
+        # Nobody is tracked before the scale is known, so the first floor also serves the periods before it.
+        periods = [replace(period, floor=period.floor or floor) for period in self.periods]
+        if periods and (style, floor) == (periods[-1].style, periods[-1].floor):
+            return tuple(periods)
+        shown = [period for period in periods if period.since != NOT_YET_SHOWN]
+        return (*shown, Period(NOT_YET_SHOWN, style, floor, coordinates_of(floor, shown)))
 
 
 def _carried_on(states: tuple[StateSpan, ...], t: float, state: WallState, unbroken: bool) -> tuple[StateSpan, ...]:
@@ -175,13 +176,13 @@ def _finite(pieces: Sequence[Track]) -> Floats:
     return points[np.isfinite(points).all(axis=1)]
 
 
-def _preceded_by(ours: tuple[Look, ...], theirs: Sequence[Look]) -> tuple[tuple[Look, ...], dict[int, int]]:
-    """Our looks, after those of theirs that are earlier or on another floor; and our number for each of theirs."""
+def _preceded_by(ours: tuple[Period, ...], theirs: Sequence[Period]) -> tuple[tuple[Period, ...], dict[int, int]]:
+    """Our periods, after those of theirs that are earlier or on another floor; and our number for each of theirs."""
     numbers = {}
-    for look in reversed(theirs):
-        number = numbers[look.coordinates] = coordinates_of(look.floor, ours)
-        if look.since < ours[0].since or all(number != each.coordinates for each in ours):
-            ours = (replace(look, since=min(look.since, ours[0].since), coordinates=number), *ours)
+    for period in reversed(theirs):
+        number = numbers[period.coordinates] = coordinates_of(period.floor, ours)
+        if period.since < ours[0].since or all(number != each.coordinates for each in ours):
+            ours = (replace(period, since=min(period.since, ours[0].since), coordinates=number), *ours)
     return ours, numbers
 
 

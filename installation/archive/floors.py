@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from installation.model import Day, Floats, Floor, Look, Moderation, Track, Verdict
+from installation.model import Day, Floats, Floor, Moderation, Period, Track, Verdict
 
 SAME_BOUNDS = 0.25  # metres
 NO_CAMERAS = '{"cameras":[]}'  # the rig of a replayed track file, whose metres are taken to be the site's
@@ -27,26 +27,26 @@ def same_coordinates(one: Floor, other: Floor) -> bool:
         return False
 
 
-def coordinates_of(floor: Floor | None, looks: Sequence[Look]) -> int:
-    """The number of a look with the same coordinates, or else a new one. So ink returns when a slip is undone."""
-    for look in reversed(looks):
-        if not (floor and look.floor) or same_coordinates(floor, look.floor):
-            return look.coordinates
-    return max((look.coordinates + 1 for look in looks), default=0)
+def coordinates_of(floor: Floor | None, periods: Sequence[Period]) -> int:
+    """The number of a period with the same coordinates, or else a new one. So ink returns when a slip is undone."""
+    for period in reversed(periods):
+        if not (floor and period.floor) or same_coordinates(floor, period.floor):
+            return period.coordinates
+    return max((period.coordinates + 1 for period in periods), default=0)
 
 
 def day_of(
-    looks: Sequence[Look],
+    periods: Sequence[Period],
     tracks: Mapping[int, list[Track]],
     verdicts: Mapping[int, dict[int, Verdict]],
     moderation: Moderation,
 ) -> Day:
-    """`tracks` and `verdicts` come by `Look.coordinates`."""
+    """`tracks` and `verdicts` come by `Period.coordinates`."""
     parts = {}
-    for number, floor in {look.coordinates: look.floor for look in looks}.items():
+    for number, floor in {period.coordinates: period.floor for period in periods}.items():
         own = tracks.get(number, [])
-        parts[number] = Day(looks[-1].style, floor or Floor.around(own), own, verdicts.get(number, {}), moderation)
-    return replace(parts.pop(looks[-1].coordinates), looks=tuple(looks), other_floors=parts)
+        parts[number] = Day(periods[-1].style, floor or Floor.around(own), own, verdicts.get(number, {}), moderation)
+    return replace(parts.pop(periods[-1].coordinates), periods=tuple(periods), other_floors=parts)
 
 
 def _bounds(floor: Floor) -> Floats:

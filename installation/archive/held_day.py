@@ -201,7 +201,7 @@ class HeldDay:
 
 
 def _differ(saved: Contents, news: Contents) -> bool:
-    if (saved.revision, saved.highest_id, saved.looks) != (news.revision, news.highest_id, news.looks):
+    if (saved.revision, saved.highest_id, saved.periods) != (news.revision, news.highest_id, news.periods):
         return True
     return len(saved.states) != len(news.states) or any(
         now[1] - then[1] >= IDLE_SECONDS for then, now in zip(saved.states[-1:], news.states[-1:], strict=True)

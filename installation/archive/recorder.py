@@ -75,7 +75,7 @@ class Recorder:
         with self._turning:
             held = self._held(date)
         contents = held.contents()
-        day = contents.day(held.moderation(), floor) if contents.looks else None
+        day = contents.day(held.moderation(), floor) if contents.periods else None
         return Resumed(day, contents.floor, contents.highest_id, contents.last_time())
 
     def show(self, style: DayStyle, floor: Floor | None) -> None:
@@ -109,7 +109,7 @@ class Recorder:
         else:
             with suppress(store.Unreadable), store.reading(self._archive.store_path(date)) as stored:
                 contents = stored.contents() if stored else None
-        return contents.day(self.moderation(date), floor) if contents and contents.looks else None
+        return contents.day(self.moderation(date), floor) if contents and contents.periods else None
 
     def moderation(self, date: dt.date) -> Moderation:
         """Unlike the archive's, this still holds in the moment after someone has moved the folder away."""
@@ -178,11 +178,8 @@ class Recorder:
     def _save_all(self, closing: bool) -> str | None:
         """Returns the trouble, if anything has to wait."""
         with self._turning:
-            today, days, notes = (
-                self._today,
-                {date: held for date, held in self._days.items() if held.begun},
-                dict(self._notes),
-            )
+            today, notes = self._today, dict(self._notes)
+            days = {date: held for date, held in self._days.items() if held.begun}
         if locked_out := self._attempt(self._keep_lock):
             return locked_out
         troubles = []

@@ -21,7 +21,7 @@ from pydantic import TypeAdapter, ValidationError
 from installation.archive.contents import STEPS_PER_METRE, Contents
 from installation.archive.overview import StateSpan
 from installation.errors import Problem
-from installation.model import DayStyle, Floats, Floor, Look, Verdict
+from installation.model import DayStyle, Floats, Floor, Period, Verdict
 
 FORMAT = 1
 SCHEMA = f"""
@@ -33,7 +33,7 @@ SCHEMA = f"""
     CREATE TABLE arrivals (track INTEGER PRIMARY KEY, t REAL NOT NULL);
     CREATE TABLE verdicts (track INTEGER PRIMARY KEY, drawn INTEGER NOT NULL, verdict TEXT NOT NULL);
     CREATE INDEX drawn_verdicts ON verdicts (track) WHERE drawn;
-    CREATE TABLE looks (look TEXT NOT NULL);
+    CREATE TABLE periods (period TEXT NOT NULL);
     CREATE TABLE coordinates (track INTEGER PRIMARY KEY, number INTEGER NOT NULL);
     CREATE TABLE states (t_start REAL NOT NULL, t_end REAL NOT NULL, state TEXT NOT NULL);
     PRAGMA user_version = {FORMAT};
@@ -152,18 +152,18 @@ class Store:
         self.connection = connection
 
     def heading(self) -> Heading:
-        look = self.looks()[-1]
+        period = self.periods()[-1]
         rows = self._rows("SELECT serial, revision, highest_id, last_time, expired FROM day")
-        return Heading(look.style, look.floor, *_parsed(tuple[tuple[int, int, int, float | None, bool]], rows)[0])
+        return Heading(period.style, period.floor, *_parsed(tuple[tuple[int, int, int, float | None, bool]], rows)[0])
 
-    def looks(self) -> tuple[Look, ...]:
-        if self._has("looks"):
-            looks = _parsed(tuple[Look, ...], self._json_list("SELECT group_concat(look) FROM looks"))
+    def periods(self) -> tuple[Period, ...]:
+        if self._has("periods"):
+            periods = _parsed(tuple[Period, ...], self._json_list("SELECT group_concat(period) FROM periods"))
         else:
-            looks = self._looks_of_version_1()
-        if not looks:
+            periods = self._periods_of_version_1()
+        if not periods:
             raise Garbled("it has no colours")
-        return looks
+        return periods
 
     def points(self, *kinds: Block) -> Floats:
         query = f"SELECT {BLOB} FROM blocks WHERE kind IN ({','.join(map(str, kinds))}) ORDER BY rowid"
@@ -212,7 +212,7 @@ class Store:
     def _outline(self) -> Contents:
         heading = self.heading()
         return Contents(
-            self.looks(),
+            self.periods(),
             coordinates=self.coordinates(),
             highest_id=heading.highest_id,
             serial=heading.serial,
@@ -220,17 +220,17 @@ class Store:
             expired=heading.expired,
         )
 
-    def _looks_of_version_1(self) -> tuple[Look, ...]:
+    def _periods_of_version_1(self) -> tuple[Period, ...]:
         """It kept one floor for the whole day, and no time for a style that a start began with."""
-        looks, since = [], -math.inf
+        periods, since = [], -math.inf
         query = (
             "SELECT floor, since, date, background, ink, highlight, width, fade FROM day, styles ORDER BY styles.rowid"
         )
         row_type = tuple[str | None, float | None, dt.date, str, str, str, float, float]
         for floor, changed, *style in _parsed(list[row_type], self._rows(query)):
             since = since if changed is None else changed
-            looks.append(Look(since, DayStyle(*style), _parsed(Floor, floor) if floor else None))  # type: ignore[arg-type]
-        return tuple(looks)
+            periods.append(Period(since, DayStyle(*style), _parsed(Floor, floor) if floor else None))  # type: ignore[arg-type]
+        return tuple(periods)
 
     def _has(self, table: str) -> bool:
         """Version 1 made fewer tables."""

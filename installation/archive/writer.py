@@ -13,7 +13,7 @@ from installation.archive.contents import Contents
 from installation.archive.store import Block
 from installation.files import replacing
 from installation.formats.points import in_order
-from installation.model import Floats, Look
+from installation.model import Floats, Period
 
 BLOCKS_PER_MERGE = 150  # about a minute of walking
 POINTS_PER_BLOCK = 4096  # in a store that is written whole: damage to one block costs no more than these
@@ -28,7 +28,7 @@ def write_whole(path: Path, contents: Contents) -> None:
         with store.naming_faults(path), closing(sqlite3.connect(draft, isolation_level=None)) as connection:
             connection.executescript(f"{NO_JOURNAL_FILE}; BEGIN; {store.SCHEMA}")
             connection.execute("INSERT INTO day (date, serial) VALUES (?, 0)", [contents.style.date.isoformat()])
-            _set_looks(connection, contents.looks)
+            _set_periods(connection, contents.periods)
             _add(connection, contents, Block.MERGED)
             connection.commit()  # it is on the disk before the old store loses its log
         for stale in store.files_of(path)[1:]:
@@ -40,7 +40,7 @@ class Writer:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._looks: tuple[Look, ...] = ()
+        self._periods: tuple[Period, ...] = ()
         with store.naming_faults(path):
             self._connection = sqlite3.connect(path, timeout=store.BUSY_SECONDS, isolation_level=None)
             try:
@@ -57,15 +57,15 @@ class Writer:
         connection = self._connection
         with store.naming_faults(self._path), connection:
             connection.execute("BEGIN IMMEDIATE")
-            if news.looks != self._looks:
-                _set_looks(connection, news.looks)
+            if news.periods != self._periods:
+                _set_periods(connection, news.periods)
             _add(connection, news, Block.RECENT)
             (recent,) = connection.execute("SELECT count() FROM blocks WHERE kind = ?", [Block.RECENT]).fetchone()
             if finished:
                 _merge(connection, Block.RECENT, Block.UNSETTLED)
             elif recent >= BLOCKS_PER_MERGE:
                 _merge(connection, Block.RECENT)
-        self._looks = news.looks
+        self._periods = news.periods
 
     def seal(self) -> None:
         """Leave one plain file, which can be copied by itself and read from a full or read-only disk."""
@@ -93,16 +93,16 @@ def _add(connection: sqlite3.Connection, news: Contents, kind: Block) -> None:
     )
 
 
-def _set_looks(connection: sqlite3.Connection, looks: tuple[Look, ...]) -> None:
-    """`looks` is what the wall reads. `styles` and the day's `floor` give the main part of it in plain columns."""
-    connection.execute("DELETE FROM looks")
+def _set_periods(connection: sqlite3.Connection, periods: tuple[Period, ...]) -> None:
+    """`periods` is what the wall reads. `styles` and the day's `floor` give the main part of it in plain columns."""
+    connection.execute("DELETE FROM periods")
     connection.execute("DELETE FROM styles")
-    for look in looks:
-        style = look.style
-        row = look.since, style.background, style.ink, style.highlight, float(style.width), float(style.fade)
-        connection.execute("INSERT INTO looks VALUES (?)", [store.as_json(look)])
+    for period in periods:
+        style = period.style
+        row = period.since, style.background, style.ink, style.highlight, float(style.width), float(style.fade)
+        connection.execute("INSERT INTO periods VALUES (?)", [store.as_json(period)])
         connection.execute("INSERT INTO styles VALUES (?, ?, ?, ?, ?, ?)", row)
-    floor = looks[-1].floor
+    floor = periods[-1].floor
     connection.execute(
         "UPDATE day SET floor = ?", [floor and store.as_json({"outline": floor.outline, "axes": floor.axes})]
     )

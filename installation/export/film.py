@@ -101,7 +101,7 @@ def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats)
         first, *later = chapter.tolist()
         then, wiped = day.at(first), max((t for t in wipes if t <= first), default=-math.inf)
         seen = [track for track in then.tracks if track.t[-1] > wiped and track.t[0] <= chapter[-1]]
-        then = replace(then, tracks=seen, looks=())
+        then = replace(then, tracks=seen, periods=())
         to_come = compose(replace(then, moderation=replace(then.moderation, clears=())), display)
         playback = Playback(to_come.tracks, after=first)
         painter.show(replace(compose(then, display, first), highlights=to_come.highlights), first)

@@ -17,7 +17,7 @@ from installation.export import day_files
 from installation.export.film import FPS, write_film
 from installation.export.picture import DRAWING_SIZE, render_picture, render_sheet, save_picture
 from installation.formats.track_files import write_tracks
-from installation.model import Day, Drawing, Figure, Look, Moderation, Verdict
+from installation.model import Day, Drawing, Figure, Moderation, Period, Verdict
 from installation.scene.compose import close_up
 from tests.archive.days import MONDAY, record
 from tests.render.walks import FLOOR, HIGHLIGHT, MORNING, SIZE, at, circle, drawn, passers_by, scene_of, walk
@@ -142,8 +142,8 @@ def test_a_film_shows_each_moment_in_the_look_that_it_had(tmp_path):
     morning, evening = (
         scene_of(colours=(background, "#ffffff", "#ff0000")).style for background in ("#204060", "#602020")
     )
-    looks = Look(MORNING, morning, FLOOR, 0), Look(MORNING + 10, evening, FLOOR, 0)
-    write_film(Day(evening, FLOOR, [LOOP], looks=looks), DisplaySettings(), tmp_path / "day.mp4", SIZE, seconds=2)
+    periods = Period(MORNING, morning, FLOOR, 0), Period(MORNING + 10, evening, FLOOR, 0)
+    write_film(Day(evening, FLOOR, [LOOP], periods=periods), DisplaySettings(), tmp_path / "day.mp4", SIZE, seconds=2)
     frames = frames_of(tmp_path / "day.mp4")
     assert tuple(frames[3][5, 5]) == pytest.approx((0x20, 0x40, 0x60), abs=3)
     assert tuple(frames[-1][5, 5]) == pytest.approx((0x60, 0x20, 0x20), abs=3)

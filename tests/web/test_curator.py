@@ -8,6 +8,7 @@ import pytest
 from PIL import Image, ImageColor
 from playwright.sync_api import expect
 
+from installation.archive.moderation import marks_in
 from installation.files import replacing
 from installation.scene.styles import Stylist
 from tests.support.walls import until
@@ -42,13 +43,13 @@ def save(path, content):
 
 @pytest.fixture
 def restored(wall):
-    """The wall, with its settings and palettes put back afterwards."""
+    """The wall, with its settings, palettes and decisions put back afterwards."""
     before, style = wall.files(), wall.archive.heading(wall.today).style
     yield wall
-    for path in wall.files().keys() - before.keys():
-        path.unlink()
+    wall.archive.decide(wall.today, marks_in(wall.archive.day_folder(wall.today)), stand=False)
     for path, content in before.items() - wall.files().items():
-        save(path, content)
+        if not path.is_relative_to(wall.archive.folder):
+            save(path, content)
     until(lambda: wall.archive.heading(wall.today).style == style and inked(wall.live()) == [True, True])
 
 
