@@ -83,7 +83,7 @@ def pack(points: Floats) -> bytes:
     whole[0] = points[:, 0]
     whole[1] = points[:, 1].view(np.int64)
     whole[2:] = (points[:, 2:].T * STEPS_PER_METRE).round()
-    return zlib.compress(np.diff(whole, prepend=0).tobytes())
+    return zlib.compress(np.diff(whole, prepend=0).tobytes(), level=1)  # the default takes five times as long for 4%
 
 
 def unpack(block: bytes) -> Floats:

@@ -79,10 +79,11 @@ def render(
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
     save(scene, t)
-    if at and day.published and t < (first := min(track.t[0] for track in day.published)):
+    walked = [track for part in day.parts for track in part.published]
+    if at and walked and t < (first := min(track.t[0] for track in walked)):
         typer.echo(f"This is empty, since --at {at} is before the first track, at second {first:.0f}.", err=True)
-    if day.published and not scene.tracks and not at:
-        before = dt.datetime.fromtimestamp(max(track.t[-1] for track in day.published) - 1, settings.calendar.zone)
+    if walked and not scene.tracks and not at:
+        before = dt.datetime.fromtimestamp(max(track.t[-1] for track in walked) - 1, settings.calendar.zone)
         typer.echo(f"The wall was cleared, so this is empty. To see it before, add --at {before:%H:%M:%S}", err=True)
 
 
@@ -139,7 +140,7 @@ def _moment(typed: str, day: "Day", calendar: "CalendarSettings") -> float:
     from installation.formats.points import FIRST_UNIX_TIME
     from installation.scene.days import ONE_DAY, date_of, start_of
 
-    start = min((track.t[0] for track in day.tracks), default=0)
+    start = min((track.t[0] for part in day.parts for track in part.tracks), default=0)
     try:
         if start < FIRST_UNIX_TIME and typed.count(":") == 1:
             raise Problem(f"These tracks have no time of day. Give --at in seconds, or like 0:14:30, not as {typed}.")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from installation.archive.lookup import each_day, open_day, open_tracks
@@ -115,3 +116,14 @@ def test_a_range_is_its_days_one_after_another_with_distinct_ids(archive):
 def test_a_bad_range_is_refused_in_words(monday, dates, message):
     with pytest.raises(Problem, match=message):
         open_tracks(dates, SITE, monday.folder)
+
+
+def test_a_morning_is_rendered_on_its_own_floor_although_nobody_walked_on_the_new_one(monday, tmp_path):
+    recorder = Recorder(monday)
+    recorder.show(style(), floor_of(2))
+    recorder.record(Step(TEN + 9 * 3600))
+    recorder.close()
+    (site := tmp_path / "site.toml").write_text('[calendar]\ntimezone = "UTC"')
+    line = ["render", "today", "--at", "11:01", "--size", "160x90", "--site", str(site), "-o", str(tmp_path / "a.png")]
+    assert not CliRunner().invoke(build(), line, catch_exceptions=False).stderr
+    assert np.asarray(Image.open(tmp_path / "a.png"))[..., 0].max() > 100
