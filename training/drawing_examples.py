@@ -284,7 +284,7 @@ class ExampleMaker:
             bends = gaussian_filter1d(np.abs(np.angle(np.append(1, steps[1:] * steps[:-1].conj()))), 3)
             seconds *= (1 + uniform(0, 5) * bends) * np.exp(uniform(0, 0.25) * self._wobble(len(steps), 25).real)
             stops = self.rng.integers(len(steps), size=self._any([0, 0, 0, 1, 1, 2, 3]))
-            seconds[stops] += uniform(0.4, self._any([2, 5]), len(stops))
+            seconds[stops] += uniform(0.4, self._any([2, 2, 5, 5, 5, 18]), len(stops))
         return Way(np.append(0, (seconds + 1e-4).cumsum()), figure)
 
     def _led(self, middle: Way, smoothly: float) -> tuple[Way, Span]:

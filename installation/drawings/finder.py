@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from enum import IntEnum
+from itertools import cycle
 
 import numpy as np
 
@@ -35,7 +36,8 @@ FASTEST_RISE = 2.5  # of the certainty from one look to the next, so a hopeless 
 MOST_SKIPPED = 5
 STROKE_MARKS = 12  # a figure may show itself this long after its last turn, as when a triangle closes
 STRAIGHT_MARKS = 60  # after so many without turning, any drawing is over
-HALT_SECONDS = 8.0  # a shorter halt is a pause for thought
+HALT_SECONDS = 6.0  # someone who stands this long at a closed figure is admiring it
+BREAK_SECONDS = 20.0  # at an open one they may be checking on the wall how to go on
 
 # What counts. Certainties are log-odds.
 CERTAIN = 3.5  # at the usual keenness
@@ -51,20 +53,27 @@ SURELY_NO_ROUTE = -3.0  # half a heart may pass for a loop, so only a figure tha
 STRONGEST_VOTE = 3.0  # log-odds; neighbouring marks say much the same, so none counts for more
 CLOSING_VOTES = 15.0  # for ending exactly where it began
 OPEN = 1.5  # metres between a figure's ends at which closing earns nothing
+DOUBT = -0.1  # log-odds that leave a stroke out unless it closes the figure
 END_MARKS = 3  # waiting among this many at either end is no part of the drawing
 SLOWEST = 3.0  # times the usual time from mark to mark; any more is waiting
 MARGIN_SECONDS = 0.2  # at each end, since a gap in a figure shows more than a stub
 LONGEST_STROKE = 1.3  # in sizes of the drawing: a straight line that may yet turn out to be part of it
 LEAST_WAY_OUT = 5.0
-STRAIGHT = 0.96  # of the length walked, as the crow flies
+STRAIGHT, DEAD_STRAIGHT = 0.96, 0.985  # the way as the crow flies, over the way walked
 CONTEXT_MARKS = 24  # nearer than this to the window's edge, the recogniser no longer sees how the drawing began
 
 
 class Moment(IntEnum):
+    """Why a look is due."""
+
     TURNING = 0
-    GOING_ON = 1
-    STOPPED_TURNING = 2
-    ENDED = 3
+    GOING_ON = 1  # straight, but not for long
+    HALTED = 2
+    STOPPED_TURNING = 3  # after a long straight way or a long halt
+    ENDED = 4
+
+
+Look = tuple[float, Moment, complex]  # when, why and where
 
 
 class Trail:
@@ -83,8 +92,9 @@ class Trail:
         self.recent: deque[complex] = deque(maxlen=halves.LATEST_LOOKS)  # where the latest looks were due
         self._course = 0j  # a direction, which the heading drags along as on a leash
         self._turning = 0.0
-        self._straight = STRAIGHT_MARKS  # marks since it turned notably
-        self._counted = LOOK_MARKS - 1  # so that the first look comes at once
+        self._straight: int | None = None  # marks since it turned notably, if it has of late
+        self._since_look = cycle(range(LOOK_MARKS))
+        self._halted = False
 
     @property
     def growing(self) -> bool:
@@ -102,8 +112,8 @@ class Trail:
         if certainty >= self._certainty and not self.drawings:
             self._certainty, self.reason = certainty, reason
 
-    def follow(self, piece: Track) -> Iterator[tuple[float, Moment, complex]]:
-        """Take the next piece, and give the moments that are worth a look, each with its time and place."""
+    def follow(self, piece: Track) -> Iterator[Look]:
+        """Take the next piece, and give the looks that it calls for."""
         self.now = piece.t.item(-1)
         added = self.resampler.follow(piece)
         times, places = self.resampler.times, self.resampler.places
@@ -114,31 +124,38 @@ class Trail:
             turn = 0 if -SLACK <= swing <= SLACK else abs(swing) - SLACK
             if turn:
                 self._course *= rect(1, math.copysign(turn, swing))
-            elif not self._turning and self._straight == STRAIGHT_MARKS:
+            elif not self._turning and self._straight is None:
                 continue  # as most marks do
-            if self._straight < STRAIGHT_MARKS and times[mark] > times[mark - 1] + HALT_SECONDS:
-                yield self._stop(times[mark - 1] + HALT_SECONDS, places[mark - 1])
-            self._turning = min(max(self._turning + turn - TOLL, 0), MOST)
-            if turn and self._turning >= NOTABLE:
-                self._straight = 0
-            elif self._straight == STRAIGHT_MARKS - 1:
-                yield self._stop(times[mark], places[mark])
-            elif self._straight < STRAIGHT_MARKS:
-                self._straight += 1
-            if self._straight < STRAIGHT_MARKS:
-                self._counted += 1
-                if self._counted % LOOK_MARKS == 0:
-                    yield (
-                        times[mark],
-                        Moment.TURNING if self._straight <= STROKE_MARKS else Moment.GOING_ON,
-                        places[mark],
-                    )
-        if self._straight < STRAIGHT_MARKS and self.now > times[-1] + HALT_SECONDS:
-            yield self._stop(times[-1] + HALT_SECONDS, places[-1])
+            if times[mark] > times[mark - 1] + HALT_SECONDS:
+                yield from self._stand(times[mark - 1], times[mark], places[mark - 1])
+            self._halted = False
+            if (moment := self._turn(turn)) is not None:
+                yield times[mark], moment, places[mark]
+        if self.now > times[-1] + HALT_SECONDS:
+            yield from self._stand(times[-1], self.now, places[-1])
 
-    def _stop(self, t: float, place: complex) -> tuple[float, Moment, complex]:
-        self._straight = STRAIGHT_MARKS
-        return t, Moment.STOPPED_TURNING, place
+    def _turn(self, turn: float) -> Moment | None:
+        self._turning = min(max(self._turning + turn - TOLL, 0), MOST)
+        if turn and self._turning >= NOTABLE:
+            self._straight = 0
+        elif self._straight is None:
+            return None
+        elif self._straight == STRAIGHT_MARKS:
+            self._straight = None
+            return Moment.STOPPED_TURNING
+        else:
+            self._straight += 1
+        if next(self._since_look):
+            return None
+        return Moment.TURNING if self._straight <= STROKE_MARKS else Moment.GOING_ON
+
+    def _stand(self, since: float, until: float, place: complex) -> Iterator[Look]:
+        if self._straight is not None and not self._halted:
+            yield since + HALT_SECONDS, Moment.HALTED, place
+        if self._straight is not None and until > since + BREAK_SECONDS:
+            self._straight = None
+            yield since + BREAK_SECONDS, Moment.STOPPED_TURNING, place
+        self._halted = True
 
 
 class DrawingFinder:
@@ -180,7 +197,7 @@ class DrawingFinder:
             elif trail.recent and (partner := self._find_partner(trail, t)):
                 changed.append(partner)
                 _grow_half(trail, partner, t, moment)
-            elif trail.looks_to_skip and moment < Moment.STOPPED_TURNING:
+            elif trail.looks_to_skip and moment < Moment.HALTED:
                 trail.looks_to_skip -= 1
             elif trail.growing:
                 _grow(trail, t, moment)
@@ -266,17 +283,16 @@ def _flaw(stretch: Marks) -> str | None:
 def _grow(trail: Trail, t: float, moment: Moment) -> None:
     """While it is walked a drawing only grows, so that it does not flicker. The last look sets both of its ends."""
     marks, drawing = trail.window(t), trail.drawings[-1]
-    over = moment >= Moment.STOPPED_TURNING
-    if moment == Moment.ENDED and _is_straight(marks.places[-FEWEST_MARKS:]):
-        marks = _walked_on(marks)
-    opinion = recognise(marks)
+    opinion = _doubt_way_out(marks, recognise(marks)) if moment == Moment.ENDED else recognise(marks)
     shown = (marks.t >= drawing.t_start) & (marks.t <= drawing.t_end)
     drawn = _extent(marks, opinion, int(np.where(shown, opinion.drawn, -np.inf).argmax()))
     stretch = marks.part(drawn)
     start, end = _span(stretch.t)
     if len(marks.t) == WINDOW and drawing.t_start < marks.t[CONTEXT_MARKS]:
         start = drawing.t_start
-    over |= _has_left(marks.places[drawn.stop :], _size(stretch))
+    way_out, gap = marks.places[drawn.stop :], abs(stretch.places[-1] - stretch.places[0])
+    admiring = moment == Moment.HALTED and (gap < OPEN or len(way_out) * SPACING > OPEN)
+    over = moment >= Moment.STOPPED_TURNING or bool(admiring) or _has_left(way_out, _size(stretch))
     if over and len(stretch.t) < FEWEST_MARKS:  # second thoughts do not take back what the wall has shown
         start, end = drawing.t_start, drawing.t_end
     elif over:
@@ -290,30 +306,28 @@ def _grow(trail: Trail, t: float, moment: Moment) -> None:
         trail.free_since = end
 
 
-def _walked_on(marks: Marks) -> Marks:
-    """A track ends where its visitor walks out of sight. Told so, the recogniser takes no way out for a last stroke."""
-    further, before = np.arange(1, CONTEXT_MARKS + 1) / LOOK_MARKS, -1 - LOOK_MARKS
-    t, places = (
-        np.append(known, known[-1] + (known[-1] - known[before]) * further) for known in (marks.t, marks.places)
-    )
-    return Marks(t, places, np.pad(marks.guessed, (0, CONTEXT_MARKS))).part(slice(-WINDOW, None))
+def _doubt_way_out(marks: Marks, opinion: Opinion) -> Opinion:
+    """Not knowing that the track has ended, the recogniser may take the straight way to the door for a stroke."""
+    to_walk = SPACING * np.arange(len(marks.t))[::-1]
+    (straight,) = np.nonzero(np.abs(marks.places[-1] - marks.places) >= DEAD_STRAIGHT * to_walk)
+    if opinion.drawn[-FEWEST_MARKS:].mean() < 0 or straight[0] > len(marks.t) - FEWEST_MARKS:
+        return opinion
+    return opinion._replace(drawn=np.where(marks.t > marks.t[straight[0]], DOUBT, opinion.drawn))
 
 
 def _has_left(way_out: Points, size: float) -> bool:
     """Whether the way since a drawing is too long for a stroke of it. One that bends may still be a wide swing."""
     stroke = round(max(LEAST_WAY_OUT, LONGEST_STROKE * size) / SPACING)
-    return len(way_out) > 2 * stroke or (len(way_out) > stroke and _is_straight(way_out[-stroke:]))
-
-
-def _is_straight(places: Points) -> bool:
-    return bool(abs(places[-1] - places[0]) > STRAIGHT * (len(places) - 1) * SPACING)
+    if len(way_out) <= stroke:
+        return False
+    return len(way_out) > 2 * stroke or bool(abs(way_out[-1] - way_out[-1 - stroke]) > STRAIGHT * stroke * SPACING)
 
 
 def _grow_half(trail: Trail, partner: Trail, t: float, moment: Moment) -> None:
     """A half grows until the two have come as near as they will."""
     marks, drawing = trail.window(t), trail.drawings[-1]
     end = halves.end_of(marks, partner.resampler.marks(-math.inf, t, WINDOW), drawing.t_end)
-    over = moment >= Moment.STOPPED_TURNING or np.count_nonzero(marks.t > end) * SPACING > halves.MEETING
+    over = moment >= Moment.HALTED or np.count_nonzero(marks.t > end) * SPACING > halves.MEETING
     trail.drawings[-1] = replace(drawing, t_end=end, finished=bool(over))
     if over:
         trail.free_since, trail.partner = end, None

@@ -99,6 +99,12 @@ def test_a_figure_that_is_hidden_for_a_moment_is_still_a_drawing(rng):
     assert overlap(drawing, span) > 0.85
 
 
+def test_a_visitor_who_stops_halfway_to_look_at_the_wall_still_draws_one_whole_figure(rng):
+    track, (start, end) = walks.drawing(FIGURES["heart"], rng, waits={140: 14})
+    (drawing,) = verdict_of(track).drawings
+    assert overlap(drawing, (start, end + 14)) > 0.9
+
+
 def test_a_flat_wave_is_a_drawing(rng):
     wave = walks.placed(walks.squiggle(3, 0.1), 6)
     assert verdict_of(walks.walk(np.vstack([(0, 6), wave, (16, 6)]), rng)).drawn
