@@ -40,8 +40,8 @@ HALT_SECONDS = 6.0  # someone who stands this long at a closed figure is admirin
 BREAK_SECONDS = 20.0  # at an open one they may be checking on the wall how to go on
 
 # What counts. Certainties are log-odds.
-CERTAIN = 3.5  # at the usual keenness
-KEENNESS_RANGE = 6.0  # from the shyest setting to the keenest
+CERTAIN = 2.9  # at the usual keenness
+KEENNESS_RANGE = 5.0  # from the shyest setting to the keenest
 FEWEST_MARKS = 12
 LEAST_C_RECT = 3.6  # people who stand and talk shift about within a box of 0.7 m
 LEAST_D_FIT = 0.1  # less is a stagger along a straight line
@@ -58,7 +58,8 @@ END_MARKS = 3  # waiting among this many at either end is no part of the drawing
 SLOWEST = 3.0  # times the usual time from mark to mark; any more is waiting
 MARGIN_SECONDS = 0.2  # at each end, since a gap in a figure shows more than a stub
 LONGEST_STROKE = 1.3  # in sizes of the drawing: a straight line that may yet turn out to be part of it
-LEAST_WAY_OUT = 5.0
+LEAST_WAY_OUT = 5.0  # metres, for a small drawing
+WIDEST_SWING = 25.0  # metres
 STRAIGHT, DEAD_STRAIGHT = 0.96, 0.985  # the way as the crow flies, over the way walked
 CONTEXT_MARKS = 24  # nearer than this to the window's edge, the recogniser no longer sees how the drawing began
 
@@ -318,9 +319,8 @@ def _doubt_way_out(marks: Marks, opinion: Opinion) -> Opinion:
 def _has_left(way_out: Points, size: float) -> bool:
     """Whether the way since a drawing is too long for a stroke of it. One that bends may still be a wide swing."""
     stroke = round(max(LEAST_WAY_OUT, LONGEST_STROKE * size) / SPACING)
-    if len(way_out) <= stroke:
-        return False
-    return len(way_out) > 2 * stroke or bool(abs(way_out[-1] - way_out[-1 - stroke]) > STRAIGHT * stroke * SPACING)
+    straight = len(way_out) > stroke and abs(way_out[-1] - way_out[-1 - stroke]) > STRAIGHT * stroke * SPACING
+    return bool(straight) or len(way_out) * SPACING > WIDEST_SWING
 
 
 def _grow_half(trail: Trail, partner: Trail, t: float, moment: Moment) -> None:

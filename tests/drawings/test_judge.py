@@ -122,7 +122,7 @@ def test_a_restart_restores_the_array_the_threshold_and_the_habits(day):
 
 
 def test_new_settings_apply_to_a_running_judge():
-    arc = walks.walk(walks.placed(walks.circle(), 4)[:160], np.random.default_rng(0))
+    arc = walks.walk(walks.placed(walks.circle(), 4)[:180], np.random.default_rng(0))
     judge = Judge(walks.FLOOR, DrawingSettings(keenness=0))
     assert not live(judge, walks.steps_of([arc]))[0].drawn
     judge.settings = DrawingSettings(keenness=1)
