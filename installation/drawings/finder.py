@@ -24,7 +24,7 @@ from installation.atypical.shape import shape_of
 from installation.drawings import halves
 from installation.drawings.habits import Habits
 from installation.drawings.recogniser import WINDOW, Opinion, recognise
-from installation.model import Drawing, Floats, Points, Span, Track, Verdict, as_complex
+from installation.model import Drawing, Floats, Points, Span, Track, Verdict
 
 # When to look. Turning is in radians.
 SLACK = 0.38  # the heading may swing this far either way before it counts as turning
@@ -47,7 +47,7 @@ LEAST_C_RECT = 3.6  # people who stand and talk shift about within a box of 0.7 
 LEAST_D_FIT = 0.1  # less is a stagger along a straight line
 MOST_C_MAIN = 15.0  # there and back again is longer and thinner than any name
 MOST_GUESSED = 0.3  # the share of a drawing's marks that may lie across gaps and jumps
-SURELY_NO_ROUTE = -3.0  # half a heart may pass for a loop, so only a figure that is this certain cannot be a habit
+SURELY_NO_ROUTE = -6.0  # such a figure lights up even where everybody walks a loop
 
 # Where a drawing begins and ends.
 STRONGEST_VOTE = 3.0  # log-odds; neighbouring marks say much the same, so none counts for more
@@ -88,6 +88,7 @@ class Trail:
         self._certainty = -math.inf  # the highest that was refused
         self.reason = "Does not turn enough for a figure."
         self.free_since = self.now  # then the end of the last finished drawing
+        self.last_look: float | None = None
         self.looks_to_skip = 0
         self.partner: Trail | None = None  # in the growing drawing
         self.recent: deque[complex] = deque(maxlen=halves.LATEST_LOOKS)  # where the latest looks were due
@@ -113,10 +114,14 @@ class Trail:
         if certainty >= self._certainty and not self.drawings:
             self._certainty, self.reason = certainty, reason
 
-    def follow(self, piece: Track) -> Iterator[Look]:
+    def follow(self, piece: Track) -> list[Look]:
         """Take the next piece, and give the looks that it calls for."""
         self.now = piece.t.item(-1)
-        added = self.resampler.follow(piece)
+        if looks := list(self._looks(self.resampler.follow(piece))):
+            self.last_look = looks[-1][0]
+        return looks
+
+    def _looks(self, added: int) -> Iterator[Look]:
         times, places = self.resampler.times, self.resampler.places
         for mark in range(len(times) - added, len(times)):
             step = places[mark] - places[mark - 1]
@@ -181,7 +186,8 @@ class DrawingFinder:
     def remember(self, track: Track) -> None:
         """Make a track that was judged before part of the place's habits."""
         trail = Trail(track)
-        self._note(trail, turned=bool(list(trail.follow(track))))
+        trail.follow(track)
+        self._note(trail)
 
     def catch_up(self, until: float = math.inf) -> tuple[list[Trail], list[Trail]]:
         """Take the looks that are due before a time. Returns the trails whose drawings changed, and the ended ones."""
@@ -207,14 +213,16 @@ class DrawingFinder:
             if moment == Moment.STOPPED_TURNING:
                 trail.recent.clear()  # no later look would finish its half of a figure
             if moment == Moment.ENDED:
-                self._note(trail, turned=self._turned.pop(track_id, None) is not None)
+                self._note(trail)
+                self._turned.pop(track_id, None)
                 ended.append(self.trails.pop(track_id))
             elif trail.drawings[-1:] != before:
                 changed.append(trail)
         return changed, ended
 
-    def _note(self, trail: Trail, turned: bool) -> None:
-        self._habits.add(trail.now, as_complex(trail.resampler.path()) if turned else None)
+    def _note(self, trail: Trail) -> None:
+        until = trail.last_look
+        self._habits.add(trail.now, None if until is None else trail.resampler.marks(-math.inf, until, MARKS_KEPT))
 
     def _look(self, trail: Trail, t: float) -> None:
         marks = trail.window(t)

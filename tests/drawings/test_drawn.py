@@ -230,6 +230,15 @@ def test_a_slalom_that_everybody_walks_is_excused_but_hearts_in_its_place_are_no
     assert all(flagged[150:])
 
 
+def test_a_heart_lights_up_on_the_very_spot_where_everybody_walks_a_loop(rng):
+    lines = [walks.placed(walks.circle(), 4, angle=np.pi / 2)] * 24 + [FIGURES["heart"]]
+    routes = [np.vstack([(16, 8), line, (0, 8)]) for line in lines]
+    assert flags([walks.walk(route, rng, track_id=n, start=60 * n) for n, route in enumerate(routes)])[-2:] == [
+        False,
+        True,
+    ]
+
+
 def test_it_is_the_normality_array_that_excuses_the_slalom(rng, monkeypatch):
     slaloms = [walks.slalom(rng, track_id=n, start=20 * n, hz=5) for n in range(30)]
     assert "many others" in judge_all(slaloms, walks.FLOOR, DrawingSettings())[29].reason
