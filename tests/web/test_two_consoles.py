@@ -50,25 +50,25 @@ def test_nobody_overwrites_a_palette_that_another_has_saved_meanwhile(served, co
     one, other, lagoon = console("colours"), console("colours"), served.folder / "palettes/lagoon.toml"
     for page, name in (one, "Mine"), (other, "Theirs"):
         page.get_by_role("radio", name="Lagoon").check()
-        page.get_by_label("Name", exact=True).fill(name)
+        page.get_by_role("textbox", name="Name").fill(name)
     press_twice(other, "Save palette", "Theirs is saved")
     one.get_by_role("radio", name="Glacier").check()
-    one.get_by_label("Name", exact=True).fill(" theirs")
+    one.get_by_role("textbox", name="Name").fill(" theirs")
     press_twice(one, "Save palette", "a palette called Theirs already")
-    one.get_by_label("Name", exact=True).fill("Ice")
+    one.get_by_role("textbox", name="Name").fill("Ice")
     press_twice(one, "Save palette", "Ice is saved")
     one.get_by_role("radio", name="Theirs").check()
-    expect(one.get_by_label("Name", exact=True)).to_have_value("Mine")
+    expect(one.get_by_role("textbox", name="Name")).to_have_value("Mine")
     press_twice(one, "Save palette", "Someone else has changed Theirs")
     assert read_palette(lagoon).name == "Theirs"
     press_twice(one, "Load the new version", "loaded")
-    expect(one.get_by_label("Name", exact=True)).to_have_value("Theirs")
+    expect(one.get_by_role("textbox", name="Name")).to_have_value("Theirs")
 
     press_twice(one, "Retire", "Theirs is retired")
     assert [path.name for path in served.folder.glob("palettes/*.retired")] == ["lagoon.toml.retired"]
     other.get_by_text("Retired palettes").click()
     press_twice(other, "Bring back Theirs", "Theirs is back")
-    other.get_by_label("Name", exact=True).fill("A copy")
+    other.get_by_role("textbox", name="Name").fill("A copy")
     press_twice(other, "Save as a new palette", "saved as a new palette")
     assert lagoon.exists() and len(list(served.folder.glob("palettes/a-copy*"))) == 1
 
