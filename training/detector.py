@@ -28,8 +28,8 @@ from installation.detection.network import (
 )
 from installation.simulator.training.pictures import MOST_PEOPLE, SIDE, training_picture
 
-STEPS, BATCH, FRESH = 24_000, 192, 14  # each step makes FRESH pictures, and draws its batch from the latest KEPT
-KEPT = 24_000
+STEPS, BATCH, FRESH = 12_000, 192, 14  # each step makes FRESH pictures, and draws its batch from the latest KEPT
+KEPT = 1700 * FRESH
 LEARNING_RATE = 6e-3
 SCALES = 13.5, 32  # pixels a metre; people are judged only between these, which hold all that the detector shows it
 PEAK_WIDTH, NEAR = 0.11, 0.35  # metres in the picture: of the heat around an anchor, and of a peak that counts as right
@@ -114,11 +114,13 @@ class FreshPictures(torch.utils.data.Dataset):
 
 
 def varied(pictures: Tensor, cue_cells: Tensor, truth: Tensor, mirrored: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """A picture is used a dozen times, each time in another light."""
+    """A picture is used a dozen times, each time in another light, and with cues as wrong as a guessed camera's."""
     light = torch.randn(len(pictures), 1, 1, 5, device=pictures.device)
     frame, difference = (pictures.float() - 128).chunk(2, dim=-1)
     contrast = torch.exp(0.12 * light[..., 4:])
     pictures = torch.cat([frame * contrast + 12 * light[..., 3:4] + 3 * light[..., :3], difference * contrast], dim=-1)
+    doubt = torch.randn(len(pictures), 1, 1, 6, device=pictures.device)
+    cue_cells = cue_cells + 0.08 * doubt[..., :5] * torch.exp(0.6 * doubt[..., 5:])
     if mirrored:
         pictures, cue_cells, truth = pictures.flip(2), cue_cells.flip(2), truth.flip(3)
         cue_cells[..., 0] *= -1
