@@ -23,6 +23,9 @@ KNOCKED = (
     "Put it back, or calibrate the floor again; then relearn the background."
 )
 NO_SCALE = "The floor is not calibrated, so its scale is taken from the first person who walks in full view."
+TOO_SMALL = (
+    "People are too small in this camera's picture to be found. Give it more pixels, or check the floor's metres."
+)
 
 IDLE_GLANCE = 0.19  # while nobody is about, only one frame in this many seconds is looked at
 LEAST_ERROR = 0.04  # metres; a body sways about the place where it stands
@@ -50,8 +53,10 @@ class Detector:
 
     @property
     def notice(self) -> str | None:
-        """Why nobody is found just now, for a reason that passes by itself."""
-        return self._complaint or (None if self._finder else NO_SCALE)
+        """Why nobody is found just now."""
+        if not self._finder:
+            return self._complaint or NO_SCALE
+        return self._complaint if self._finder.view.grid.watched.any() else TOO_SMALL
 
     @property
     def knocked(self) -> bool:

@@ -14,7 +14,7 @@ from installation.ragged import Indices
 STEP = 8  # pixels between spots
 BORDER = 3  # spots beyond each edge, for people whose anchor is just out of the picture
 BEYOND_THE_FLOOR = 1.0  # metres; people are found a little before they step on it
-SMALLEST_SCALE = 8.0  # pixels a metre; a head is then less than two pixels across
+SMALLEST_SCALE = 7.0  # pixels a metre; a head is then little more than one pixel
 STEEPEST_RAY = 20.0  # metres along the floor for each metre down; beyond it lies the horizon
 HALF_WIDTH = 0.27  # metres, of a body with its arms
 KNEE = 0.45

@@ -22,8 +22,8 @@ BLACK = 3.0  # added before a ratio is taken, or noise on black would count as a
 
 def complaint(image: Image, watched: Mask | None = None, before: str | None = None) -> str | None:
     """Why nobody can be tracked in a camera's picture, if that is so. `before` is the answer for the last one."""
-    down, along = (max(side // SAMPLES, 1) for side in image.shape[:2])
-    sample = as_colour(as_bytes(np.ascontiguousarray(image[::down, :-2:along])))
+    rows, columns = (np.arange(SAMPLES) * side // SAMPLES for side in image.shape[:2])
+    sample = as_colour(as_bytes(image[rows[:, None], columns]))
     levels = as_grey(sample)
     if watched is not None:
         levels = levels[cv2.resize(watched, size_of(levels)) > 0]
@@ -34,7 +34,7 @@ def complaint(image: Image, watched: Mask | None = None, before: str | None = No
     # When the lights go out and the camera raises its gain, the picture is not black but mostly noise.
     level = cv2.mean(sample)[1] / (RECOVERED if before else 1)
     if level < DIM:
-        beside = as_colour(as_bytes(np.ascontiguousarray(image[::down, 2::along])))
+        beside = as_colour(as_bytes(image[rows[:, None], (columns + 2) % image.shape[1]]))
         return TOO_DARK if np.median(cv2.absdiff(sample, beside)) > MOST_NOISE * level else None
     return None
 

@@ -24,6 +24,7 @@ from installation.ragged import Indices
 SCALE_RANGE = 1.6  # within a zone, the largest people are at most this many times the smallest
 ANY_WAY_UP = np.tan(np.radians(47))  # the network knows people who are seen more steeply than this, however they lean
 MARGIN = 0.35  # metres of picture around the head and the feet
+LARGEST_ZONE, LARGEST_MOSAIC = 800, 400_000  # the network's pixels, each way and in all; it needs 100 bytes for each
 LEAST_CONFIDENCE = 0.1
 SAME_PEAK, SAME_PERSON = 0.1, 0.27  # metres in the picture, between two peaks of one patch and of two patches
 BELL = 1.25  # a bell curve's standard deviation, in mean errors
@@ -79,17 +80,7 @@ class _Zone:
 
 class Search:
     def __init__(self, grid: Grid) -> None:
-        self._grid = grid
-        size = np.log(_best_zooms(grid))
-        size -= size[grid.watched].min(initial=size.max())
-        span = size[grid.watched].max(initial=0) + 1e-6
-        band = np.floor(size / span * np.ceil(span / np.log(SCALE_RANGE)))
-        up = (grid.head - grid.anchor) @ [1, 1j]
-        turns = np.where(grid.slant > ANY_WAY_UP, np.round(np.angle(up * 1j) / (np.pi / 2)) % 4, 0)
-        kinds = 4 * band + turns
-        self._zones = [
-            _Zone(grid, grid.watched & (kinds == kind), int(kind % 4)) for kind in np.unique(kinds[grid.watched])
-        ]
+        self._grid, self._zones = grid, _zones_of(grid) if grid.watched.any() else []
 
     def find(self, picture: Image, background: Image, stirred: NDArray[np.bool_]) -> Sightings:
         """The people whose anchors are at or beside the `stirred` spots."""
@@ -97,33 +88,50 @@ class Search:
         patches = [patch for zone in self._zones for patch in zone.patches(stirred)] if stirred.any() else []
         if not patches:
             return Sightings(np.zeros((0, 2)), np.zeros((0, 2, 2)), np.zeros(0), bodies)
-        mosaic = _Mosaic(patches)
-        answer = network.ask(network.shown(mosaic.cut_from(picture), mosaic.cut_from(background)), mosaic.cues)
-        mosaic.paste_into(bodies, (network.plane(answer.body) > 0).view(np.uint8) * np.uint8(255))
-        return Sightings(*self._peaks(answer, mosaic), above(bodies, 127))
+        batch = np.cumsum([patch.size.prod() for patch in patches]) * CUE_CELL**2 // LARGEST_MOSAIC
+        found = []
+        for first, count in zip(*np.unique(batch, return_index=True, return_counts=True)[1:], strict=True):
+            mosaic = _Mosaic(patches[first : first + count])
+            answer = network.ask(network.shown(mosaic.cut_from(picture), mosaic.cut_from(background)), mosaic.cues)
+            mosaic.paste_into(bodies, (network.plane(answer.body) > 0).view(np.uint8) * np.uint8(255))
+            *peaks, patch = self._peaks(answer, mosaic)
+            found.append((*peaks, first + patch))
+        anchors, covariances, confidences, patch = map(np.concatenate, zip(*found, strict=True))
+        kept = np.argsort(-confidences)
+        kept = kept[_distinct(anchors[kept], self._grid.scale[self._grid.spots(anchors[kept])], patch[kept])]
+        return Sightings(anchors[kept], covariances[kept], confidences[kept], above(bodies, 127))
 
-    def _peaks(self, answer: Answer, mosaic: "_Mosaic") -> tuple[Floats, Floats, Floats]:
+    def _peaks(self, answer: Answer, mosaic: "_Mosaic") -> tuple[Floats, Floats, Floats, Indices]:
+        """Their anchors and covariances in the working picture, their confidences, and the patches that they are in."""
         heat = network.plane(answer.heat)
-        row, column = np.divmod(
-            np.flatnonzero(heat >= np.maximum(cv2.dilate(heat, square(3)), FAINTEST_PEAK)), heat.shape[1]
-        )
-        peak = Answer(*(part[row // 2, column // 2, row % 2, column % 2].astype(float) for part in answer))
-        confidence = expit(peak.confidence)
+        highest = heat >= np.maximum(cv2.dilate(heat, square(3)), FAINTEST_PEAK)
+        row, column = np.divmod(np.flatnonzero(highest), heat.shape[1])
+        block = row // 2, column // 2, row % 2, column % 2
+        peak = Answer(*(part[block] for part in answer))
         cell = row * CELL // CUE_CELL, column * CELL // CUE_CELL
-        patch = mosaic.owners[cell]
+        confidence, patch, cues = expit(peak.confidence), mosaic.owners[cell], mosaic.cues[cell]
         linear, shift = mosaic.to_picture[patch, :, :2], mosaic.to_picture[patch, :, 2]
         place = np.column_stack([column * CELL + peak.right, row * CELL + peak.down]) + (CELL - 1) / 2
         anchors = (linear @ place[..., None])[..., 0] + shift
+        kept = (patch >= 0) & (confidence > LEAST_CONFIDENCE) & mosaic.spots[patch, self._grid.spots(anchors)]
 
-        spots = self._grid.spots(anchors)
-        kept = np.flatnonzero((patch >= 0) & (confidence > LEAST_CONFIDENCE) & mosaic.spots[patch, spots])
-        kept = kept[np.argsort(-confidence[kept])]
-        kept = kept[_distinct(anchors[kept], self._grid.scale[spots[kept]], patch[kept])]
-
-        up = np.exp(1j * np.arctan2(mosaic.cues[cell][:, 1], mosaic.cues[cell][:, 0]))
+        up = np.exp(1j * np.arctan2(cues[:, 1], cues[:, 0]))
         errors = BELL * np.column_stack([1j * up * np.exp(peak.across), up * np.exp(peak.along)])[kept]
         axes = linear[kept] @ np.stack([errors.real, errors.imag], axis=1)
-        return anchors[kept], axes @ axes.transpose(0, 2, 1), confidence[kept]
+        return anchors[kept], axes @ axes.transpose(0, 2, 1), confidence[kept], patch[kept]
+
+
+def _zones_of(grid: Grid) -> list[_Zone]:
+    """As few bands of size as will do, each cut by the way that people lean, and cut again if it is very large."""
+    zoom = np.log(_best_zooms(grid))
+    least, span = zoom[grid.watched].min(), np.ptp(zoom[grid.watched]) + 1e-6
+    step = span / np.ceil(span / np.log(SCALE_RANGE))
+    band = (zoom - least).clip(0, span - 1e-7) // step
+    up = (grid.head - grid.anchor) @ [1, 1j]
+    turns = np.where(grid.slant > ANY_WAY_UP, np.round(np.angle(up * 1j) / (np.pi / 2)) % 4, 0)
+    tile = (grid.anchor - grid.anchor[0]) * np.exp(least + band * step)[:, None] // LARGEST_ZONE
+    kinds = np.ravel_multi_index(np.column_stack([band, tile, turns]).astype(int).T, (99, 999, 999, 4))
+    return [_Zone(grid, grid.watched & (kinds == kind), int(kind % 4)) for kind in np.unique(kinds[grid.watched])]
 
 
 class _Mosaic:
