@@ -166,5 +166,7 @@ class Sensors:
     def _loss(self, each: Input) -> str | None:
         if each.reader and each.reader.fault:
             return each.reader.fault
-        is_camera = isinstance(each.reader, Capture) and not each.recording
-        return NO_PICTURES if is_camera and clock.steady() - max(each.heard, self._opened) > SILENT else None
+        if each.recording or not isinstance(each.reader, Capture):
+            return None
+        # A frame that waits for a busy tracker has been heard too.
+        return NO_PICTURES if clock.steady() - max(each.heard, each.reader.progress, self._opened) > SILENT else None

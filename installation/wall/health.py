@@ -58,7 +58,7 @@ class Health:
             faults.append(Fault("archive", detail=self.recorder.fault))
         if self.poller.routines and self.poller.routines.fault:
             faults.append(Fault("routine", detail=self.poller.routines.fault))
-        if self.pipeline.open and clock.steady() - self.display.progress > STUCK_SECONDS:
+        if self._at_work() and clock.steady() - self.display.progress > STUCK_SECONDS:
             faults.append(Fault("screen"))
         if self.poller.disk_free_gb is not None and self.poller.disk_free_gb < LOW_DISK_GB:
             faults.append(Fault("disk"))
@@ -175,9 +175,13 @@ class Health:
     def _latency(self, percentile: float) -> float | None:
         return self.display.latency.milliseconds(percentile, RECENT_SECONDS)
 
+    def _at_work(self) -> bool:
+        """Neither closed, nor stopping and only waiting for the disk."""
+        return self.pipeline.open and self.loop.is_alive()
+
     def _in_real_time(self) -> bool:
         """Whether there are frames to keep up with."""
-        return bool(self.sensors and not self.sensors.finished and self.display.speed == 1 and self.pipeline.open)
+        return bool(self.sensors and not self.sensors.finished and self.display.speed == 1 and self._at_work())
 
 
 def _age(moment: float | None) -> float | None:
