@@ -39,6 +39,7 @@ def console(served, browser):
 def press_twice(page, name, told):
     """The second click comes late enough for a quick wall to have answered the first."""
     button = page.get_by_role("button", name=re.compile(f"^{name}")).first
+    expect(button).to_be_enabled()  # it rests for a moment after an earlier press
     button.hover()
     for count in 1, 2:
         page.mouse.down(click_count=count), page.mouse.up(click_count=count)
@@ -195,10 +196,10 @@ def test_the_preview_leaves_days_that_are_over_as_they_were(served):
 
 
 def test_a_setting_that_the_wall_could_not_start_with_is_not_saved(served):
-    text = served.site_file.read_text().replace("[camera]", '[camera]\nlens = "nowhere.yml"')
+    text = served.site_file.read_text().replace('source = "demo"', 'source = "demo:nonsense"')
     served.site_file.write_text(text)
     answer = served.console.send("PATCH", "/api/settings", {"changes": {"hours": {"monday": "closed"}}})
-    assert answer.status == 422 and "nowhere.yml" in answer.text and served.site_file.read_text() == text
+    assert answer.status == 422 and "nonsense" in answer.text and served.site_file.read_text() == text
 
 
 def test_a_gimp_palette_is_edited_as_one_of_ours_and_keeps_its_weeks(served):
