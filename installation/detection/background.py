@@ -12,7 +12,7 @@ from installation.model import Image
 NOISE_MARGIN, RESTLESS_MARGIN = 3.0, 2.5  # times the usual difference, in the whole picture and in one pixel
 FAINTEST = 0.04  # share of the background's brightness that a change must reach
 EDGE_SLACK = 0.2  # share of the local contrast that is put down to blur and shaking
-COLOURLESS = 0.3  # grey levels by which a picture in night mode differs from grey at most, on average
+COLOURLESS, COLOURED = 0.3, 1.0  # mean levels from grey at which night mode is taken to begin, and to end
 
 LEARN_EVERY = 0.25  # seconds, as are all the times below
 CHORES_EVERY = 2.0  # choosing landmarks, and folding the light into the picture
@@ -32,7 +32,10 @@ class Background:
         self._noise = 0.0
         self._mean = picture.astype(np.float32)
         self._mean /= light.level_of(self._mean)
-        self._light, self._grey_mode = light.Light(watched, person_pixels), _is_colourless(as_bytes(picture))
+        self._light, self._grey_mode = (
+            light.Light(watched, person_pixels),
+            _colourfulness(as_bytes(picture)) < COLOURLESS,
+        )
         self.stabiliser = Stabiliser()
         self.sun = self.changed = self._people = np.zeros_like(watched)
         self._still: Image = np.zeros(watched.shape, np.float32)  # seconds
@@ -45,7 +48,7 @@ class Background:
     def compare(self, picture: Image) -> None:
         """Set `frame` to the picture in the background's light and place, and find what has `changed`."""
         seen = as_bytes(picture)
-        if _is_colourless(seen) != self._grey_mode:
+        if (_colourfulness(seen) < (COLOURED if self._grey_mode else COLOURLESS)) != self._grey_mode:
             self._switch_mode(picture)
         self.sun = light.sun_patches(as_grey(seen), self._person_pixels)
         even = self._light.compensate(picture, self._mean, self._people | self.changed | self.sun)
@@ -107,10 +110,9 @@ class Background:
         self._mean = as_colour(as_grey(self._mean))
         if not self._grey_mode:
             lightness = self._light.compensate(as_colour(as_grey(picture)), self._mean, self._people)
-            hidden = grown(self._beyond_tolerance(_apart(lightness, cv2.convertScaleAbs(self._mean))), 3)
-            colours = cv2.inpaint(
-                self.stabiliser.shifted(as_bytes(picture), as_bytes(picture)), hidden, 3, cv2.INPAINT_TELEA
-            ) + np.float32(1)
+            hidden = self._beyond_tolerance(_apart(lightness, cv2.convertScaleAbs(self._mean))) | self._people
+            seen = self.stabiliser.shifted(as_bytes(picture), as_bytes(picture))
+            colours = cv2.inpaint(seen, grown(hidden, 3), 3, cv2.INPAINT_TELEA) + np.float32(1)
             self._mean *= colours / as_colour(as_grey(colours))
         self._refresh()
 
@@ -129,6 +131,6 @@ def _apart(one: Image, other: Image) -> Image:
     return as_grey(cv2.absdiff(one, other))
 
 
-def _is_colourless(picture: Image) -> bool:
+def _colourfulness(picture: Image) -> float:
     sample = cv2.resize(picture, (48, 48), interpolation=cv2.INTER_NEAREST)
-    return cv2.norm(sample, as_colour(as_grey(sample)), cv2.NORM_L1) < COLOURLESS * sample.size
+    return cv2.norm(sample, as_colour(as_grey(sample)), cv2.NORM_L1) / sample.size

@@ -40,10 +40,9 @@ class BlobFinder:
         elapsed, self._t = np.clip(t - self._t, 0, 1), t
         self.sun = light.sun_patches(as_grey(picture), view.person_pixels)
         mask = above(self._mixture.apply(picture, learningRate=elapsed / MEMORY), 200)  # it marks shadows as 127
-        mask = cv2.morphologyEx(mask & view.watched & ~self.sun, cv2.MORPH_OPEN, square(view.person_pixels / 5))
-        self.foreground = mask = above(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, square(view.person_pixels / 3)), 0)
-        _, _, boxes, centres = cv2.connectedComponentsWithStats(mask)
-        boxes, centres = boxes[1:], np.asarray(centres[1:], float)
+        opened = cv2.morphologyEx(mask & view.watched & ~self.sun, cv2.MORPH_OPEN, square(view.person_pixels / 5))
+        self.foreground = mask = above(cv2.morphologyEx(opened, cv2.MORPH_CLOSE, square(view.person_pixels / 3)), 0)
+        boxes, centres = (np.asarray(each[1:], float) for each in cv2.connectedComponentsWithStats(mask)[2:])
         spots = grid.spots(centres)
         scale, length = grid.scale[spots], np.linalg.norm(grid.head[spots] - grid.feet[spots], axis=1)
         width = 2 * HALF_WIDTH * scale

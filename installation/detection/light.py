@@ -1,4 +1,4 @@
-"""Whether the light allows tracking, where the sun lies, and how the light differs from the floor's picture."""
+"""Whether the light allows tracking, where the sun lies, and how the light differs from the background."""
 
 import cv2
 import numpy as np
@@ -15,9 +15,9 @@ RECOVERED = 1.2  # such a picture must get this much better, so that the notice 
 SAMPLES = 32  # pixels each way by which the light is judged
 SATURATED = 249
 MOST_SATURATED = 0.85  # of the floor; sun patches take up less
-FLOOR_LEVEL = 120  # every picture is brought to this brightness, which leaves room for white clothes
+LEVEL = 120  # every picture is brought to this brightness, which leaves room for white clothes
 CELL_PEOPLE = 1.3  # light is measured in cells this many people wide, so a median over 5 x 5 passes over a group
-BLACK = 3.0  # added before a ratio is taken, or noise on black would count as a change of light
+BLACK = 3.0  # the least level of which a ratio is taken, or noise on black would count as a change of light
 
 
 def complaint(image: Image, watched: Mask | None = None, before: str | None = None) -> str | None:
@@ -50,12 +50,12 @@ def sun_patches(grey: Image, person_pixels: float) -> Mask:
 
 
 def level_of(picture: Image) -> float:
-    """How bright a picture is, as a multiple of FLOOR_LEVEL."""
-    return max(float(np.percentile(picture[::8, ::8, 1], 75)), BLACK) / FLOOR_LEVEL
+    """How bright a picture is, as a multiple of LEVEL."""
+    return max(float(np.percentile(picture[::8, ::8, 1], 75)), BLACK) / LEVEL
 
 
 class Light:
-    """The light on the floor now, as a smooth gain for each colour on the floor's picture."""
+    """The light on the floor now, as a smooth gain for each colour on the background."""
 
     def __init__(self, watched: Image, person_pixels: float) -> None:
         self._size = size_of(watched)
@@ -63,11 +63,11 @@ class Light:
         self._unwatched = self._sampled(watched) == 0
         self._log_gain = np.zeros((*self._unwatched.shape, 3), np.float32)
 
-    def compensate(self, picture: Image, floor: Image, covered: Image) -> Image:
-        """`picture` as it would look in the light of `floor`. The `covered` pixels say nothing about light."""
+    def compensate(self, picture: Image, background: Image, covered: Image) -> Image:
+        """`picture` as it would look in the light of `background`. The `covered` pixels say nothing about light."""
         unit = np.iinfo(picture.dtype).max / 255
         seen = self._sampled(picture).astype(np.float32) / np.float32(unit)
-        log_gain = np.log(np.maximum(seen, BLACK) / np.maximum(self._sampled(floor), BLACK))
+        log_gain = np.log(np.maximum(seen, BLACK) / np.maximum(self._sampled(background), BLACK))
         blind = self._unwatched | (self._sampled(covered) > 0)
         if not blind.all():
             changes = np.sort((log_gain - self._log_gain).reshape(-1, 3).T.compress(~blind.ravel(), axis=1))
@@ -76,10 +76,10 @@ class Light:
         undo = cv2.resize(np.exp(-self._log_gain) / np.float32(unit), self._size)
         return cv2.multiply(picture, undo, dtype=cv2.CV_8U)
 
-    def fold_into(self, floor: Image, share: float) -> None:
-        """Move a share of the light into the floor's picture, or over the years the two would drift apart."""
-        uneven = self._log_gain - self._log_gain.mean() - np.float32(np.log(level_of(floor)))
-        floor *= cv2.resize(np.exp(share * uneven), self._size)
+    def fold_into(self, background: Image, share: float) -> None:
+        """Move a share of the light into the background, or over the years the two would drift apart."""
+        uneven = self._log_gain - self._log_gain.mean() - np.float32(np.log(level_of(background)))
+        background *= cv2.resize(np.exp(share * uneven), self._size)
 
     def _sampled(self, image: Image) -> Image:
         return cv2.resize(image, self._cells, interpolation=cv2.INTER_NEAREST_EXACT)

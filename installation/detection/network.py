@@ -19,9 +19,9 @@ Singles = NDArray[Any]  # float32
 
 WEIGHTS = "assets/detector.onnx"
 ANCHOR = 1.0  # metres: on the trunk of an adult, and no higher than a small child's head
-HEAD = 1.7
+HEAD = 1.7  # metres
 SCALE = 21.0  # pixels a metre at the anchor; a head is then four pixels across, and cost grows with the square
-NEAR_ZOOM = 1.75
+NEAR_ZOOM = 1.75  # under a low camera people hide each other's bodies, and are told apart by their heads
 CELL, CUE_CELL = 2, 8  # pixels for each answer, and for each set of cues
 FAINTEST_PEAK = -2.8  # of the heat; training judges no fainter peak, so none is used
 

@@ -1,4 +1,4 @@
-"""The small picture that the tracker works on."""
+"""Small operations on pictures and masks."""
 
 from typing import Any
 

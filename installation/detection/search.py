@@ -69,7 +69,7 @@ class _Zone:
             return []
         near = cv2.dilate(chosen.reshape(self._shape).view(np.uint8), square(3))
         count, labels = cv2.connectedComponents(near)
-        clusters = labels.ravel()
+        clusters = np.asarray(labels, np.int32).ravel()
         bounds = np.full((count - 1, 4), 10_000)
         np.minimum.at(bounds, clusters[spots] - 1, self._needs[spots])
         sizes, whole = -bounds[:, 2:] - bounds[:, :2], bounds.min(axis=0)
@@ -183,7 +183,7 @@ class _Mosaic:
         ):
             if left < right and top < bottom:
                 part = cv2.warpAffine(cells[y : y + height, x : x + width], matrix, (right - left, bottom - top))
-                picture[top:bottom, left:right] |= part
+                picture[top:bottom, left:right] |= np.asarray(part, np.uint8)
 
 
 _HALF_PIXEL = np.array([(0, 0, 0.5), (0, 0, 0.5)])

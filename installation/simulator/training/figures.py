@@ -163,8 +163,14 @@ class _Figures:
 
     def add_belongings(self) -> None:
         def thing(start: ArrayLike, end: ArrayLike, radius: ArrayLike, whose: Flags) -> None:
-            ones = np.ones((self._n, 1))
-            self._add(ones * start, ones * end, radius, colour, whose, body=False)
+            self._add(
+                np.full((self._n, 3), start, float),
+                np.full((self._n, 3), end, float),
+                radius,
+                colour,
+                whose,
+                body=False,
+            )
 
         side, colour = self._random.choice([-1, 1], self._n), clothes(self._random, self._n)
         backpack = self._at(-0.18, 0, self._hip + 0.2), self._at(self._lean - 0.17, 0, self._shoulder - 0.12)
@@ -218,7 +224,14 @@ class _Figures:
         body: bool = True,
     ) -> None:
         self._parts.append(
-            (start, end, np.ones(self._n) * radius, colour, np.ones(self._n, bool) if whose is None else whose, body)
+            (
+                start,
+                end,
+                np.full(self._n, radius, float),
+                colour,
+                np.ones(self._n, bool) if whose is None else whose,
+                body,
+            )
         )
 
     def _at(self, forward: ArrayLike, left: ArrayLike, up: ArrayLike) -> Floats:

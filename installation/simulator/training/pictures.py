@@ -71,13 +71,13 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
     if chance(0.04):  # nothing is known of the empty floor yet
         background = cv2.medianBlur(frame, 2 * int(random.integers(12, 28)) + 1)
     for _ in range(random.choice(4, p=[0.68, 0.2, 0.07, 0.05])):  # the picture's edges
-        outside = np.rot90(np.mgrid[:SIDE, :SIDE][0] < random.integers(4, 36), random.integers(4))
+        outside = np.rot90(np.mgrid[:SIDE, :SIDE][0] < random.integers(4, 36), int(random.integers(4)))
         frame[outside], background[outside], hidden[outside] = 0, 0, 1
 
     owners[cv2.resize(hidden, owners.shape, interpolation=cv2.INTER_NEAREST) > 0.6] = 0
     pixels = np.bincount(owners.ravel(), minlength=THING)[1 : len(xy) + 1] / FINE**2
     shown = pixels / viewpoint.scale(np.column_stack([xy, np.full(len(xy), height)])) ** 2
-    return TrainingPicture(frame, background, _shrunk(cv2.inRange(owners, 1, THING - 1)), viewpoint, xy, shown)  # type: ignore[call-overload]
+    return TrainingPicture(frame, background, _shrunk(cv2.inRange(owners, 1, THING - 1)), viewpoint, xy, shown)
 
 
 def _relit(random: Generator, scenery: Scenery, frame: Image, background: Image) -> tuple[Image, Image]:

@@ -37,9 +37,9 @@ class Scenery:
         box = cv2.boxPoints(
             (random.uniform(0, self._side, 2).tolist(), tuple(size), random.choice([0, random.uniform(0, 180)]))
         )
-        box += random.normal(0, min(size) / 8, (4, 2))
+        corners = box + random.normal(0, min(size) / 8, (4, 2))
         for pane in range(random.integers(2, 5) if kind == 3 else 1):
-            cv2.fillConvexPoly(mask, (box + 1.2 * pane * (box[1] - box[0])).astype(np.int32), 1)
+            cv2.fillConvexPoly(mask, (corners + 1.2 * pane * (corners[1] - corners[0])).astype(np.int32), 1)
         return blurred(mask, random.choice([0.5, 0.7, 2.5]))[..., None]
 
     def floor(self) -> Image:
@@ -106,7 +106,7 @@ class Scenery:
         for picture, live in (frame, True), (background, self.chance(0.25)):
             picture = blurred(np.minimum(picture * exposure + np.float32(veil), 255), softness)
             picture = cv2.addWeighted(picture, 1 + sharpening, blurred(picture, 1.2), -sharpening, 0)
-            picture += self.noise(random.uniform(1, 2), random.choice([1, 3])) * np.float32(
+            picture = picture + self.noise(random.uniform(1, 2), random.choice([1, 3])) * np.float32(
                 grain if live else grain / 4
             )
             grey = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
