@@ -21,7 +21,7 @@ from installation.model import Floats, Frame, Image
 MOST_PIXELS = 1_000_000  # of the pictures that are kept
 LOOK_EVERY = 0.6  # seconds, in which a walker leaves their place
 REMEMBERED = 6  # looks
-LATER_LOOKS = 3  # once there is a view, only one look in so many is measured, to leave the time to tracking
+LATER_LOOKS = 3  # once there is a sound view, only one look in so many is measured, to leave the time to tracking
 FIRST_FIT, ENOUGH = 6, 200  # outlines; the view is fitted again each time they double, and checked after a restart
 PATIENCE = 4.0  # seconds; then fewer outlines will do for a first view, or even plain blobs
 SUREST = 0.6  # the share of the outlines that is used; the rest holds most of the scraps, couples and shadows
@@ -76,7 +76,8 @@ class ViewLearner:
         picture = as_colour(as_bytes(shrink(frame.image, self._scale)))
         self._pictures.append(picture)
         self._looks, self._looked_at = self._looks + 1, frame.t
-        if len(self._pictures) < 3 or (self.geometry.valid_learnt and self._looks % LATER_LOOKS):
+        known = self.geometry.valid_learnt
+        if len(self._pictures) < 3 or (known and known.samples >= FIRST_FIT and self._looks % LATER_LOOKS):
             return []
         halfway = (len(self._pictures) - 1) // 2
         oldest, middle, last = (_as_bright_as(picture, self._pictures[index]) for index in (0, halfway, -2))

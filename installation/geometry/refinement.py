@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from installation.errors import Problem
 from installation.model import Floats
 
-FEWEST_SIGHTINGS = 100  # about two walks through an overlap
+FEWEST_SIGHTINGS = 30  # about six walks across an overlap of 2 m
 SIGHTING_ERROR = 0.12  # metres; pairs much further apart than the rest are two different people
 INDEPENDENT_SIGHTINGS = 60  # the most that one overlap counts for, since one walk's sightings all err alike
 LIKELY_SHIFT, LIKELY_TURN, LIKELY_STRETCH = 2.0, 0.1, 0.02  # metres, radians, and a share
