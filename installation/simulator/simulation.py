@@ -152,7 +152,11 @@ def with_demo_calibration(site: Site) -> Site:
 
 def _filled(camera: NamedCamera, view: Atrium) -> NamedCamera:
     own = view.settings
-    known: dict[str, object] = {"lens": own.lens, "empty_floor": None, "masks": camera.masks or own.masks}
+    known: dict[str, object] = {
+        "lens": camera.lens or own.lens,
+        "empty_floor": None,
+        "masks": camera.masks or own.masks,
+    }
     if not camera.image_points:
         known |= {"image_points": own.image_points, "floor_points": own.floor_points, "position": own.position}
     return camera.model_copy(update=known)

@@ -242,3 +242,8 @@ def test_the_demo_keeps_the_area_and_masks_that_were_saved_for_it():
     corners = ((1, 1), (9, 1), (9, 5))
     site = with_demo_calibration(Site(camera={"masks": [corners]}, floor={"area": corners}))
     assert (site.floor.area, site.cameras[0].masks, len(site.cameras[0].image_points)) == (corners, (corners,), 4)
+
+
+def test_a_misspelt_lens_is_refused_on_the_demo_too():
+    with pytest.raises(Problem, match="Cannot read"):
+        Rig.from_site(with_demo_calibration(Site(camera={"lens": "nowhere.yml"})))

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
 from installation.errors import Problem
 from installation.geometry.lens import SUFFIXES
-from installation.simulator import with_demo_calibration
+from installation.simulator import open_demo, with_demo_calibration
 from installation.tomlfile import Table
 from installation.web.camera_edits import CameraKeys, cameras_edit
 from installation.web.console.settings import SiteEditor
@@ -140,7 +140,8 @@ def require_version(version: str, values: object) -> None:
 
 
 def _device(camera: NamedCamera) -> dict[str, Any]:
-    lens = None if names_the_demo(camera.source) else camera.lens  # the demo brings its own
+    brought = names_the_demo(camera.source) and camera.lens == open_demo(camera.source).settings.lens
+    lens = None if brought else camera.lens
     return {**camera.model_dump(mode="json", include=DEVICE_KEYS), "lens": lens and lens.name}
 
 
