@@ -133,7 +133,7 @@ def _ask(peer: str, job: dict) -> list | dict:
     python, ready = os.environ.get(f"{peer.upper()}_PYTHON"), folder / "ready"
     if not (python or ready.exists()):
         print(f"Installing {peer} in {folder}", file=sys.stderr)
-        venv.create(folder, with_pip=True)
+        venv.create(folder, symlinks=True, with_pip=True)
         subprocess.run([folder / "bin/python", "-m", "pip", "install", "--quiet", *PACKAGES[peer]], check=True)
         ready.touch()
     command = [python or folder / "bin/python", "-I", Path(__file__).with_name(f"tracking_{peer}.py")]
