@@ -17,7 +17,7 @@ RECENT, LASTING = 1.0, 6.0  # seconds for which a sighting counts towards the re
 MEMORY = 2000  # pairs, over which the worth of a likeness is learnt
 FIRST_GUESS = 30  # the pairs that the guess before any learning is worth
 WELL_SEEN = 0.15  # seconds of sightings at which an appearance counts half
-MOST_ODDS = 2.5, 6.0  # for or against, by one detection and by a stretch of track
+MOST_ODDS = 3.0, 8.0  # for or against, by one detection and by a stretch of track
 SAME_ID, ANOTHER_ID = 0.8, -100.0  # of another tracker's people: the likeness of one, and the log-odds of two
 WELL_KNOWN = 0.6  # only appearances that count for more are learnt from
 

@@ -7,7 +7,7 @@ from installation.model import Floats
 
 # In m^2/s^3: within a second, velocity changes by about the root of this. Someone who shuffles in a queue changes
 # theirs far less than someone who strides.
-AGILITY, AGILITY_AT_REST = 0.5, 0.1  # the first for each m/s
+AGILITY, AGILITY_AT_REST = 0.4, 0.05  # the first for each m/s
 UNKNOWN_SPEED = 1.2  # m/s, of someone seen for the first time
 SLOWING = 6.0  # seconds in which an unseen person's expected velocity dies away
 USUAL_SURPRISE, SHARPEST_SWERVE = 3.0, 4.0  # a larger surprise is a swerve, so the prediction is trusted less

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from installation.geometry.polygons import within
+from installation.geometry.polygons import clearance
 from installation.model import Coverage, Floats
 from installation.tracking import kalman
 from installation.tracking.association import gate, misfit, near_pairs
@@ -18,20 +18,19 @@ from installation.tracking.history import NOBODY, Flags, History, Rows
 from installation.tracking.table import LATELY, Table
 
 # The log-odds against a track's beginning or ending: in the open, and where the floor or all views end.
-IN_THE_OPEN, AT_AN_EDGE = 6.0, 2.5
-SUPPORT = 12.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
+IN_THE_OPEN, AT_AN_EDGE = 6.0, 2.0
+SUPPORT = 9.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
 SCRAP = 2.0  # what a scrap that has already ended again can gain beyond that: it spares no head its end
-STEP_OUT = 0.8  # seconds of walking within which an edge is near
+STEP_OUT, EDGE = 0.8, 0.5  # an edge is near within these seconds of walking and these further metres
 WIDEST_GAP = 2.5  # metres between two views, or behind a pillar
 AMBLE = 0.4  # m/s; anyone slower is not heading anywhere
 
 LONGEST_UNSEEN = 6.0  # seconds: a slow walker's way across a blind gap
 HOP = 1.2  # metres by which a camera that skips frames unannounced may move everybody
 BRISK, HASTE = 2.5, 1.3  # nobody is assumed to have gone faster unseen than this in m/s, or this times their speed
-PERFECT_JOIN = 4 * np.log(0.25)  # the log spread of a join that costs nothing: 0.25 m and 0.25 m/s either way
-LEEWAY = np.diag([0.08, 0.08, 0.3, 0.3]) ** 2  # by which two stretches of one walk differ, however well seen
+LEEWAY = np.diag([0.04, 0.04, 0.1, 0.1]) ** 2  # by which a half may be off however well it is seen
 LOYALTY = 1.0  # the log-odds by which a new arrangement must beat the present one
-RIVALRY = 5.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
+RIVALRY = 6.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +42,7 @@ class Halves:
     xy: Floats  # at that sighting
     state: Floats  # carried on to the cut
     covariance: Floats
+    blur: Floats  # the misfit that even a perfect join has, by how vaguely this half was seen
     loose: Floats  # the log-odds against its being joined to nothing
     worth: Floats  # the most that any join can gain by it
 
@@ -62,7 +62,9 @@ class Edges:
         ahead = np.concatenate([soon, soon + WIDEST_GAP * velocity / speed])
         for coverage in self.coverages:
             watched |= coverage.in_view(ahead) > 0.5
-        return ~(watched.reshape(2, -1).any(axis=0) & within(self.outline, soon)) | (t < self.began + LATELY)
+        return ~(watched.reshape(2, -1).any(axis=0) & (clearance(self.outline, soon) > EDGE)) | (
+            t < self.began + LATELY
+        )
 
 
 def cut_in_two(
@@ -74,13 +76,15 @@ def cut_in_two(
     rows, t = np.concatenate([heads, tails]), np.concatenate([last[heads], first[tails]])
     side = np.repeat([-1.0, 1.0], [len(heads), len(tails)])
     state, covariance = history.states(rows, t, side)
+    covariance += LEEWAY
+    blur = np.linalg.slogdet(2 * covariance)[1] / 4
 
     seconds = np.concatenate([history.support[heads, :split].sum(axis=1), history.support[tails, split:].sum(axis=1)])
     at_an_edge = edges.are_near(t, state[:, :2], -side[:, None] * state[:, 2:])
     loose = np.minimum(np.where(at_an_edge, AT_AN_EDGE, IN_THE_OPEN), SUPPORT * seconds)
     loose[: len(heads)] -= absence[heads]
     worth = np.where(history.t[-1] - estimates["seen"][rows] > LATELY / 2, SUPPORT * seconds + SCRAP, np.inf)
-    columns = t, state[:, :2], *kalman.predict(state, covariance, cut - t), loose, worth
+    columns = t, state[:, :2], *kalman.predict(state, covariance, cut - t), blur, loose, worth
     parts = slice(len(heads)), slice(len(heads), None)
     before, after = (Halves(rows[part], *(each[part] for each in columns)) for part in parts)
     return before, after
@@ -90,8 +94,8 @@ def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
     """The rows of the heads and tails that one person could have walked, and each join's gain by motion alone."""
     reach = gate(heads.covariance) + HOP
     head, tail = near_pairs(heads.state[:, :2], reach, tails.state[:, :2], gate(tails.covariance))
-    gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail]) + PERFECT_JOIN
-    gain -= misfit(heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail] + LEEWAY)
+    gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail]) + heads.blur[head] + tails.blur[tail]
+    gain -= misfit(heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail])
     own = heads.rows[head] == tails.rows[tail]
     metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
     top_speed = np.maximum(BRISK, HASTE * np.linalg.norm(heads.state[head, 2:], axis=1))

@@ -32,7 +32,7 @@ PERSISTENCE = 1.0  # the log-odds that a detection gains by coming where one was
 FADING = 0.7  # log-odds lost in each second, since anybody may leave unseen
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
 MOST_CONFIDENCE = 0.995
-STRAY = 1.5  # the log-odds against a detection in a square metre being clutter or somebody new
+STRAY = 2.0  # the log-odds against a detection in a square metre being clutter or somebody new
 
 LEAST_SUPPORT = 0.4  # seconds of sure detections before a track may draw
 LONGEST_DISPUTE = 10.0  # seconds; a sensor that misses a walker for longer has gone blind there
