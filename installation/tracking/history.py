@@ -92,7 +92,7 @@ class History:
         """Each row's first sighting after a time, or infinity."""
         return np.asarray(np.where(self.seen & (self.t > after), self.t, np.inf).min(axis=1, initial=np.inf))
 
-    def states(self, rows: Rows, at: Floats, side: Floats) -> tuple[Floats, Floats]:
+    def states(self, rows: Rows, at: Floats, side: Floats, swerve: Floats) -> tuple[Floats, Floats]:
         """The rows' states at sightings of theirs, judged by what came before (side -1) or after (side 1)."""
         reach = np.arange(int((self.t.searchsorted(self.t + FITTED) - np.arange(len(self.t))).max()))
         columns = self.t.searchsorted(at)[:, None] + side.astype(np.intp)[:, None] * reach
@@ -101,7 +101,7 @@ class History:
         cells = self._room[rows[:, None], columns]
         weight = (cells[..., _WEIGHT] * inside[..., None]).reshape(*columns.shape, 2, 2)
         origin = cells[:, 0, _XY]
-        state, covariance = kalman.fit(self.t[columns] - at[:, None], cells[..., _XY] - origin[:, None], weight)
+        state, covariance = kalman.fit(self.t[columns] - at[:, None], cells[..., _XY] - origin[:, None], weight, swerve)
         state[:, :2] += origin
         return state, covariance
 

@@ -8,6 +8,7 @@ from installation.model import Floats
 # In m^2/s^3: within a second, velocity changes by about the root of this. Someone who shuffles in a queue changes
 # theirs far less than someone who strides.
 AGILITY, AGILITY_AT_REST = 0.4, 0.05  # the first for each m/s
+GENTLE, TURN = 1.5, 0.3  # m/s^2 of acceleration that may be mere noise, and the seconds for which a harder one lasts
 UNKNOWN_SPEED = 1.2  # m/s, of someone seen for the first time
 SLOWING = 6.0  # seconds in which an unseen person's expected velocity dies away
 USUAL_SURPRISE, SHARPEST_SWERVE = 3.0, 4.0  # a larger surprise is a swerve, so the prediction is trusted less
@@ -24,32 +25,37 @@ def start(xy: Floats, noise: Floats) -> tuple[Floats, Floats]:
     return state, covariance
 
 
-def predict(state: Floats, covariance: Floats, elapsed: Floats) -> tuple[Floats, Floats]:
+def swerving(acceleration: Floats) -> Floats:
+    """The further agility of people who have lately been turning hard, as dancers do."""
+    return np.asarray(TURN * np.maximum(np.vecdot(acceleration, acceleration) - GENTLE**2, 0))
+
+
+def predict(state: Floats, covariance: Floats, elapsed: Floats, swerve: Floats) -> tuple[Floats, Floats]:
     """The states after `elapsed` seconds: one time for all or one for each, and negative for the past."""
     seconds = elapsed[:, None, None]
     step = _POSITION + seconds * _COUPLING + np.exp(np.abs(seconds) / -SLOWING) * _VELOCITY
     noise = (np.sign(seconds) * seconds ** np.arange(1, 4) @ _IN_POWERS_OF_TIME).reshape(-1, 4, 4)
-    noise = noise * (AGILITY_AT_REST + AGILITY * np.hypot(state[:, 2], state[:, 3]))[:, None, None]
+    noise = noise * (AGILITY_AT_REST + AGILITY * np.hypot(state[:, 2], state[:, 3]) + swerve)[:, None, None]
     return (step @ state[..., None])[..., 0], step @ covariance @ step.mT + noise
 
 
 def correct(state: Floats, covariance: Floats, surprise: Floats, noise: Floats) -> tuple[Floats, Floats]:
     """Take in positions that are `surprise` away from the predicted ones, and have the covariance `noise`."""
-    swerve = squared_distance(surprise, covariance[:, :2, :2] + noise) / USUAL_SURPRISE
-    covariance = covariance * np.minimum(np.maximum(swerve, 1), SHARPEST_SWERVE)[:, None, None]
+    excess = squared_distance(surprise, covariance[:, :2, :2] + noise) / USUAL_SURPRISE
+    covariance = covariance * np.minimum(np.maximum(excess, 1), SHARPEST_SWERVE)[:, None, None]
     gain = covariance[:, :, :2] @ inverse(covariance[:, :2, :2] + noise)
     covariance = covariance - gain @ covariance[:, :2]
     return state + (gain @ surprise[..., None])[..., 0], (covariance + covariance.mT) / 2
 
 
-def fit(lag: Floats, xy: Floats, weight: Floats) -> tuple[Floats, Floats]:
+def fit(lag: Floats, xy: Floats, weight: Floats, swerve: Floats) -> tuple[Floats, Floats]:
     """The states at lag 0 that best explain rows of sightings, all before it or all after it.
 
     `weight` (n, k, 2, 2) is each sighting's inverse covariance, and zero where there is none. A sighting counts for
     less the further the walker may have strayed from a straight course since.
     """
     precision = (weight[..., 0, 0] + weight[..., 1, 1]) / 2
-    share = 1 / (1 + precision * AGILITY * np.abs(lag) ** 3 / 3)
+    share = 1 / (1 + precision * (AGILITY + swerve)[:, None] * np.abs(lag) ** 3 / 3)
     share /= np.maximum((share * (precision > 0) * np.exp(np.abs(lag) / -SHARED_ERROR)).sum(axis=1, keepdims=True), 1)
     powers = share[:, None] * np.stack([np.ones_like(lag), lag, lag * lag], axis=1)
     sums = (powers @ weight.reshape(*lag.shape, 4)).reshape(-1, 3, 2, 2)

@@ -29,6 +29,7 @@ LONGEST_UNSEEN = 6.0  # seconds: a slow walker's way across a blind gap
 HOP = 1.2  # metres by which a camera that skips frames unannounced may move everybody
 BRISK, HASTE = 2.5, 1.3  # nobody is assumed to have gone faster unseen than this in m/s, or this times their speed
 LEEWAY = np.diag([0.04, 0.04, 0.1, 0.1]) ** 2  # by which a half may be off however well it is seen
+SHARP_TURN, SELDOM = np.diag([0.1, 0.1, 1.3, 1.3]) ** 2, 1.0  # by which halves may differ now and then, and the odds
 LOYALTY = 1.0  # the log-odds by which a new arrangement must beat the present one
 RIVALRY = 6.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
 
@@ -75,7 +76,8 @@ def cut_in_two(
     heads, tails = np.flatnonzero(unsettled & (last > -np.inf)), np.flatnonzero(unsettled & (first < np.inf))
     rows, t = np.concatenate([heads, tails]), np.concatenate([last[heads], first[tails]])
     side = np.repeat([-1.0, 1.0], [len(heads), len(tails)])
-    state, covariance = history.states(rows, t, side)
+    swerve = kalman.swerving(estimates["acceleration"][rows])
+    state, covariance = history.states(rows, t, side, swerve)
     covariance += LEEWAY
     blur = np.linalg.slogdet(2 * covariance)[1] / 4
 
@@ -84,7 +86,7 @@ def cut_in_two(
     loose = np.minimum(np.where(at_an_edge, AT_AN_EDGE, IN_THE_OPEN), SUPPORT * seconds)
     loose[: len(heads)] -= absence[heads]
     worth = np.where(history.t[-1] - estimates["seen"][rows] > LATELY / 2, SUPPORT * seconds + SCRAP, np.inf)
-    columns = t, state[:, :2], *kalman.predict(state, covariance, cut - t), blur, loose, worth
+    columns = t, state[:, :2], *kalman.predict(state, covariance, cut - t, swerve), blur, loose, worth
     parts = slice(len(heads)), slice(len(heads), None)
     before, after = (Halves(rows[part], *(each[part] for each in columns)) for part in parts)
     return before, after
@@ -95,7 +97,8 @@ def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
     reach = gate(heads.covariance) + HOP
     head, tail = near_pairs(heads.state[:, :2], reach, tails.state[:, :2], gate(tails.covariance))
     gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail]) + heads.blur[head] + tails.blur[tail]
-    gain -= misfit(heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail])
+    offset, covariance = heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail]
+    gain -= np.minimum(misfit(offset, covariance), misfit(offset, covariance + SHARP_TURN) + SELDOM)
     own = heads.rows[head] == tails.rows[tail]
     metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
     top_speed = np.maximum(BRISK, HASTE * np.linalg.norm(heads.state[head, 2:], axis=1))

@@ -29,6 +29,7 @@ def no_estimate(sensors: int) -> Table:
         ("existence", float, 0),  # the log-odds that it is somebody who is still there
         ("state", (float, 4), 0),
         ("covariance", (float, (4, 4)), 0),
+        ("acceleration", (float, 2), 0),  # of late
         ("seen", float, -np.inf),
         # For each sensor:
         ("seen_by", (float, (sensors,)), -np.inf),

@@ -133,7 +133,9 @@ class Tracker:
         tracks, history = self._estimates, self._history
         elapsed, self._t = max(t - self._t, 0), max(t, self._t)
         if len(tracks):
-            moved = kalman.predict(tracks["state"], tracks["covariance"], np.array([elapsed]))
+            swerve = kalman.swerving(tracks["acceleration"])
+            moved = kalman.predict(tracks["state"], tracks["covariance"], np.array([elapsed]), swerve)
+            tracks["acceleration"] *= np.exp(-elapsed / kalman.TURN)
             tracks["state"], tracks["covariance"] = moved
             tracks["existence"] -= FADING * elapsed
         else:
@@ -206,6 +208,8 @@ class Tracker:
             tracks["offset"][rows, index] += (gain @ surprise[..., None])[..., 0]
             tracks["offset_variance"][rows, index] *= 1 - (gain[:, 0, 0] + gain[:, 1, 1]) / 2
         state, covariance = kalman.correct(tracks["state"][rows], covariance, surprise, noise)
+        known = tracks["existence"][rows, None] > SURE  # a newcomer's first changes of speed are only guesses at it
+        tracks["acceleration"][rows] += known * (state - tracks["state"][rows])[:, 2:] / kalman.TURN
         tracks["state"][rows], tracks["covariance"][rows] = state, covariance
 
     def _add_tracks(self, xy: Floats, noise: Floats, confidence: Floats, index: int) -> Rows:
@@ -291,8 +295,9 @@ class Tracker:
         self._estimates = tracks = self._estimates[np.where(bereft, heads, tails)]
         if len(changed := np.flatnonzero(heads != tails)):
             seen = self._history.last_seen(np.inf)[changed]
-            state, covariance = self._history.states(changed, seen, -np.ones(len(changed)))
-            tracks["state"][changed], tracks["covariance"][changed] = kalman.predict(state, covariance, self._t - seen)
+            swerve = kalman.swerving(tracks["acceleration"][changed])
+            then = self._history.states(changed, seen, -np.ones(len(changed)), swerve)
+            tracks["state"][changed], tracks["covariance"][changed] = kalman.predict(*then, self._t - seen, swerve)
             tracks["seen"][changed] = seen
             tracks["seen_by"][bereft] = -np.inf
             tracks["existence"][bereft] = np.where(self._identities["id"][bereft] > 0, 0, GONE - 1)
