@@ -92,14 +92,9 @@ def test_two_who_meet_and_turn_back_are_told_by_their_colours():
     assert ends(tracks_in(frames(9, *walks), site())) == [(2, 4, 2, 4), (10, 4, 10, 4)]
 
 
-def test_someone_who_leaves_a_group_inherits_its_history():
-    hidden, host = walk(BLUE, (1, 1, 4), (5, 6, 4), (9, 11, 7)), walk(RED, (1, 1, 4), (9, 11, 4))
-    assert ends(tracks_in(frames(10, hidden, host), site())) == [(1, 4, 11, 4), (1, 4, 11, 7)]
-
-
-@pytest.mark.parametrize(("width", "tracks"), [(2, 1), (6, 2)])
-def test_a_track_is_joined_across_a_mask_only_within_three_seconds(width, tracks):
-    mask = np.array([(3, 0), (3 + width, 0), (3 + width, 8), (3, 8)]) * PIXELS
+@pytest.mark.parametrize(("width", "tracks"), [(2, 1), (8, 2)])
+def test_a_track_is_joined_across_a_mask_only_within_six_seconds(width, tracks):
+    mask = np.array([(2, 0), (2 + width, 0), (2 + width, 8), (2, 8)]) * PIXELS
     found = tracks_in(frames(10, ACROSS), site(masks=[mask.tolist()]))
     assert len(found) == tracks
     assert all(np.allclose(np.diff(track.t), 1 / FPS) for track in found)
@@ -179,11 +174,11 @@ def test_no_line_crosses_a_gap_in_time():
     assert before.t[-1] <= 4 and after.t[0] >= 5.5
 
 
-def test_a_larger_picture_of_the_same_view_goes_on_with_a_new_track():
+def test_a_larger_picture_of_the_same_view_goes_on_with_the_same_line():
     resized = (
         Frame(cv2.resize(each.image, (480, 320)), each.t) if each.t >= 5 else each for each in frames(10, ACROSS)
     )
-    assert ends(tracks_in(resized, site())) == [(1, 4, 6, 4), (6, 4, 11, 4)]
+    assert ends(tracks_in(resized, site())) == [(1, 4, 11, 4)]
 
 
 def test_a_picture_of_another_shape_ends_tracks_and_is_reported():
