@@ -5,9 +5,9 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Future
-from time import sleep
 from typing import Any, TypeVar
 
+from installation import clock
 from installation.errors import Problem
 
 LONGEST_JOB = 1800  # seconds; far beyond a crowded day's film on a busy machine
@@ -66,7 +66,7 @@ class Worker:
 def _settle_in(niceness: int, wall: int) -> None:
     def leave_with_the_wall() -> None:
         while os.getppid() == wall:
-            sleep(ORPHAN_SECONDS)
+            clock.sleep_until(clock.steady() + ORPHAN_SECONDS)
         os._exit(0)
 
     os.setpgrp()  # Ctrl-C is for the wall
