@@ -15,7 +15,7 @@ from installation.errors import Problem
 from installation.files import replacing
 from installation.model import DayStyle
 
-Entry = tuple[str, DayStyle]
+StampedStyle = tuple[str, DayStyle]
 
 
 def styles(
@@ -46,7 +46,7 @@ def _stamp(path: Path) -> str | None:
     return None
 
 
-def _read(index: Path) -> dict[dt.date, Entry]:
+def _read(index: Path) -> dict[dt.date, StampedStyle]:
     try:
         rows = {dt.date.fromisoformat(date): row for date, row in json.loads(index.read_bytes()).items()}
         return {date: (stamp, DayStyle(date, *style)) for date, (stamp, *style) in rows.items()}

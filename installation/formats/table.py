@@ -35,7 +35,7 @@ def read(content: bytes, hints: TableHints, zone: dt.tzinfo | None) -> Floats:
     if layout.header_lines >= len(head) < HEAD_LINES:
         return np.empty((0, 4))
     rows = [split(line, layout.delimiter) for line in head[layout.header_lines :]]
-    table = _Table(_tidied(content, layout), layout, rows, zone)
+    table = _TableBody(_tidied(content, layout), layout, rows, zone)
     points = table.plain_numbers()
     if points is None:
         points = table.cell_by_cell()
@@ -50,7 +50,7 @@ def read(content: bytes, hints: TableHints, zone: dt.tzinfo | None) -> Floats:
     return points
 
 
-class _Table:
+class _TableBody:
     def __init__(self, body: memoryview, layout: Layout, first_rows: list[list[str]], zone: dt.tzinfo | None) -> None:
         self._body, self._layout, self._zone = body, layout, zone
         self._mark = _decimal_mark(first_rows, layout)
@@ -209,6 +209,5 @@ def _doubtful(points: Floats) -> NDArray[np.bool_]:
 
 
 def _as_array(column: pa.ChunkedArray) -> Floats:
-    return np.asarray(
-        np.from_dlpack(column.combine_chunks()), float
-    )  # `to_numpy` would import pandas where it is installed
+    """`to_numpy` would import pandas where it is installed."""
+    return np.asarray(np.from_dlpack(column.combine_chunks()), float)

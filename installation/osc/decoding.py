@@ -33,7 +33,7 @@ class Unusable(Exception):
 
 
 @dataclass
-class _Person:
+class _RemotePerson:
     number: int
     xy: tuple[float, float]
     mentioned: float
@@ -43,7 +43,7 @@ class _Person:
 
 class Decoder(ABC):
     def __init__(self) -> None:
-        self._people: dict[int, _Person] = {}  # by the sender's ids
+        self._people: dict[int, _RemotePerson] = {}  # by the sender's ids
         self._numbers = count(1)
         self._sender: object = None
         self._frame = -1
@@ -74,9 +74,9 @@ class Decoder(ABC):
             self._people.clear()
         self._sender, self._frame, self._heard = sender, frame, now
 
-    def _place(self, id: int, xy: tuple[float, float], now: float) -> _Person | None:
+    def _place(self, id: int, xy: tuple[float, float], now: float) -> _RemotePerson | None:
         if id not in self._people and len(self._people) < MOST_PEOPLE:
-            self._people[id] = _Person(next(self._numbers), xy, now)
+            self._people[id] = _RemotePerson(next(self._numbers), xy, now)
         if person := self._people.get(id):
             person.xy, person.mentioned = xy, now
         return person

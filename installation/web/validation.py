@@ -10,7 +10,7 @@ from starlette.requests import Request
 
 from installation.tomlfile import Table, in_words
 
-Date = Annotated[dt.date, Field(ge=dt.date(1971, 1, 1), lt=dt.date(2999, 1, 1))]
+AskedDate = Annotated[dt.date, Field(ge=dt.date(1971, 1, 1), lt=dt.date(2999, 1, 1))]
 T = TypeVar("T", bound=Table)
 
 

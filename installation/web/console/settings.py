@@ -14,7 +14,7 @@ from installation.errors import Problem
 from installation.tomlfile import Table
 from installation.values import Hours, WeekdayOrDate
 from installation.web.editing import ChangedMeanwhile, EditedFile, Edits, tried
-from installation.web.validation import Date
+from installation.web.validation import AskedDate
 from installation.web.wall import Wall
 
 # With what a curator calls them. No key names a path to write to, or an address to serve on or send to.
@@ -44,7 +44,7 @@ class SiteChanges(Table):
 
     display: Keys = Field(default_factory=dict)
     drawings: Keys = Field(default_factory=dict)
-    pins: dict[Date, Pin | None] = Field(default_factory=dict)
+    pins: dict[AskedDate, Pin | None] = Field(default_factory=dict)
     hours: dict[WeekdayOrDate, Hours | None] = Field(default_factory=dict)
 
     def edits(self) -> dict[str, dict[str, Any]]:

@@ -19,7 +19,7 @@ from installation.scene.styles import Stylist, warnings
 from installation.tomlfile import Table
 from installation.web.console.settings import SiteChanges
 from installation.web.live import jpeg_of
-from installation.web.validation import Date
+from installation.web.validation import AskedDate
 
 PICTURE_SIZE = (640, 360)
 
@@ -27,7 +27,7 @@ PICTURE_SIZE = (640, 360)
 class WeekDraft(Table):
     """With a `palette`, the week is shown as if it had drawn that one."""
 
-    date: Date
+    date: AskedDate
     palette: Palette | None = None
     changes: SiteChanges = Field(default_factory=SiteChanges)
     pictures: bool = False
