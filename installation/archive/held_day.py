@@ -18,7 +18,7 @@ from pathlib import Path
 from installation.archive import moderation, recovery, store
 from installation.archive.contents import IDS_PER_STORE, Contents, Recorded
 from installation.archive.folder import Archive, Unsaved
-from installation.archive.moderation import Marks
+from installation.archive.moderation import DecisionMarks
 from installation.archive.writer import BLOCKS_PER_MERGE, Writer, write_whole
 from installation.formats.points import points_of
 from installation.model import DayStyle, Floor, Moderation
@@ -95,13 +95,15 @@ class HeldDay:
                 self._write_back(erased, finished)
         except store.Unreadable as error:
             if getattr(error.__cause__, "sqlite_errorcode", None) not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_BUSY):
-                self._drop_writer()
+                self.close()
             raise
         finally:
             self._note_stamps()
 
     def close(self) -> None:
-        self._drop_writer()
+        if writer := self._writer:
+            self._writer = None
+            writer.close()
 
     def _load(self, date: dt.date) -> Contents | None:
         contents = None
@@ -123,7 +125,7 @@ class HeldDay:
                 self._write_back(self._erased, finished)
 
     def _write_back(self, erased: frozenset[int], finished: bool) -> None:
-        self._drop_writer()
+        self.close()
         whole = self._saved.followed_by(self._sending).without(erased)
         self._folder.mkdir(parents=True, exist_ok=True)
         write_whole(self._path, whole.settled() if finished else whole)
@@ -141,7 +143,7 @@ class HeldDay:
             log.error("%s", recovery.set_damaged_aside(self._path, damage, found or self._saved))
         elif self._writer and decided.erased == self._erased:  # `erase` replaces them too, as it should
             log.warning("The files in %s were replaced or removed. The wall writes its day back.", self._folder)
-        self._drop_writer()
+        self.close()
         moved: dict[int, int] = {}
         with self._memory:
             self._take_steps()
@@ -188,16 +190,11 @@ class HeldDay:
         if self.steps:
             self._waiting.add([self.steps.popleft() for _ in range(len(self.steps))])
 
-    def _gather_marks(self) -> Marks:
+    def _gather_marks(self) -> DecisionMarks:
         found = moderation.marks_in(self._folder)
         with self._memory:
             self._marks = moderation.together(self._marks, found)
             return self._marks
-
-    def _drop_writer(self) -> None:
-        if writer := self._writer:
-            self._writer = None
-            writer.close()
 
 
 def _differ(saved: Contents, news: Contents) -> bool:

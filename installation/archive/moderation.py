@@ -24,7 +24,7 @@ DECISION = re.compile(
 )
 MARK = re.compile(rf"(?:undo(\d{{1,9}})-)?({DECISION.pattern})")
 
-Marks = Mapping[str, int]  # how often each decision has been reversed; it stands if that number is even
+DecisionMarks = Mapping[str, int]  # how often each decision has been reversed; it stands if that number is even
 
 
 def withdrawal(track_id: int, span: Span | None = None) -> str:
@@ -43,22 +43,22 @@ def approval(track_id: int, index: int) -> str:
     return f"approved-{track_id}-{index}"
 
 
-def marks_in(day_folder: Path) -> Marks:
+def marks_in(day_folder: Path) -> DecisionMarks:
     try:
         return _marks(frozenset(os.listdir(day_folder)))  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError, PermissionError):  # then nothing of the day can be read
         return {}
 
 
-def together(one: Marks, other: Marks) -> Marks:
+def together(one: DecisionMarks, other: DecisionMarks) -> DecisionMarks:
     return {**one, **{decision: turns for decision, turns in other.items() if turns > one.get(decision, -1)}}
 
 
-def standing(marks: Marks) -> frozenset[str]:
+def standing(marks: DecisionMarks) -> frozenset[str]:
     return frozenset(decision for decision, turns in marks.items() if turns % 2 == 0)
 
 
-def outcome(marks: Marks) -> Moderation:
+def outcome(marks: DecisionMarks) -> Moderation:
     return _outcome(standing(marks))
 
 
@@ -70,7 +70,7 @@ def decide(day_folder: Path, decisions: Iterable[str], stand: bool = True) -> No
         _leave(day_folder, marks, {each: marks.get(each, -1) + 1 for each in decisions if (each in now) != stand})
 
 
-def adopt(day_folder: Path, others: Marks) -> None:
+def adopt(day_folder: Path, others: DecisionMarks) -> None:
     """Add the marks of another copy of the day."""
     if together(marks := marks_in(day_folder), others) != marks:
         day_folder.mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ def lock(day_folder: Path) -> AbstractContextManager[object]:
     return FileLock(day_folder.parent / ".lock", mode=0o666, poll_interval=0.005, preserve_lock_file=True)
 
 
-def _leave(day_folder: Path, old: Marks, new: Marks) -> None:
+def _leave(day_folder: Path, old: DecisionMarks, new: DecisionMarks) -> None:
     """Published files go first, so that none outlives the decision even if the power fails in between."""
     news = {decision: turns for decision, turns in new.items() if turns > old.get(decision, -1)}
     before, after = outcome(old), outcome({**old, **news})
@@ -108,7 +108,7 @@ def _file_name(decision: str, turns: int) -> str:
 
 
 @lru_cache(maxsize=8)  # the wall asks several times a second, and a withdrawn afternoon has thousands of marks
-def _marks(names: frozenset[str]) -> Marks:
+def _marks(names: frozenset[str]) -> DecisionMarks:
     return dict(sorted((mark[2], int(mark[1] or 0)) for name in names if (mark := MARK.fullmatch(name))))
 
 
