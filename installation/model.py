@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Points = NDArray[np.complex128]  # x + iy, so that a distance is `abs` and a rotation is a product
@@ -123,6 +123,10 @@ class Floor:
     # Orthonormal rows: the floor directions that point right and down in the camera's picture.
     axes: tuple[tuple[float, float], tuple[float, float]] = ((1.0, 0.0), (0.0, 1.0))
     rig: str = field(default="", repr=False)  # the geometry that measures on it, as `Rig.to_json`; empty if unknown
+
+    def as_seen(self, xy: ArrayLike) -> Floats:
+        """Places, or velocities, with x to the right and y downwards in the camera's picture."""
+        return np.asarray(xy, float) @ np.array(self.axes).T
 
     @staticmethod
     def around(tracks: Iterable[Track]) -> Floor:
@@ -262,6 +266,10 @@ class Moderation:
     erased: frozenset[int] = frozenset()  # these too are among `withdrawn`
     approved: frozenset[tuple[int, int]] = frozenset()  # drawings, by track and index
 
+    def last_wipe(self, until: float = math.inf) -> float:
+        """When the wall was last wiped, up to that time. Minus infinity if it was not."""
+        return max((t for t in self.clears if t <= until), default=-math.inf)
+
 
 @dataclass(frozen=True)
 class Period:
@@ -292,6 +300,10 @@ class Day:
     @property
     def published(self) -> list[Track]:
         return [track for track in self.tracks if track.id not in self.moderation.withdrawn]
+
+    @property
+    def published_on_any_floor(self) -> list[Track]:
+        return [track for part in self.parts for track in part.published]
 
     @property
     def parts(self) -> list[Day]:
