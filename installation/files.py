@@ -15,9 +15,10 @@ def shipped(folder: Literal["assets", "palettes", "shaders"]) -> Path:
     return Path(str(files("installation") / folder))
 
 
-def check_suffix(path: Path, what: str, suffixes: Sequence[str]) -> None:
+def check_destination(path: Path, what: str, suffixes: Sequence[str]) -> None:
     if path.suffix.lower().replace(".jpeg", ".jpg") not in suffixes:
         raise Problem(f"Cannot write {what} to {path}. End its name in {' or '.join(suffixes)}.")
+    check_writable(path)
 
 
 def check_writable(path: Path) -> None:

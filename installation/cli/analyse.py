@@ -36,14 +36,13 @@ def analyse(
     from installation.atypical.models import Models
     from installation.config import load_site
     from installation.drawings.judge import judge_with_models
-    from installation.files import check_suffix, check_writable, replacing
+    from installation.files import check_destination, replacing
     from installation.formats.verdicts import write_verdicts
 
-    check_suffix(output, "verdicts", [".csv"])
+    check_destination(output, "verdicts", [".csv"])
     if plot:
-        check_suffix(plot, "the plot", [".png", ".jpg"])
+        check_destination(plot, "the plot", [".png", ".jpg"])
     for written in filter(None, (output, plot)):
-        check_writable(written)
         check_not_input(written, tracks)
     settings = load_site(site)
     given = Models.load(models) if models else None

@@ -27,10 +27,9 @@ def learn(
     from installation.atypical.models import Models
     from installation.atypical.tracklets import SCALES
     from installation.config import load_site
-    from installation.files import check_suffix, check_writable
+    from installation.files import check_destination
 
-    check_suffix(output, "models", [".npz"])
-    check_writable(output)
+    check_destination(output, "models", [".npz"])
     settings = load_site(site)
     models = Models.learn(track for argument in tracks for track in open_tracks(argument, settings, data, hints))
     if not models.tracks:

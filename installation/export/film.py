@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from installation.config import DisplaySettings
-from installation.files import check_suffix, check_writable, replacing
+from installation.files import check_destination, replacing
 from installation.model import Day, Floats, Image, Size
 from installation.progress import progress
 from installation.render.exposure import FRESH_HALF_LIFE
@@ -34,8 +34,7 @@ X264 = {"preset": "superfast", "qp": "26", "x264-params": "b-adapt=0:scenecut=0:
 
 
 def check_film_name(path: Path) -> None:
-    check_suffix(path, "a film", [".mp4"])
-    check_writable(path)
+    check_destination(path, "a film", [".mp4"])
 
 
 def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL_HD, seconds: float = SECONDS) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from installation.export.svg import svg_of
-from installation.files import check_suffix, check_writable, replacing
+from installation.files import check_destination, replacing
 from installation.model import Scene, Size
 from installation.render.painter import Painter, end_of
 from installation.render.screen import Headless
@@ -43,8 +43,7 @@ def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
 
 
 def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
-    check_suffix(path, "a picture", suffixes)
-    check_writable(path)
+    check_destination(path, "a picture", suffixes)
 
 
 def save_image(image: Image.Image, path: Path) -> None:
