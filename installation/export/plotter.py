@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
+from installation.export import svg
 from installation.export.paper import Paper, caption_font
 from installation.export.picture import CAPTION_COLOUR
 from installation.model import Floats, Scene
@@ -33,16 +34,9 @@ def plotter_svg(scene: Scene, paper: Paper) -> str:
         ("highlight", scene.style.highlight, on_paper(lit)),
         ("caption", CAPTION_COLOUR, _lettering(paper)),
     ]
+    pens = (text for number, layer in enumerate(layers, 1) if layer[2] for text in _layer(number, *layer))
     # The ground is the paper's own colour. As a style it shows in a browser, and no plotter draws it.
-    return "\n".join(
-        [
-            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
-            f' width="{paper.width:g}mm" height="{paper.height:g}mm" viewBox="0 0 {paper.width:g} {paper.height:g}"'
-            f' style="background:{scene.style.background}">',
-            *(text for number, layer in enumerate(layers, 1) if layer[2] for text in _layer(number, *layer)),
-            "</svg>\n",
-        ]
-    )
+    return svg.document((paper.width, paper.height), pens, "mm", f"background:{scene.style.background}")
 
 
 def nearest_first(lines: list[Floats]) -> Iterator[Floats]:
@@ -87,11 +81,6 @@ def _lettering(paper: Paper) -> list[Floats]:
     return [np.multiply(outline, (scale, -scale)) + np.array([x, y]) for outline in letters.to_polygons()]
 
 
-def _layer(number: int, name: str, colour: str, lines: list[Floats]) -> Iterator[str]:
-    yield (
-        f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{number} {name}" fill="none" stroke="{colour}"'
-        f' stroke-width="{PEN_WIDTHS_MM[name]}" stroke-linecap="round" stroke-linejoin="round">'
-    )
-    for line in nearest_first(lines):
-        yield f'<path d="M{"L".join(f"{x:.2f} {y:.2f}" for x, y in line.tolist())}"/>'
-    yield "</g>"
+def _layer(number: int, name: str, colour: str, lines: list[Floats]) -> list[str]:
+    moves = ("L".join(f"{x:.2f} {y:.2f}" for x, y in line.tolist()) for line in nearest_first(lines))
+    return svg.layer(name, colour, PEN_WIDTHS_MM[name], (f'<path d="M{each}"/>' for each in moves), f"{number} {name}")

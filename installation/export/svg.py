@@ -1,5 +1,7 @@
 """A scene as vectors, for print or a pen plotter: one path for each track, and a layer for each pen."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from installation.model import Floats, Scene, Size
@@ -35,23 +37,30 @@ def svg_of(scene: Scene, t: float, size: Size) -> str:
     lights = highlights.STRENGTH * np.exp2(-ages - highlights.standing_back(drawings, scene))
     lit = [_path(drawings[i], view, np.clip(lights[i], FAINTEST_HIGHLIGHT, 1)) for i in lights.argsort(kind="stable")]
     width, height = size
-    return "\n".join(
+    return document(
+        size,
         [
-            '<svg xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
-            f' width="{width}" height="{height}" viewBox="0 0 {width} {height}">',
             f"<title>leave a trace, {style.date}</title>",
             f'<rect id="background" width="{width}" height="{height}" fill="{style.background}"/>',
-            *_layer("ink", style.ink, exposure.width_px, ink),
-            *_layer("highlight", style.highlight, highlights.width_in(scene, exposure.width) * view.zoom, lit),
-            "</svg>\n",
-        ]
+            *layer("ink", style.ink, exposure.width_px, ink),
+            *layer("highlight", style.highlight, highlights.width_in(scene, exposure.width) * view.zoom, lit),
+        ],
     )
 
 
-def _layer(name: str, colour: str, width_px: float, paths: list[str]) -> list[str]:
+def document(size: tuple[float, float], lines: Iterable[str], unit: str = "", style: str = "") -> str:
+    width, height = size
     opening = (
-        f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{name}" fill="none" stroke="{colour}"'
-        f' stroke-width="{width_px:.4g}" stroke-linecap="round" stroke-linejoin="round">'
+        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape"'
+        f' width="{width:g}{unit}" height="{height:g}{unit}" viewBox="0 0 {width:g} {height:g}"'
+    )
+    return "\n".join([opening + (f' style="{style}">' if style else ">"), *lines, "</svg>\n"])
+
+
+def layer(name: str, colour: str, width: float, paths: Iterable[str], label: str = "") -> list[str]:
+    opening = (
+        f'<g id="{name}" inkscape:groupmode="layer" inkscape:label="{label or name}" fill="none" stroke="{colour}"'
+        f' stroke-width="{width:.4g}" stroke-linecap="round" stroke-linejoin="round">'
     )
     return [opening, *paths, "</g>"]
 
