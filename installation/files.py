@@ -48,3 +48,11 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def copy_shipped_palettes(folder: Path) -> None:
+    """The contents only: an installed package may be read-only, and curators must be able to edit their copies."""
+    folder.mkdir()
+    for palette in shipped("palettes").glob("*.toml"):
+        with replacing(folder / palette.name) as draft:
+            draft.write_bytes(palette.read_bytes())

@@ -3,7 +3,6 @@
 import os
 import pwd
 import secrets
-import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -31,7 +30,7 @@ def create(folder: Path, source: str | None, timezone: str | None) -> dict[str, 
     tomlfile.parse(Site, site_text, Path("The new site"))
     unit_text = _unit_text(site_file)
     makers: dict[str, Callable[[Path], object]] = {
-        "palettes": _copy_palettes,
+        "palettes": files.copy_shipped_palettes,
         "secret.txt": create_secret,
         UNIT_FILE: lambda path: _write(path, unit_text),
         SITE_FILE: lambda path: _write(path, site_text, private="://" in (source or "")),  # a URL can hold a password
@@ -99,11 +98,3 @@ def _write(path: Path, text: str, private: bool = False) -> None:
     with files.replacing(path) as draft:
         draft.touch(0o600 if private else 0o666)
         draft.write_text(text, encoding="utf-8")
-
-
-def _copy_palettes(folder: Path) -> None:
-    """The contents only: an installed package may be read-only, and curators must be able to edit their copies."""
-    folder.mkdir()
-    for palette in files.shipped("palettes").glob("*.toml"):
-        with files.replacing(folder / palette.name) as draft:
-            shutil.copyfile(palette, draft)

@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import shutil
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from starlette.exceptions import HTTPException
 
 from installation import tomlfile
 from installation.errors import Problem
-from installation.files import replacing, shipped
+from installation.files import copy_shipped_palettes, replacing, shipped
 from installation.scene.palettes import Palette, is_toml, palette_files, palette_folder, read_palette
 from installation.scene.styles import Stylist
 from installation.tomlfile import Table
@@ -173,10 +172,7 @@ class Palettes:
         """Give the site palettes of its own if it has none."""
         site_file = self._site.file()
         if palette_folder(site_file.content()).resolve() == shipped("palettes").resolve():
-            folder = _unused(site_file.path.parent, "palettes", "")
-            folder.mkdir()
-            for path in palette_files(shipped("palettes")).values():
-                shutil.copyfile(path, folder / path.name)
+            copy_shipped_palettes(folder := _unused(site_file.path.parent, "palettes", ""))
             self._site.write(site_file, {"calendar": {"palettes": folder.name}})
 
 
