@@ -1,12 +1,12 @@
 """The wall's senses: the site's inputs, joined to its detectors and its tracker, and a report on each."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 from installation import clock
 from installation.config import NamedCamera, Site
 from installation.detection.detector import NO_SCALE
-from installation.geometry.learnt import learnt_from_json, learnt_to_json
+from installation.geometry.learnt import LearntView
 from installation.geometry.rig import Rig, naming_camera
 from installation.model import Floor, Image, Size, Step
 from installation.sensing.camera_sensor import FROZEN
@@ -39,13 +39,15 @@ class SensorReport:
 class Sensors:
     """`start`, `take`, `finish` and `configure` belong to the pipeline's thread. The rest is for any."""
 
-    def __init__(self, site: Site, source: str | None = None, speed: float = 1.0, learnt: Any = None) -> None:
+    def __init__(
+        self, site: Site, source: str | None = None, speed: float = 1.0, learnt: Mapping[str, LearntView] | None = None
+    ) -> None:
         """`source` stands in for the site's own. `learnt` is that of an earlier run."""
         self.closed = False  # outside opening hours nobody is tracked or shown
         self.finished = False
         self._source, self._opened = source, clock.steady()
         site = running_site(site, source)
-        self._fusion = Fusion(site, learnt_from_json(learnt))
+        self._fusion = Fusion(site, learnt)
         self._inputs = Inputs(site, speed, looping=True)
         self.live = self._inputs.live
 
@@ -116,10 +118,6 @@ class Sensors:
     def floor(self) -> Floor | None:
         """None until the scale is known."""
         return self.rig.floor
-
-    @property
-    def learnt(self) -> dict[str, Any]:
-        return learnt_to_json(self.rig.learnt)
 
     @property
     def disagreements(self) -> tuple[Disagreement, ...]:

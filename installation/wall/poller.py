@@ -6,13 +6,14 @@ import logging
 import shutil
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from installation import clock
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.errors import Problem
+from installation.geometry.learnt import LearntView, learnt_to_json
 from installation.jobs.scheduler import Scheduler
 from installation.wall.meters import Rates
 from installation.wall.pipeline import Pipeline
@@ -46,7 +47,7 @@ class Poller(threading.Thread):
         self.routines = Scheduler(archive, pipeline.settings.site, self._load_models) if lasting else None
         self._files, self._sensors, self._pipeline = files, sensors, pipeline
         self._archive, self._recorder = archive, recorder
-        self._learnt: dict[str, Any] | None = None
+        self._learnt: dict[str, LearntView] | None = None
         self._noted = clock.steady()
         self._stopping = threading.Event()
 
@@ -86,9 +87,9 @@ class Poller(threading.Thread):
     def note_learnt(self) -> None:
         """Keep what the cameras have learnt of their views for the next start."""
         self._noted = clock.steady()
-        if self._sensors and self._sensors.live and (learnt := self._sensors.learnt) != self._learnt:
-            self._learnt = dict(learnt)
-            self._recorder.note(LEARNT_NOTE, self._learnt)
+        if self._sensors and self._sensors.live and (learnt := self._sensors.rig.learnt) != self._learnt:
+            self._learnt = learnt
+            self._recorder.note(LEARNT_NOTE, learnt_to_json(learnt))
 
     def _load_models(self) -> None:
         if self._archive.models_path.exists():

@@ -17,6 +17,7 @@ from installation.config import Site
 from installation.export.picture import save_image
 from installation.files import replacing
 from installation.formats.track_files import read_tracks
+from installation.geometry.learnt import learnt_from_json
 from installation.model import UHD
 from installation.render.screen import Headless, Screen
 from installation.render.window import Window, has_display
@@ -91,7 +92,9 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
     else:
         from installation.sensing.sensors import Sensors  # a replay starts sooner without the tracker's libraries
 
-        feed = sensors = Sensors(site, options.source, speed, archive.note(LEARNT_NOTE) if live else None)
+        feed = sensors = Sensors(
+            site, options.source, speed, learnt_from_json(archive.note(LEARNT_NOTE)) if live else None
+        )
         recorded_at = None
         stack.callback(sensors.close)
         if not options.site and not options.data:  # an installed wall waits for its camera; someone trying one is told
