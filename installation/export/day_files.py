@@ -83,12 +83,12 @@ def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = F
 
 def closing_time(day: Day) -> float:
     """The moment that the day's picture shows: when the last visitor left, or the wall was last wiped."""
-    ends = np.sort([track.t[-1] for part in day.parts for track in part.published] or [0.0])
+    ends = np.sort([track.t[-1] for track in day.published_on_any_floor] or [0.0])
     drawn = (each for each in figures(day.verdicts) if day.moderation.withdrawn.isdisjoint(each.parts))
     lulls = np.flatnonzero((np.diff(ends) > LULL) & (ends[:-1] >= max((each.t_end for each in drawn), default=0)))
     late = lulls[len(ends) - 1 - lulls <= STRAGGLERS * len(ends)]
     end = ends[late[0] if len(late) else -1]
-    wiped = max(day.moderation.clears, default=-math.inf)
+    wiped = day.moderation.last_wipe()
     return float(end if end > wiped else max(wiped, ends[-1]))
 
 

@@ -85,7 +85,7 @@ def _planes(picture: Image) -> Image:
 
 def _frame_times(day: Day, seconds: float) -> Floats:
     """Evenly from the first point to the last, except that the night passes quickly."""
-    tracks = [track for part in day.parts for track in part.published]
+    tracks = day.published_on_any_floor
     moments = np.unique([track.t[index] for track in tracks for index in (0, -1)] or [0.0])
     lived = np.append(0, np.minimum(np.diff(moments), LONGEST_LULL).cumsum())
     moving = max(min(round(seconds * FPS) - HELD_FRAMES, math.ceil(lived[-1] * FPS)), 2)
@@ -94,11 +94,10 @@ def _frame_times(day: Day, seconds: float) -> Floats:
 
 def _replay(day: Day, display: DisplaySettings, painter: Painter, times: Floats) -> Iterator[Image]:
     """After a wipe, or a change of style or floor, the wall starts again, as it did on the day."""
-    wipes = day.moderation.clears
-    chapters = np.searchsorted(sorted([*wipes, *day.turns]), times, side="right")
+    chapters = np.searchsorted(sorted([*day.moderation.clears, *day.turns]), times, side="right")
     for chapter in np.split(times, np.flatnonzero(np.diff(chapters)) + 1):
         first, *later = chapter.tolist()
-        then, wiped = day.at(first), max((t for t in wipes if t <= first), default=-math.inf)
+        then, wiped = day.at(first), day.moderation.last_wipe(first)
         seen = [track for track in then.tracks if track.t[-1] > wiped and track.t[0] <= chapter[-1]]
         then = replace(then, tracks=seen, periods=())
         to_come = compose(replace(then, moderation=replace(then.moderation, clears=())), display)

@@ -55,17 +55,13 @@ def plot_analysis(tracks: Sequence[Track], analysis: Analysis, floor: Floor, set
 
 def _floor_plan(axes: Axes, floor: Floor, title: str) -> None:
     """In metres, and the same way round as the wall."""
-    outline = _turned(np.array([*floor.outline, floor.outline[0]]), floor)
+    outline = floor.as_seen([*floor.outline, floor.outline[0]])
     axes.plot(*outline.T, color=FAINT)
     axes.set(title=title, aspect="equal", xlim=axes.get_xlim(), ylim=axes.get_ylim()[::-1])
 
 
 def _trace(axes: Axes, floor: Floor, lines: Iterable[Floats], colours: Any, width: float = 0.7, **style: Any) -> None:
-    axes.add_collection(LineCollection([_turned(xy, floor) for xy in lines], colors=colours, linewidths=width, **style))
-
-
-def _turned(xy: Floats, floor: Floor) -> Floats:
-    return xy @ np.array(floor.axes).T
+    axes.add_collection(LineCollection([floor.as_seen(xy) for xy in lines], colors=colours, linewidths=width, **style))
 
 
 def _histogram(axes: Axes, normality: Floats, atypical: Floats, line: float) -> None:
@@ -111,7 +107,7 @@ def _gallery(axes: Axes, floor: Floor, tracks: dict[int, Track], analysis: Analy
     lines = []
     for place, (figure, strokes) in enumerate(shown):
         cell = np.array([place % columns, place // columns]) + 0.5
-        parts = [_turned(stroke.xy, floor) for stroke in strokes]
+        parts = [floor.as_seen(stroke.xy) for stroke in strokes]
         low, high = np.vstack(parts).min(axis=0), np.vstack(parts).max(axis=0)
         lines += [cell + 0.7 * (part - (low + high) / 2) / max(*(high - low), 1) for part in parts]
         axes.text(cell[0], cell[1] + 0.38, " + ".join(map(str, figure.parts)), size=8, ha="center", va="top")
