@@ -13,7 +13,7 @@ import numpy as np
 from installation.geometry.polygons import clearance
 from installation.model import Coverage, Floats
 from installation.tracking import kalman
-from installation.tracking.association import gate, misfit, near_pairs
+from installation.tracking.association import best_pairs, gate, misfit, near_pairs
 from installation.tracking.history import NOBODY, Flags, History, Rows
 from installation.tracking.table import LATELY, Table
 
@@ -30,6 +30,7 @@ HOP = 1.2  # metres by which a camera that skips frames unannounced may move eve
 BRISK, HASTE = 2.5, 1.3  # nobody is assumed to have gone faster unseen than this in m/s, or this times their speed
 LEEWAY = np.diag([0.04, 0.04, 0.1, 0.1]) ** 2  # by which a half may be off however well it is seen
 SHARP_TURN, SELDOM = np.diag([0.1, 0.1, 1.3, 1.3]) ** 2, 1.0  # by which halves may differ now and then, and the odds
+SKIPPED, A_SKIP = np.diag([0.5, 0.5, 0.5, 0.5]) ** 2, 2.0  # likewise for skipped frames, which move everybody at once
 LOYALTY = 1.0  # the log-odds by which a new arrangement must beat the present one
 RIVALRY = 6.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
 
@@ -93,17 +94,32 @@ def cut_in_two(
 
 
 def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
-    """The rows of the heads and tails that one person could have walked, and each join's gain by motion alone."""
+    """The rows of the heads and tails that one person could have walked, and each join's gain by motion alone.
+
+    The gains have two rows: as usual, and supposing that the camera skipped frames at the cut without saying so.
+    """
     reach = gate(heads.covariance) + HOP
     head, tail = near_pairs(heads.state[:, :2], reach, tails.state[:, :2], gate(tails.covariance))
     gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail]) + heads.blur[head] + tails.blur[tail]
     offset, covariance = heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail]
-    gain -= np.minimum(misfit(offset, covariance), misfit(offset, covariance + SHARP_TURN) + SELDOM)
+    usual = np.minimum(misfit(offset, covariance), misfit(offset, covariance + SHARP_TURN) + SELDOM)
+    gains = gain - [usual, misfit(offset, covariance + SKIPPED)]
     own = heads.rows[head] == tails.rows[tail]
     metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
     top_speed = np.maximum(BRISK, HASTE * np.linalg.norm(heads.state[head, 2:], axis=1))
     possible = own | ((metres <= HOP + top_speed * seconds) & (seconds <= LONGEST_UNSEEN))
-    return heads.rows[head[possible]], tails.rows[tail[possible]], (gain + LOYALTY * own)[possible]
+    return heads.rows[head[possible]], tails.rows[tail[possible]], (gains + LOYALTY * own)[:, possible]
+
+
+def best_joins(head: Rows, tail: Rows, gains: Floats) -> tuple[Rows, Floats]:
+    """Which joins to make, and the row of `gains` that explains the whole crowd best."""
+    usual, skipped = gains
+    chosen = best_pairs(head, tail, usual)
+    if np.maximum(skipped, 0).sum() - A_SKIP > usual[chosen].sum():
+        others = best_pairs(head, tail, skipped)
+        if skipped[others].sum() - A_SKIP > usual[chosen].sum():
+            return others, skipped
+    return chosen, usual
 
 
 def rivals(count: int, head: Rows, tail: Rows, gain: Floats, chosen: Rows) -> Rows:

@@ -268,16 +268,15 @@ class Tracker:
         edges = reassignment.Edges(self._outline, coverages, self._began)
         absence = np.maximum(GONE - self._estimates["existence"], 0)
         heads, tails = reassignment.cut_in_two(self._history, cut, unsettled, self._estimates, absence, edges)
-        head, tail, gain = reassignment.possible_joins(heads, tails)
-        odds, witnesses = np.zeros(len(gain)), np.zeros(len(gain))
+        head, tail, gains = reassignment.possible_joins(heads, tails)
+        odds, witnesses = np.zeros(len(head)), np.zeros(len(head))
         for appearances in self._appearances():
             before, after = appearances.either_side(cut)
             likeness, known = compare(before[head], after[tail])
             odds += known * appearances.of_stretches.log_odds(likeness)
             witnesses += known
             appearances.of_stretches.learn(likeness, known, same=np.flatnonzero(head == tail))
-        gain += odds / np.maximum(witnesses, 1)
-        chosen = association.best_pairs(head, tail, gain)
+        chosen, gain = reassignment.best_joins(head, tail, gains + odds / np.maximum(witnesses, 1))
         if not final:
             self._identities["doubted"][reassignment.rivals(count, head, tail, gain, chosen)] = cut
         new_heads, new_tails = reassignment.regrouping(count, heads, tails, head[chosen], tail[chosen])

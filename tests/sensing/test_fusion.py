@@ -95,7 +95,7 @@ def test_two_who_meet_and_turn_back_are_told_by_their_colours():
 @pytest.mark.parametrize(("width", "tracks"), [(2, 1), (8, 2)])
 def test_a_track_is_joined_across_a_mask_only_within_six_seconds(width, tracks):
     mask = np.array([(2, 0), (2 + width, 0), (2 + width, 8), (2, 8)]) * PIXELS
-    found = tracks_in(frames(10, ACROSS), site(masks=[mask.tolist()]))
+    found = tracks_in(frames(12, walk(RED, (1, 1, 4), (12, 11, 4))), site(masks=[mask.tolist()]))
     assert len(found) == tracks
     assert all(np.allclose(np.diff(track.t), 1 / FPS) for track in found)
 
