@@ -39,8 +39,7 @@ def console(served, browser):
 def press_twice(page, name, told):
     """The second click comes late enough for a quick wall to have answered the first."""
     button = page.get_by_role("button", name=re.compile(f"^{name}")).first
-    expect(button).to_be_enabled()  # it rests for a moment after an earlier press
-    button.hover()
+    button.hover()  # which waits until an earlier press in this place is over
     for count in 1, 2:
         page.mouse.down(click_count=count), page.mouse.up(click_count=count)
         page.wait_for_timeout(80)
@@ -128,6 +127,20 @@ def test_a_pin_moves_with_its_date_and_never_replaces_another_unasked(served, co
     assert served.site.pins[june[1]].note == "Opening night"
     press_twice(page, "Replace it", "2 June 2027 is pinned.")
     assert served.site.pins[june[1]].note == ""
+
+
+def test_a_double_tap_does_not_reach_the_row_that_moves_under_the_finger(served, console):
+    pins = '[pins]\n2027-06-01 = {ink = "red"}\n2027-06-02 = {ink = "blue"}'
+    served.site_file.write_text(served.site_file.read_text().replace("[pins]", pins))
+    page = console("dates")
+    page.clock.install()
+    page.clock.pause_at(dt.datetime.now(dt.UTC) + dt.timedelta(minutes=1))
+    page.get_by_role("button", name="Unpin 1 June").hover()
+    for _ in range(2):  # each counted as a first click, as some phones do
+        page.mouse.down(), page.mouse.up()
+        expect(page.locator("#notice")).to_contain_text("1 June 2027 is no longer pinned")
+    page.wait_for_timeout(300)
+    assert list(served.site.pins) == [dt.date(2027, 6, 2)]
 
 
 def test_withdrawing_and_clearing_happen_once(served, console):

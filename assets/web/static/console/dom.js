@@ -83,9 +83,11 @@ export function pressButtonsOnce() {
   addEventListener("click", (event) => {
     const button = buttonOf(event);
     if (!button || !event.detail) return; // `detail` counts the clicks of a mouse, and is 0 for a key
-    if (event.detail > 1 || button.ariaDisabled) return swallow(event);
-    button.ariaDisabled = true; // not every phone counts taps
-    setTimeout(() => (button.ariaDisabled = null), DOUBLE_CLICK_MS);
+    if (event.detail > 1) return swallow(event);
+    // Not every phone counts taps, and by the second one another row's button may have moved under the finger.
+    const shield = make("div", { class: "shield", style: `left:${event.clientX}px;top:${event.clientY}px`, mousedown: swallow });
+    document.body.append(shield);
+    setTimeout(() => shield.remove(), DOUBLE_CLICK_MS);
   }, true);
 }
 
