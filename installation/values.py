@@ -95,7 +95,7 @@ def _each_day_once(table: Any) -> Any:
     return table
 
 
-def _web_address(typed: str) -> str:
+def _ping_address(typed: str) -> str:
     """The message leaves out what was typed, which may hold a secret."""
     with suppress(ValueError):
         if (parts := urlsplit(typed.strip())).scheme in ("http", "https") and parts.hostname and parts.port != 0:
@@ -178,7 +178,7 @@ TimeOfDay = Annotated[dt.time, BeforeValidator(_time_of_day)]
 Hours = Annotated[tuple[tuple[TimeOfDay, TimeOfDay], ...], BeforeValidator(_hours), PlainSerializer(_hours_text)]
 WeekdayOrDate = Annotated[str | dt.date, BeforeValidator(_weekday_or_date)]
 OpeningHours = Annotated[dict[WeekdayOrDate, Hours], BeforeValidator(_each_day_once)]
-PingAddress = Annotated[str, AfterValidator(_web_address)]
+PingAddress = Annotated[str, AfterValidator(_ping_address)]
 Days = Annotated[int, Field(ge=1), BeforeValidator(_days)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Address = Annotated[tuple[str, Port], BeforeValidator(_address)]

@@ -29,6 +29,8 @@ def check_source(camera: CameraSettings) -> None:
         _existing(typed_path(spec))
     elif "://" in spec and (scheme := spec.partition("://")[0].lower()) not in STREAM_SCHEMES:
         raise Problem(f"No source begins with {scheme}://. Streams are mostly rtsp:// or http://.")
+    elif re.match(r"(rtsps?|https?)://([^/?#]*@)?(:\d*)?([/?#]|$)", spec, re.IGNORECASE):
+        raise Problem("The stream's address lacks the camera's name or number, as in rtsp://192.0.2.7/live.")
 
 
 def open_source(spec: str, settings: CameraSettings) -> Source:

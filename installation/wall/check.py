@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import socket
 from collections.abc import Collection
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from installation.config import Site, names_a_file
@@ -28,6 +30,8 @@ def check_site(
     """
     palette_files(palette_folder(site))
     check_addresses(site.alerts.notify)
+    _check_archive_folder(site.archive.folder)
+    _check_host(site.web.host)
     for camera in site.all_cameras:
         with naming_camera(camera.name, site):
             if camera.source not in unused:
@@ -36,6 +40,20 @@ def check_site(
         Rig.from_site(site)
     else:
         _check_cameras(site, source, sensors)
+
+
+def _check_archive_folder(folder: Path) -> None:
+    if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
+        raise Problem(f"{file} is a file, so the archive cannot be kept there. Correct archive.folder.")
+
+
+def _check_host(host: str) -> None:
+    """Only this machine's own addresses can be bound. Nothing listens or is sent."""
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as trial:
+            trial.bind((host, 0))
+    except OSError:
+        raise Problem(f'web.host is {host}, which is not this machine. "0.0.0.0" serves the whole network.') from None
 
 
 def _check_cameras(site: Site, source: str | None, sensors: Sensors | None) -> None:

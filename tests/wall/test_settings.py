@@ -1,3 +1,5 @@
+import errno
+import socket
 from contextlib import closing
 
 import cv2
@@ -108,6 +110,8 @@ SQUARE = "image_points = [[0, 0], [640, 0], [640, 480], [0, 480]]\nfloor_points 
         ("[camera]\nsource = 'basler'\nempty_floor = 'emty.png'", "emty.png"),
         (f"[camera]\nsource = 'basler'\n[floor]\n{SQUARE}[[0, 0], [8, 6], [8, 0], [0, 6]]", "order"),
         ("[camera]\nsource = 'basler'\nempty_floor = 'junk.yml'", "junk.yml"),
+        ("[camera]\nsource = 'rtsp://me:secret@/live'", "lacks the camera's name"),
+        ("[archive]\nfolder = 'junk.yml/days'", "archive.folder"),
         ("[alerts]\nnotify = 'nobody'", "alerts.notify"),
     ],
 )
@@ -124,6 +128,24 @@ def test_what_would_not_start_is_neither_adopted_nor_passed_for_saving(site, tex
             refusing()
     save(files, site, good + "\n")
     assert files.fault is None
+
+
+def test_a_web_host_that_is_not_this_machine_would_not_start(site, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EADDRNOTAVAIL, "Cannot assign requested address")
+
+    files = SettingsFiles(site)
+    monkeypatch.setattr(socket.socket, "bind", refuse)
+    save(files, site, site.read_text() + "[web]\nhost = '127.0.0.2'")
+    assert "web.host is 127.0.0.2" in files.fault.words(private=True)
+
+
+def test_a_heartbeat_may_hold_a_password_and_a_public_address_may_not(site):
+    site.write_text("[alerts]\nheartbeat = 'http://me:secret@127.0.0.1/ping'")
+    assert load_site(site).alerts.heartbeat == "http://me:secret@127.0.0.1/ping"
+    site.write_text("[web]\npublic_url = 'http://me:secret@127.0.0.1'")
+    with pytest.raises(Problem, match="no public web address"):
+        load_site(site)
 
 
 def test_a_file_that_the_site_names_is_missed_at_once(site):
