@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from installation.cli.options import DataOption, SiteOption
-from installation.cli.withdraw import open_archive, update_static_sites
+from installation.cli.withdraw import open_archive, update_backup, update_static_sites
 from installation.errors import Problem
 
 MinutesOption = Annotated[
@@ -39,4 +39,5 @@ def clear(
             print(f"{count} track{'s' * (count != 1)} withdrawn.")
         else:
             print("The film still shows those lines. To take the last 10 minutes out of it too, add --withdraw 10.")
+    update_backup(archive, settings, date)
     update_static_sites(archive, settings, date)

@@ -46,6 +46,7 @@ def withdraw(
         raise Problem(f"Name the track to put back, as in `leave-a-trace withdraw {day} 17 --undo`.")
     else:
         return _list_drawings(archive, day, settings.calendar.zone)
+    update_backup(archive, settings, day)
     update_static_sites(archive, settings, day)
 
 
@@ -55,6 +56,17 @@ def open_archive(site: Path | None, data: Path | None) -> tuple["Site", "Archive
 
     settings = load_site(site)
     return settings, archive_of(settings, data)
+
+
+def update_backup(archive: "Archive", site: "Site", day: dt.date) -> None:
+    """At once, since the wall may be off, and the day may be restored from the backup before it starts again."""
+    from installation.archive.backup import backup_of, share_decisions
+
+    try:
+        if site.archive.backup:
+            share_decisions(archive, backup_of(archive, site.archive.backup), day)
+    except (Problem, OSError) as error:
+        print(f"The backup gets this decision only when the wall next reaches it. {error}")
 
 
 def update_static_sites(archive: "Archive", site: "Site", day: dt.date) -> None:

@@ -56,6 +56,14 @@ def test_a_backup_from_before_a_withdrawal_brings_no_published_file_back(monday,
             assert [track.id for track in read_tracks(file)] == [1, 2]
 
 
+def test_a_withdrawal_while_the_wall_is_off_outlives_restoring_the_day(monday, backup, command):
+    back_up(monday, backup.folder, [MONDAY], [])
+    command(f"withdraw {MONDAY} 3")
+    shutil.rmtree(monday.day_folder(MONDAY))
+    shutil.copytree(backup.folder, monday.folder, dirs_exist_ok=True)
+    assert [track.id for track in monday.read(MONDAY).published] == [1, 2]
+
+
 @settings(max_examples=20, deadline=None)
 @given(
     st.lists(st.tuples(st.sampled_from(["withdrawn-1", "cleared-5.5"]), st.booleans()), max_size=6), st.integers(0, 6)
