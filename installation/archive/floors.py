@@ -27,10 +27,15 @@ def same_coordinates(one: Floor, other: Floor) -> bool:
         return False
 
 
+def may_share_coordinates(one: Floor | None, other: Floor | None) -> bool:
+    """A floor that is not known contradicts none."""
+    return not (one and other) or same_coordinates(one, other)
+
+
 def coordinates_of(floor: Floor | None, periods: Sequence[Period]) -> int:
     """The number of a period with the same coordinates, or else a new one. So ink returns when a slip is undone."""
     for period in reversed(periods):
-        if not (floor and period.floor) or same_coordinates(floor, period.floor):
+        if may_share_coordinates(floor, period.floor):
             return period.coordinates
     return max((period.coordinates + 1 for period in periods), default=0)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from installation.atypical import tracklets
 from installation.atypical.chains import (
@@ -27,7 +28,7 @@ from installation.atypical.normality import FEWEST_TRACKS
 from installation.atypical.resampling import path_of
 from installation.errors import Problem
 from installation.files import replacing
-from installation.model import Floats, Track
+from installation.model import Floats, Floor, Track
 
 FORMAT = 1
 RAREST = 0.0005  # the paper's share of training tracks below the threshold
@@ -68,6 +69,7 @@ class Models:
     pursuit: Counts
     markov_threshold: float
     pursuit_threshold: float
+    floor: Floor | None = None  # whose metres they are in, if that is known
 
     @property
     def tracks(self) -> int:
@@ -129,6 +131,7 @@ class Models:
 
     def save(self, path: Path) -> None:
         arrays: dict[str, Any] = {"format": FORMAT, "thresholds": [self.markov_threshold, self.pursuit_threshold]}
+        arrays |= {"floor": TypeAdapter(Floor).dump_json(self.floor)} if self.floor else {}
         arrays |= {f"likelihoods{scale}": scores for scale, scores in enumerate(self.likelihoods)}
         for number, counts in enumerate([*self.chains, self.pursuit]):
             arrays |= {f"{name}{number}": array for name, array in vars(counts).items()}
@@ -146,7 +149,9 @@ class Models:
                         for number in range(scales + 1)
                     )
                     likelihoods = [arrays[f"likelihoods{scale}"] for scale in range(scales)]
-                    return Models(chains, likelihoods, goals, *arrays["thresholds"].tolist())
+                    markov, pursuit = arrays["thresholds"].tolist()
+                    floor = TypeAdapter(Floor).validate_json(arrays["floor"].item()) if "floor" in arrays else None
+                    return Models(chains, likelihoods, goals, markov, pursuit, floor)
         except (KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
             pass
         raise Problem(f"{path} holds no models that this version can read. Make them with `leave-a-trace learn`.")

@@ -4,6 +4,7 @@ import datetime as dt
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -11,7 +12,7 @@ from installation import clock
 from installation.archive import recovery, retention, store
 from installation.archive.backup import back_up, backup_of
 from installation.archive.erasure import purge
-from installation.archive.floors import same_coordinates
+from installation.archive.floors import may_share_coordinates
 from installation.archive.folder import Archive
 from installation.config import ArchiveSettings, Site
 from installation.errors import Problem
@@ -102,18 +103,21 @@ def _tidy(archive: Archive, today: dt.date) -> None:
 def _learn(archive: Archive, today: dt.date, dates: list[dt.date]) -> None:
     from installation.atypical.models import Models  # slow to import, and no other chore needs it
 
+    headings = filter(None, map(archive.heading, [today, *dates]))
+    floor = next((heading.floor for heading in headings if heading.floor), None)
+
     def tracks() -> Iterator[Track]:
         """Those that were measured in the coordinates that the wall has now."""
-        floor = heading.floor if (heading := archive.heading(today)) else None
         for date in dates:
             with suppress(Problem):  # closing that day reports it
                 for part in reversed(archive.read(date).parts):
-                    if part.tracks and same_coordinates(floor := floor or part.floor, part.floor):
+                    if may_share_coordinates(floor, part.floor):
                         yield from part.published
 
-    models, sound = Models.learn(islice(tracks(), LEARNING_TRACKS)), False
+    models, sound = replace(Models.learn(islice(tracks(), LEARNING_TRACKS)), floor=floor), False
     with suppress(Problem, OSError):
-        sound = not Models.load(archive.models_path).caveat
+        old = Models.load(archive.models_path)
+        sound = not old.caveat and may_share_coordinates(floor, old.floor)
     if not (models.caveat and sound):  # a new site's first days, or a long closure, must not undo good models
         models.save(archive.models_path)
     archive.write_note("models", str(dates[0]))

@@ -2,7 +2,8 @@
 
 The calendar decides the day and the opening hours, and the wall follows it forwards at once. But within a day the ink's
 own time never runs backwards: after the clock is set back it stays ahead until the next reset. The exception is
-a clock that returns from a jump forward: then the jump is taken back, with any day that only it began.
+a clock that returns from a jump forward: then the jump is taken back, with any day that only it began. So is a day
+from before all stored ones, as after a flat clock battery, once the clock catches up.
 """
 
 import datetime as dt
@@ -14,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from installation.archive import moderation
-from installation.archive.floors import same_coordinates
+from installation.archive.floors import may_share_coordinates, same_coordinates
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
@@ -133,7 +134,10 @@ class Pipeline:
             at_reset = ahead <= CLOCK_SLACK and now >= self._end
             self._take(self._ids.cut(step, max(step.t - (now - self._end), self._source_t) if at_reset else step.t))
             self._source_t = step.t
-            self._turn_day(now, at_reset, returned)
+            if now >= self._doubted_until and not at_reset:
+                self._catch_up(now)
+            else:
+                self._turn_day(now, at_reset, returned)
         elif leap and abs(now - step.t - leap.offset) < SAME_CLOCK:
             self._take(self._ids.cut(step, step.t))
             self._take_back_within_today(leap.left_at, now, -ahead)
@@ -149,7 +153,9 @@ class Pipeline:
     def _take(self, step: Step, received: float | None = None) -> Recognised:
         verdicts = []
         if self._judge:
-            self._judge.settings, self._judge.models = self.settings.site.drawings, self.models
+            models = self.models  # those of other floor points would find every walk strange
+            self._judge.models = models if models and may_share_coordinates(models.floor, self._floor) else None
+            self._judge.settings = self.settings.site.drawings
             verdicts = self._judge.update(step)
         self._recorder.record(step, verdicts, self.state)
         self.today.add(step, verdicts, received)
@@ -182,6 +188,15 @@ class Pipeline:
         self._leap = leap if by_the_leap and not at_reset and (returned or date > ended.date) else None
         if returned:
             self._take_back(leap)
+
+    def _catch_up(self, now: float) -> None:
+        """Leave a day from before all others, which only a clock that was far behind began."""
+        wrong, date = self.today.style.date, date_of(now, self.settings.site.calendar)
+        leap = Leap(now, days={wrong: (self.today.day(), self._ids.offset)})
+        shown = self._archive.last_ink(before=date)
+        self._shown, self._leap = shown if shown and shown[0] != wrong else None, None
+        self._begin(date, now)
+        self._take_back(leap)
 
     def _take_back(self, leap: Leap) -> None:
         """Whoever walked meanwhile is moved to today, at the time that it really was."""
@@ -219,6 +234,8 @@ class Pipeline:
     def _begin(self, date: dt.date, now: float, at_reset: bool = False) -> bool:
         """Open a day, and say whether it is new."""
         stored = self._recorder.resume(date, self._floor)
+        later = None if stored.day or self._shown else self._archive.current()
+        self._doubted_until = start_of(later, self.settings.site.calendar) if later and later > date else math.inf
         self._floor = self._floor or stored.floor
         style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
         day = stored.day or Day(style, Floor.around([]), moderation=self._archive.moderation(date))

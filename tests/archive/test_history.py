@@ -76,6 +76,16 @@ def test_no_file_and_no_model_mixes_two_floors(recalibrated, tmp_path):
     assert Models.load(recalibrated.models_path).tracks == 1
 
 
+def test_good_models_of_other_floor_points_give_way(recalibrated, monkeypatch):
+    monkeypatch.setattr("installation.atypical.models.TRACKS_FOR_RAREST", 3)
+    old = Models.learn(walk(number, 0, 120) for number in range(3))
+    for floor, tracks in (floor_of(2), 3), (floor_of(), 1):
+        replace(old, floor=floor).save(recalibrated.models_path)
+        recalibrated.write_note("models", None)
+        dict(daily.due(recalibrated, SITE, after(1)))[daily.LEARNING]()
+        assert ((found := Models.load(recalibrated.models_path)).tracks, found.floor) == (tracks, floor_of(2))
+
+
 def test_the_times_at_which_the_wall_saw_are_kept_and_neither_a_jump_nor_a_restart_is_covered(archive):
     runs = [
         [(0, "live"), (600, "live"), (700, "blind"), (900, None), (901, "live"), (905, "live")],

@@ -3,6 +3,7 @@
 import datetime as dt
 import socket
 from contextlib import suppress
+from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,6 +13,7 @@ from pythonosc.osc_packet import OscPacket
 from installation import clock
 from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
+from installation.atypical.models import Models
 from installation.config import Site
 from installation.geometry.rig import Rig
 from installation.model import Floor, Moderation, Step, Track, Visitor
@@ -20,6 +22,7 @@ from installation.wall.options import Options
 from installation.wall.pipeline import Pipeline
 from installation.wall.replay import Replay
 from installation.wall.settings import SettingsFiles
+from tests.archive.days import walk
 from tests.support.clocks import SetClock
 
 MONDAY, TUESDAY = dt.date(2027, 1, 4), dt.date(2027, 1, 5)
@@ -187,6 +190,19 @@ def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
     assert hall.pipeline.today.style.background == hall.archive.read(MONDAY).style.ink
 
 
+@pytest.mark.parametrize("while_running", [False, True])
+def test_a_clock_that_falls_back_to_2001_leaves_no_such_day(tmp_path, while_running):
+    (first := Hall(tmp_path, "2027-01-04T12:00")).run(3)
+    behind = local("2027-01-04T13:00") - local("2001-01-01T12:00")
+    hall = Hall(tmp_path, "2027-01-04T13:00" if while_running else "2001-01-01T12:00")
+    hall.run(60, {2: set_clock(-behind * while_running), 30: set_clock(behind)})
+    assert list(hall.archive.dates_before()) == [MONDAY]
+    stored = Track.joined(hall.archive.read(MONDAY).tracks[1:])
+    assert sorted(stored.xy[:, 0]) == list(range(1, 61))
+    assert stored.t == pytest.approx(local("2027-01-04T13:00") + stored.xy[:, 0], abs=0.01)
+    assert hall.pipeline.today.style == first.pipeline.today.style
+
+
 @pytest.mark.parametrize("hours", [3, 32])
 def test_a_wipe_under_a_wrong_clock_moves_with_its_tracks(tmp_path, hours):
     hall = Hall(tmp_path, "2027-01-04T12:00")
@@ -239,3 +255,12 @@ def test_a_replayed_file_stays_on_the_wall_when_a_camera_takes_over(tmp_path, mo
         monkeypatch.setattr(Walker, "floor", floor)
         (hall := Hall(tmp_path, "2027-01-04T12:00")).run(3)
     assert len(hall.pipeline.today.take_update().scene.tracks) == 2
+
+
+@pytest.mark.parametrize(("metres", "scored"), [(10, True), (20, False)])
+def test_models_judge_only_in_the_metres_that_they_were_learnt_in(tmp_path, monkeypatch, metres, scored):
+    monkeypatch.setattr(Walker, "floor", floor_of(10))
+    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall.pipeline.models = replace(Models.learn(walk(number, 0, 120) for number in range(3)), floor=floor_of(metres))
+    hall.run(12)
+    assert (hall.archive.read(MONDAY).verdicts[1].markov is not None) == scored
