@@ -105,8 +105,9 @@ class Contents:
         )
 
     def settled(self) -> "Contents":
-        """Once the wall has stopped, the unsettled points count too."""
-        return replace(self, points=[self.all_points()], tails=points_of(()))
+        """Once the wall has stopped, the unsettled points count too, and no drawing can grow any more."""
+        verdicts = {id: _finished(verdict) for id, verdict in self.verdicts.items()}
+        return replace(self, points=[self.all_points()], tails=points_of(()), verdicts=verdicts)
 
     def without(self, ids: Collection[int]) -> "Contents":
         if not ids:
@@ -169,6 +170,11 @@ def _carried_on(states: tuple[StateSpan, ...], t: float, state: WallState, unbro
         return (*states, (t, t, state))
     start, end, before = states[-1]
     return (*states[:-1], (start, t, state)) if state == before else (*states, (end, t, state))
+
+
+def _finished(verdict: Verdict) -> Verdict:
+    drawings = tuple(replace(drawing, finished=True) for drawing in verdict.drawings)
+    return replace(verdict, drawings=drawings) if drawings else verdict
 
 
 def _finite(pieces: Sequence[Track]) -> Floats:

@@ -32,6 +32,14 @@ class NoSuchDay(Problem):
     pass
 
 
+class NotSavedYet(NoSuchDay):
+    def __init__(self, date: dt.date) -> None:
+        super().__init__(
+            f"The tracks of {date} wait for the disk, so they cannot be listed or drawn. "
+            "You can still clear the wall, and withdraw a span of time."
+        )
+
+
 @dataclass(frozen=True)
 class Unsaved:
     """How far the wall has got while the disk takes no tracks. Curators can withdraw and clear that far."""
@@ -119,6 +127,8 @@ class Archive:
     def opened(self, date: dt.date) -> Iterator[store.Store]:
         with store.reading(self.store_path(date)) as stored:
             if stored is None:
+                if (unsaved := self.unsaved()) and unsaved.date == date:
+                    raise NotSavedYet(date)
                 latest = next((other for other in self.dates_before() if other != date), None)
                 hint = f"Its latest day is {latest}." if latest else WHERE_DAYS_ARE
                 raise NoSuchDay(f"{date} is not in {self.folder.absolute()}. {hint}")

@@ -29,7 +29,6 @@ class PipelineLoop(threading.Thread):
         """`start` is the calendar's Unix time at the feed's second 0."""
         super().__init__(name="pipeline", daemon=True)
         self.frames = Meter()
-        self.now = start  # on the calendar
         self.elapsed = 0.0  # by the feed's time, which passes at `speed` and is never set
         self.progress = clock.steady()
         self.played_out = False  # the source or the duration has ended
@@ -82,11 +81,11 @@ class PipelineLoop(threading.Thread):
         self.elapsed = max(self.elapsed, step.t)
         if self._feed.live:
             self._calendar.follow_system()
-            self.now = self._calendar.at(received or clock.steady())
+            now = self._calendar.at(received or clock.steady())
         else:
-            self.now = self._origin + self.elapsed
+            now = self._origin + self.elapsed
         sees = received is not None if self._feed.finished else self._feed.sees
-        public, recognised = self._pipeline.advance(step, self.now, floor, received, sees)
+        public, recognised = self._pipeline.advance(step, now, floor, received, sees)
         self._feed.closed = not self._pipeline.open
         self._send_to(self._pipeline.settings.site.outputs if self._pipeline.open else OutputSettings())
         self._broadcast.send(public, floor, recognised)

@@ -83,10 +83,6 @@ class RunningWall:
         return self.pipeline.today.style
 
     @property
-    def now(self) -> float:
-        return self.loop.now
-
-    @property
     def state(self) -> WallState:
         return self.pipeline.state
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from installation.archive.folder import Archive, NoSuchDay
+from installation.archive.folder import Archive, NoSuchDay, NotSavedYet
 from installation.errors import Problem
 from installation.export.day_files import NotPublished
 from installation.pages.links import Links
@@ -43,6 +43,7 @@ def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secr
         *public.routes(),
         Mount("/static", StaticFiles(directory=WEB / "static")),
         Route("/console", console_page),
+        Route("/console/", lambda _: RedirectResponse("../console")),
         *Console(wall, archive, site_file, secret, queues.console).routes(),
     ]
 
@@ -68,6 +69,8 @@ def _refusal(error: Exception, in_console: bool) -> HTTPException:
             return error
         case ClientDisconnect():
             return HTTPException(400)
+        case NotSavedYet():
+            return HTTPException(404, str(error))
         case NoSuchDay():
             return HTTPException(404, "The wall has no record of that day.")
         case NotPublished():

@@ -28,10 +28,6 @@ class Wall(Protocol):
         """Today's date and colours, as the wall shows them."""
 
     @property
-    def now(self) -> float:
-        """The Unix time by the wall's calendar, which need not be the system's."""
-
-    @property
     def state(self) -> WallState:
         """Whether it sees the floor, rests outside its hours, or has no camera that sees."""
 

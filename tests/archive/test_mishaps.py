@@ -1,9 +1,11 @@
 """What people and disks do to an archive while the wall records into it."""
 
+import shutil
 import sqlite3
 import subprocess
 import threading
 from contextlib import closing
+from dataclasses import replace
 from time import sleep
 
 import pytest
@@ -152,3 +154,22 @@ def test_a_killed_walls_note_of_unsaved_tracks_does_not_hold_the_next_one_to_tha
     with closing(Recorder(monday)) as recorder:
         monday.note_unsaved(Unsaved(MONDAY, TEN, 9))
         assert recorder.flush(60) and monday.today() == after(1)
+
+
+def test_a_day_that_never_reached_the_disk_is_not_said_to_be_missing(monday):
+    monday.note_unsaved(Unsaved(after(1), TEN + 86400, 9))
+    with pytest.raises(Problem, match="wait for the disk"):
+        monday.overview(monday.today())
+
+
+def test_a_drawing_that_a_kill_cut_short_is_finished_at_the_next_start(archive, recorder, tmp_path):
+    verdict = drawn(track := walk(1, TEN))
+    recorder.show(style(), FLOOR)
+    recorder.record(ended(track), [replace(verdict, drawings=(replace(verdict.drawings[0], finished=False),))])
+    assert recorder.flush(60)
+    killed = Archive(shutil.copytree(archive.folder, tmp_path / "killed"))
+    assert not killed.overview(MONDAY).drawings[0].finished
+    with closing(Recorder(killed)) as restarted:
+        restarted.show(style(), FLOOR)
+        assert restarted.flush(60)
+        assert killed.overview(MONDAY).drawings[0].finished

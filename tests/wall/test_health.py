@@ -81,6 +81,8 @@ def test_each_camera_has_its_own_faults_and_the_others_go_on(tmp_path, command):
             for mood, code in (("slow", "camera_slow"), ("frozen", "camera_frozen"), ("unplugged", "camera_lost")):
                 server.moods["east"] = mood
                 until(lambda code=code: codes(wall) == {"west": None, "east": code})
+                if mood == "frozen":
+                    assert "not live" in console.get("/api/cameras").text
             until(lambda: wall.health()["state"] == "live")
             assert "Camera 'east' sends no pictures." in wall.health()["problems"]
             assert "127.0.0.1" not in wall.get("health")[1].decode()

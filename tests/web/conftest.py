@@ -16,7 +16,6 @@ from installation.config import WebSettings, load_site
 from installation.files import shipped
 from installation.geometry.rig import Rig
 from installation.model import Day, Drawing, Floor, Track, Verdict
-from installation.scene.days import start_of
 from installation.scene.palettes import read_palettes
 from installation.scene.styles import Stylist
 from installation.setup import site_folder
@@ -161,12 +160,8 @@ class StandIn:
     def palettes(self):
         return read_palettes(shipped("palettes"))
 
-    @property
-    def now(self):
-        return start_of(self.style.date, self.site.calendar) + 12 * 3600
-
     def health(self, private):
-        return {**self.figures, "private": private}
+        return {"cameras": [], **self.figures, "private": private}
 
     @property
     def cameras(self):

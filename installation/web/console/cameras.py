@@ -118,6 +118,9 @@ class CameraList:
 
     def _waiting(self, camera: NamedCamera, site: Site) -> str:
         """How the running wall differs from what is saved, if it does."""
+        faults = {each["name"]: each["code"] for each in self._wall.health(private=False)["cameras"]}
+        if faults.get(camera.name) == "camera_frozen":
+            return "This picture is not live: the camera sends the same one over and over."
         running = next((each for each in self._wall.cameras if each.name == camera.name), None)
         if running is None or running.source != camera.source:
             return "The wall is not running on this source. It takes it up when it is next started without --source."

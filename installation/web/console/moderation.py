@@ -37,13 +37,11 @@ class Moderator:
         self._wall, self._archive, self._queue = wall, archive, queue
 
     async def tracks(self, date: dt.date, search: Search) -> dict[str, Any]:
-        found = await self._queue.run(find_tracks, self._archive, self._wall.site, date, search, self._wall.now)
+        found = await self._queue.run(find_tracks, self._archive, self._wall.site, date, search)
         return {**found, **self._latest_wipe()}
 
     async def waiting(self) -> dict[str, Any]:
-        return await self._queue.run(
-            find_waiting, self._archive, self._wall.site, self._wall.style.date, self._wall.now
-        )
+        return await self._queue.run(find_waiting, self._archive, self._wall.site, self._wall.style.date)
 
     def withdraw_span(self, date: dt.date, typed: TypedSpan) -> int:
         self._wall.flush()

@@ -20,7 +20,6 @@ from installation.tomlfile import Table
 
 TRACKS_A_PAGE = 24
 QUEUE_DAYS = 14  # older drawings are approved from their day's own list
-ABANDONED_SECONDS = 300  # a drawing that is unfinished for longer was cut off by a crash
 CARD, CARD_MARGIN = 200, 20
 MOST_POINTS = 400  # on a card
 SMALLEST_VIEW = 2.0  # metres across a card, so that someone who stands still does not look like a scribble
@@ -47,13 +46,13 @@ class Found(NamedTuple):
     sketch: Sketch | None = None
 
 
-def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search, now: float) -> dict[str, Any]:
+def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search) -> dict[str, Any]:
     day, unsaved = archive.read(date), archive.unsaved()
     found = _drawings(day, archive.overview(date).drawings) if search.show == "drawings" else _tracks(day, site, search)
     first, suffixes = search.page * TRACKS_A_PAGE, [name.partition(".")[2] for name in day_files.DOWNLOADS]
     earlier = [f"tracks-floor{number}.{suffix}" for number in range(1, len(day.parts)) for suffix in suffixes]
     return {
-        "cards": [_card(each, site, now) for each in found[first : first + TRACKS_A_PAGE]],
+        "cards": [_card(each, site) for each in found[first : first + TRACKS_A_PAGE]],
         "more": len(found) > first + TRACKS_A_PAGE,
         "unsaved": bool(unsaved and unsaved.date == date),
         "downloads": [*day_files.DOWNLOADS, *earlier],
@@ -63,23 +62,18 @@ def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search, now
     }
 
 
-def find_waiting(archive: Archive, site: Site, today: dt.date, now: float) -> dict[str, Any]:
+def find_waiting(archive: Archive, site: Site, today: dt.date) -> dict[str, Any]:
     """The drawings that wait for approval. The newest come first, since their visitors may be waiting too."""
     found: list[Found] = []
     count = 0
     for date in islice(archive.dates_before(today + ONE_DAY), QUEUE_DAYS):
         with suppress(Problem):  # the wall's health reports a day that cannot be read
             undecided = (each for each in archive.overview(date).drawings if not (each.approved or each.withdrawn))
-            waiting = [each for each in undecided if _is_final(each, now)]
+            waiting = [each for each in undecided if each.finished]  # until then its walker could add anything
             count += len(waiting)
             if waiting and len(found) < TRACKS_A_PAGE:
                 found += _drawings(archive.read(date), waiting)
-    return {"cards": [_card(each, site, now) for each in found[:TRACKS_A_PAGE]], "waiting": count}
-
-
-def _is_final(sketch: Sketch, now: float) -> bool:
-    """Only then can it be approved, or its walker could still add anything."""
-    return sketch.finished or now - sketch.t_end > ABANDONED_SECONDS
+    return {"cards": [_card(each, site) for each in found[:TRACKS_A_PAGE]], "waiting": count}
 
 
 def _drawings(day: Day, sketches: list[Sketch]) -> list[Found]:
@@ -128,7 +122,7 @@ def _distance(xy: Floats, place: Floats) -> float:
     return float(np.abs(points + along * steps).min())
 
 
-def _card(found: Found, site: Site, now: float) -> dict[str, Any]:
+def _card(found: Found, site: Site) -> dict[str, Any]:
     day, tracks, sketch = found
     if sketch:
         drawn = sketch.strokes({track.id: track for track in tracks})
@@ -151,7 +145,7 @@ def _card(found: Found, site: Site, now: float) -> dict[str, Any]:
         "index": sketch.index if sketch else None,
         "time": _clock_time(sketch.t_start if sketch else tracks[0].t[0], site),
         "withdrawn": all(track.id in day.moderation.withdrawn for track in tracks),
-        "approved": sketch.approved if sketch and site.web.approval and _is_final(sketch, now) else None,
+        "approved": sketch.approved if sketch and site.web.approval and sketch.finished else None,
         "path": "".join(map(path, tracks)),
         "drawn_path": "".join(map(path, drawn)),
         **{role: getattr(day.style, role) for role in ("background", "ink", "highlight")},
