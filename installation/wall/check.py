@@ -28,18 +28,21 @@ def check_site(
     `source` stands in for the site's own, and `unused` ones are not looked for. Running `sensors` know what no file
     says: how large the pictures are, and which exposures the camera takes.
     """
-    palette_files(palette_folder(site))
-    check_addresses(site.alerts.notify)
-    _check_archive_folder(site.archive.folder)
-    _check_host(site.web.host)
-    for camera in site.all_cameras:
-        with naming_camera(camera.name, site):
-            if camera.source not in unused:
-                check_source(camera)
-    if replayed_file(site, source):
-        Rig.from_site(site)
-    else:
-        _check_cameras(site, source, sensors)
+    try:
+        palette_files(palette_folder(site))
+        check_addresses(site.alerts.notify)
+        _check_archive_folder(site.archive.folder)
+        _check_host(site.web.host)
+        for camera in site.all_cameras:
+            with naming_camera(camera.name, site):
+                if camera.source not in unused:
+                    check_source(camera)
+        if replayed_file(site, source):
+            Rig.from_site(site)
+        else:
+            _check_cameras(site, source, sensors)
+    except OSError as error:  # as from a folder that the wall's user may not enter
+        raise Problem(f"Cannot use {error.filename}: {error.strerror}. Check the path and its owner.") from None
 
 
 def _check_archive_folder(folder: Path) -> None:

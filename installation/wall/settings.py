@@ -80,7 +80,7 @@ class SettingsFiles:
 
     def _offer(self, site: Site) -> None:
         notices, paths = [], {}
-        with suppress(Problem):  # a folder that has gone is the site's fault, and its palettes stay in use
+        with suppress(Problem, OSError):  # a folder that has gone is the site's fault, and its palettes stay in use
             paths = palette_files(palette_folder(site))
             self._good = {key: self._good[key] for key in paths if key in self._good}
         for key, path in paths.items():

@@ -212,3 +212,9 @@ def test_an_area_saved_for_the_demo_takes_effect(site):
         save(files, site, site.read_text() + "[floor]\narea = [[1, 1], [9, 1], [9, 7]]")
         sensors.configure(files.current.site)
         assert sensors.floor.outline == ((1, 1), (9, 1), (9, 7))
+
+
+def test_a_path_that_the_system_refuses_is_a_mistake_like_any_other(site):
+    files, text = SettingsFiles(site), site.read_text()
+    save(files, site, text + f'[camera]\nsource = "{"x" * 300}.mp4"')
+    assert (files.fault.code, files.current.site.camera.source) == ("site_file", "demo")
