@@ -20,7 +20,7 @@ from installation.web.console.moderation import BeforeWipe, KnownSpan, Moderator
 from installation.web.console.palettes import NewPalette, PaletteEdit, Palettes, PaletteVersion
 from installation.web.console.plan import AreaEdit, FloorPlan
 from installation.web.console.settings import SiteEdit, SiteEditor
-from installation.web.console.tracks import Search
+from installation.web.console.tracks import TrackQuery
 from installation.web.job_queues import JobQueue
 from installation.web.secret import Secret
 from installation.web.validation import validated
@@ -49,7 +49,7 @@ class Console:
             route("DELETE /retired/{file}", palettes.bring_back),
             route("POST /week", self._week, week.WeekDraft),
             route("GET /queue", moderator.waiting),
-            route("GET /days/{date:date}/tracks", moderator.tracks, Search),
+            route("GET /days/{date:date}/tracks", moderator.tracks, TrackQuery),
             route("PUT /days/{date:date}/withdrawn/{track:number}", self._archive.withdraw),
             route("DELETE /days/{date:date}/withdrawn/{track:number}", partial(self._archive.withdraw, undo=True)),
             route("PUT /days/{date:date}/approved/{track:number}/{index:number}", self._archive.approve),

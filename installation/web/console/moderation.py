@@ -8,7 +8,7 @@ from pydantic import Field
 from installation.archive.folder import Archive
 from installation.archive.lookup import span_on
 from installation.tomlfile import Table
-from installation.web.console.tracks import Search, find_tracks, find_waiting
+from installation.web.console.tracks import TrackQuery, find_tracks, find_waiting
 from installation.web.job_queues import JobQueue
 from installation.web.wall import Wall
 
@@ -36,7 +36,7 @@ class Moderator:
     def __init__(self, wall: Wall, archive: Archive, queue: JobQueue) -> None:
         self._wall, self._archive, self._queue = wall, archive, queue
 
-    async def tracks(self, date: dt.date, search: Search) -> dict[str, Any]:
+    async def tracks(self, date: dt.date, search: TrackQuery) -> dict[str, Any]:
         found = await self._queue.run(find_tracks, self._archive, self._wall.site, date, search)
         return {**found, **self._latest_wipe()}
 

@@ -28,7 +28,7 @@ STRIDE = 0.5  # metres: turning within less than this is wobble
 SIDE = 1000  # any will do, since clicks come as shares of the picture
 
 
-class Search(Table):
+class TrackQuery(Table):
     """`x` and `y` are a place on the wall, from 0 to 1, and `aspect` is the wall's width over its height."""
 
     show: Literal["drawings", "winding", "all", "withdrawn", "near"] = "drawings"
@@ -38,7 +38,7 @@ class Search(Table):
     aspect: float = Field(default=16 / 9, ge=0.01, le=100)
 
 
-class Found(NamedTuple):
+class CardSubject(NamedTuple):
     """What gets a card: a track, or a drawing with the one or two tracks that walked it."""
 
     part: Day  # the floor that they were measured on
@@ -46,7 +46,7 @@ class Found(NamedTuple):
     sketch: Sketch | None = None
 
 
-def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search) -> dict[str, Any]:
+def find_tracks(archive: Archive, site: Site, date: dt.date, search: TrackQuery) -> dict[str, Any]:
     day, unsaved = archive.read(date), archive.unsaved()
     found = _drawings(day, archive.overview(date).drawings) if search.show == "drawings" else _tracks(day, site, search)
     first, suffixes = search.page * TRACKS_A_PAGE, [name.partition(".")[2] for name in day_files.DOWNLOADS]
@@ -64,7 +64,7 @@ def find_tracks(archive: Archive, site: Site, date: dt.date, search: Search) -> 
 
 def find_waiting(archive: Archive, site: Site, today: dt.date) -> dict[str, Any]:
     """The drawings that wait for approval. The newest come first, since their visitors may be waiting too."""
-    found: list[Found] = []
+    found: list[CardSubject] = []
     count = 0
     for date in islice(archive.dates_before(today + ONE_DAY), QUEUE_DAYS):
         with suppress(Problem):  # the wall's health reports a day that cannot be read
@@ -76,15 +76,15 @@ def find_waiting(archive: Archive, site: Site, today: dt.date) -> dict[str, Any]
     return {"cards": [_card(each, site) for each in found[:TRACKS_A_PAGE]], "waiting": count}
 
 
-def _drawings(day: Day, sketches: list[Sketch]) -> list[Found]:
+def _drawings(day: Day, sketches: list[Sketch]) -> list[CardSubject]:
     walked = {track.id: (part, track) for part in day.parts for track in part.tracks}
     stored = (sketch for sketch in reversed(sketches) if walked.keys() >= sketch.parts.keys())
-    return [Found(walked[each.track_id][0], [walked[id][1] for id in each.parts], each) for each in stored]
+    return [CardSubject(walked[each.track_id][0], [walked[id][1] for id in each.parts], each) for each in stored]
 
 
-def _tracks(day: Day, site: Site, search: Search) -> list[Found]:
+def _tracks(day: Day, site: Site, search: TrackQuery) -> list[CardSubject]:
     parts = day.parts[-1:] if search.show == "near" else day.parts  # only the latest floor is on the wall
-    found = [Found(part, [track]) for part in parts for track in part.tracks]
+    found = [CardSubject(part, [track]) for part in parts for track in part.tracks]
     found.sort(key=lambda each: -each.tracks[0].t[-1])
     match search.show:
         case "winding":
@@ -122,7 +122,7 @@ def _distance(xy: Floats, place: Floats) -> float:
     return float(np.abs(points + along * steps).min())
 
 
-def _card(found: Found, site: Site) -> dict[str, Any]:
+def _card(found: CardSubject, site: Site) -> dict[str, Any]:
     day, tracks, sketch = found
     if sketch:
         drawn = sketch.strokes({track.id: track for track in tracks})
