@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-BEAT_SECONDS = 60.0
+HEARTBEAT_SECONDS = 60.0
 ANSWER_SECONDS = 10.0
 LASTING_SECONDS = 300.0  # most faults mend themselves sooner, and should wake nobody
 ENDED_SECONDS = 10.0  # a fault that is back within this has not ended
@@ -55,9 +55,9 @@ class Heartbeat:
         if not well:
             self._due = min(self._due, clock.steady() + ENDED_SECONDS)  # a monitor hears soon that it is well again
         elif address and clock.steady() >= self._due:
-            self._due = clock.steady() + BEAT_SECONDS
+            self._due = clock.steady() + HEARTBEAT_SECONDS
             failure = _request(address)
-            self.notice = _noted(self.notice, failure and f"alerts.heartbeat {failure}.")
+            self.notice = _log_notice(self.notice, failure and f"alerts.heartbeat {failure}.")
 
 
 @dataclass
@@ -93,7 +93,9 @@ class Notifier:
                 else:
                     self._retry[address] = clock.steady() + RETRY_SECONDS
         stuck = [_label(number, address) for number, address in enumerate(addresses, 1) if self._waiting[address]]
-        self.notice = _noted(self.notice, f"An alert could not be sent to {' or '.join(stuck)}." if stuck else None)
+        self.notice = _log_notice(
+            self.notice, f"An alert could not be sent to {' or '.join(stuck)}." if stuck else None
+        )
 
     def _review(self, site: Site, faults: Sequence[Fault], t: float) -> list[tuple[str, str]]:
         """Bring the episodes up to date, and give the messages that are due."""
@@ -137,7 +139,7 @@ def _label(number: int, address: str) -> str:
     return f"address {number} ({address.partition('://')[0].strip()})"
 
 
-def _noted(before: Fault | None, failure: str | None) -> Fault | None:
+def _log_notice(before: Fault | None, failure: str | None) -> Fault | None:
     """The notice of a failure, which is logged when it is new."""
     notice = Fault("alert", detail=failure) if failure else None
     if notice and notice != before:

@@ -23,7 +23,7 @@ class CalendarClock:
         """The Unix time of a recent `moment` by `clock.steady`."""
         return moment + self._offset
 
-    def follow_system(self) -> None:
+    def synchronise(self) -> None:
         offset = self._system_offset()
         if abs(offset - self._doubted_offset) > SMALL_CORRECTION:
             self._doubted_since = clock.steady()

@@ -84,12 +84,12 @@ class Health:
         self._present = set(present)
 
     def start(self) -> None:
-        def beat() -> None:
+        def send_heartbeat() -> None:
             address = self.pipeline.settings.site.alerts.heartbeat
             self.heartbeat.tick(address, bool(address) and self.is_surely_well())
 
         repeat("health", self.log_new_faults)
-        repeat("heartbeat", beat)
+        repeat("heartbeat", send_heartbeat)
         repeat("notifier", lambda: self.notifier.tick(self.pipeline.settings.site, self.faults(), self.loop.elapsed))
 
     def report(self, private: bool) -> dict[str, Any]:

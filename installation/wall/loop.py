@@ -80,7 +80,7 @@ class PipelineLoop(threading.Thread):
     def _pass_on(self, step: Step, floor: Floor | None, received: float | None = None) -> None:
         self.elapsed = max(self.elapsed, step.t)
         if self._feed.live:
-            self._calendar.follow_system()
+            self._calendar.synchronise()
             now = self._calendar.at(received or clock.steady())
         else:
             now = self._origin + self.elapsed

@@ -91,7 +91,7 @@ class Pipeline:
         if floor and floor != self._floor:
             self._change_floor(floor, step)
         step = self._keep_hours(step, now, sees)
-        self._follow_calendar(step, now)
+        self._keep_calendar(step, now)
         ours = self._ids.relabel(step)
         recognised = self._take(ours, received)
         withdrawn = self.today.moderation.withdrawn
@@ -124,7 +124,7 @@ class Pipeline:
         self.state = "resting" if not open_now else "live" if sees else "blind"
         return step if open_now else Step(step.t)
 
-    def _follow_calendar(self, step: Step, now: float) -> None:
+    def _keep_calendar(self, step: Step, now: float) -> None:
         """Turn the day when it is time to, and let no line span a jump of the clock."""
         ahead = now - (step.t + self._ids.offset)
         jumped = ahead > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)

@@ -34,7 +34,7 @@ from installation.wall.replay import Replay
 from installation.wall.settings import SettingsFiles
 from installation.wall.status import ADDRESS_NOTE
 from installation.wall.wall import RunningWall
-from installation.wall.watchdog import PATIENCE, Part, Watchdog, notify_systemd
+from installation.wall.watchdog import PATIENCE, Watchdog, WatchedPart, notify_systemd
 from installation.web.server import WebServer
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def run_wall(options: Options) -> None:
         sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # or each full collection would walk every imported module, and cost several frames
         wall.start()
-        watchdog.save, watchdog.parts = wall.save, [*wall.parts(), Part("web server", lambda: server.progress)]
+        watchdog.save, watchdog.parts = wall.save, [*wall.parts(), WatchedPart("web server", lambda: server.progress)]
         notify_systemd("READY=1")
         print(server.greeting, flush=True)
         if isinstance(wall.display.screen, Headless):
@@ -67,14 +67,16 @@ def run_wall(options: Options) -> None:
             wall.display.wait_for_next_frame()
 
         ended = clock.steady()
-        watchdog.parts = [Part("shutdown", lambda: ended)]
+        watchdog.parts = [WatchedPart("shutdown", lambda: ended)]
         wall.loop.stop()
         if wall.loop.problem:
             raise wall.loop.problem
         _report(wall, options)
         if wall.style.date != first_day and wall.loop.played_out:
             wall.poller.finish_routines(ROUTINES_WAIT)
-        watchdog.parts = [Part("shutdown", lambda: wall.recorder.progress)]  # a slow disk gets all the time it needs
+        watchdog.parts = [
+            WatchedPart("shutdown", lambda: wall.recorder.progress)
+        ]  # a slow disk gets all the time it needs
 
 
 def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[RunningWall, Archive]:

@@ -20,7 +20,7 @@ from installation.wall.loop import PipelineLoop
 from installation.wall.pipeline import Pipeline
 from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
-from installation.wall.watchdog import Part
+from installation.wall.watchdog import WatchedPart
 
 if TYPE_CHECKING:
     from installation.sensing.sensors import Sensors
@@ -61,13 +61,13 @@ class RunningWall:
         finally:
             self.poller.stop()
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[WatchedPart]:
         return [
-            Part("camera's driver", self._capture_progress),
-            Part("tracker", lambda: self.loop.progress),
-            Part("recorder", lambda: self.recorder.progress),
-            Part("poller", lambda: self.poller.progress),
-            Part("renderer", self._display_progress),
+            WatchedPart("camera's driver", self._capture_progress),
+            WatchedPart("tracker", lambda: self.loop.progress),
+            WatchedPart("recorder", lambda: self.recorder.progress),
+            WatchedPart("poller", lambda: self.poller.progress),
+            WatchedPart("renderer", self._display_progress),
         ]
 
     @property

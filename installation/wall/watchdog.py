@@ -26,7 +26,7 @@ RESTART = 70  # exit status: EX_SOFTWARE
 
 
 @dataclass(frozen=True)
-class Part:
+class WatchedPart:
     name: str
     progress: Callable[[], float]  # when it last moved on, by `clock.steady`
 
@@ -35,7 +35,7 @@ class Watchdog:
     """Entered on the main thread. SIGTERM and Ctrl-C set `stopping` and save, even while that thread is in a driver."""
 
     def __init__(self, farewell: float | None = None) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[WatchedPart] = []
         self.save: Callable[[], None] = lambda: None
         self.scratch: Path | None = None  # a folder that even a forced exit must not leave behind
         self.stopping = threading.Event()
