@@ -64,8 +64,9 @@ class EditedFile(Generic[T]):
                 raise ChangedMeanwhile(f"{self.path.name} was changed in this very moment")
 
 
-def version_of(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def version_of(values: object) -> str:
+    """It covers only what a form shows, so that an unrelated save elsewhere costs nobody their work."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
 def tried(kind: type[T], text: str, changes: Edits, path: Path) -> T:

@@ -1,6 +1,5 @@
 """The site's cameras: adding, removing and setting them, and saving whatever else is changed about them."""
 
-import hashlib
 import re
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from installation.simulator import open_demo, with_demo_calibration
 from installation.tomlfile import Table
 from installation.web.camera_edits import CameraKeys, cameras_edit
 from installation.web.console.settings import SiteEditor
+from installation.web.editing import version_of
 from installation.web.wall import Wall
 
 # The console names no path outside the site's folder, and no address to listen on.
@@ -130,11 +130,6 @@ class CameraList:
     def _lenses(self) -> list[str]:
         files = self._site_file.parent.iterdir() if self._site_file else ()
         return sorted(path.name for path in files if path.suffix.lower() in SUFFIXES)
-
-
-def version_of(values: object) -> str:
-    """It covers only what a form shows, so that an unrelated save elsewhere costs nobody their work."""
-    return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
 def require_version(version: str, values: object) -> None:

@@ -14,7 +14,8 @@ from installation.geometry.check_picture import check_picture
 from installation.geometry.polygons import as_points, clearance, require_area
 from installation.geometry.rig import CameraGeometry
 from installation.model import Floats, Image, Size
-from installation.web.console.cameras import CameraList, Which, require_version, version_of
+from installation.web.console.cameras import CameraList, Which, require_version
+from installation.web.editing import version_of
 from installation.web.live import jpeg_of
 from installation.web.wall import Stage, Wall
 

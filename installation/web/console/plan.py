@@ -9,8 +9,9 @@ from installation.errors import Problem
 from installation.geometry.polygons import as_points, require_area
 from installation.geometry.refinement import FEWEST_SIGHTINGS, Correction, refine
 from installation.tomlfile import Table
-from installation.web.console.cameras import CameraList, require_version, version_of
+from installation.web.console.cameras import CameraList, require_version
 from installation.web.console.floor import Outline
+from installation.web.editing import version_of
 from installation.web.wall import Wall
 
 
