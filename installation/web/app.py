@@ -19,11 +19,10 @@ from installation.pages.templating import WEB, Page
 from installation.web.console.api import Console
 from installation.web.editing import ChangedMeanwhile
 from installation.web.guards import guarded
-from installation.web.health import health
 from installation.web.job_queues import JobQueues
 from installation.web.live import LivePicture
 from installation.web.public import PublicRoutes
-from installation.web.secret import Secret
+from installation.web.secret import HEADER, Secret
 from installation.web.wall import Wall
 
 log = logging.getLogger(__name__)
@@ -37,9 +36,16 @@ def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secr
     def console_page(_: Request) -> Response:
         return HTMLResponse(Page("console/page", "console", wall.style).html(wall.site, "en", Links("console")))
 
+    def health(request: Request) -> Response:
+        """Everyone gets the figures and the faults' codes. The secret adds their details, which may name paths."""
+        if private := HEADER in request.headers:
+            secret.require(request)
+        report = wall.health(private)
+        return JSONResponse(report, 200 if report["well"] else 503)
+
     routes = [
         Route("/live.jpg", LivePicture(wall).answer),
-        Route("/health", lambda request: health(request, wall, secret)),
+        Route("/health", health),
         *public.routes(),
         Mount("/static", StaticFiles(directory=WEB / "static")),
         Route("/console", console_page),

@@ -44,7 +44,7 @@ class PublicRoutes:
             "/calendar": self._calendar,
             "/calendar/{year:number}": self._calendar,
             "/day/{date:date}": self._day,
-            "/d": self._follow_code,
+            "/d": self._redirect_code,
             "/d/{key}": self._drawing,
             **{f"/{name}": partial(self._plain, name) for name in ("about", "imprint", "sign")},
         }
@@ -82,7 +82,7 @@ class PublicRoutes:
             raise HTTPException(404)
         return self.respond(request, self.pages.plain(name))
 
-    def _follow_code(self, request: Request) -> Response:
+    def _redirect_code(self, request: Request) -> Response:
         if key := DrawingKey.parse(request.scope["query_string"].decode("latin-1")):
             return RedirectResponse(_links(request).page(f"d/{key}/"))
         return self.respond(request, self.pages.error(404, "drawing"))
