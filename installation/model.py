@@ -18,6 +18,7 @@ Size = tuple[int, int]  # width, height in pixels
 Span = tuple[float, float]  # from, to in seconds
 WallState = Literal["live", "resting", "blind"]  # it sees the floor; it is closed; it is open and cannot see
 HighlightMode = Literal["drawings", "atypical", "off"]
+STAGES = ("camera", "foreground", "sun", "people", "tracks")  # from a frame to tracks, as technicians are shown it
 
 UHD: Size = (3840, 2160)
 

@@ -11,9 +11,8 @@ from installation.errors import Problem
 from installation.geometry.perspective import RADIUS, STATURE, Perspective
 from installation.geometry.polygons import as_points
 from installation.geometry.rig import CameraGeometry
-from installation.model import Detection, Floats, Image
+from installation.model import STAGES, Detection, Floats, Image
 
-STAGES = ("camera", "foreground", "sun", "people", "tracks")
 SUN, FOUND = (0, 140, 255), (235, 235, 235)  # BGR
 SHOWN_CONFIDENCE = 0.3
 _AROUND = RADIUS * np.column_stack([np.cos(np.arange(12) * np.pi / 6), np.sin(np.arange(12) * np.pi / 6)])

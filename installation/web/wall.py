@@ -1,15 +1,13 @@
 """What the web page needs from the running wall."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
 from installation.tracking.sensor_model import Disagreement
-
-Stage = Literal["camera", "foreground", "sun", "people", "tracks"]
 
 
 class Wall(Protocol):
@@ -66,8 +64,8 @@ class Wall(Protocol):
     def live_picture(self) -> Image | None:
         """The wall as it is now, RGB and at most about 1280 pixels wide, or None if it has none within a second."""
 
-    def camera_view(self, stage: Stage, camera: str | None = None) -> Image | None:
-        """One stage of tracking, BGR in the camera's full frame. None while the camera is silent or the wall rests."""
+    def camera_view(self, stage: str, camera: str | None = None) -> Image | None:
+        """One of the STAGES, BGR in the camera's full frame. None while the camera is silent or the wall rests."""
 
     def relearn(self, camera: str | None = None) -> None:
         """Forget the background of one camera, or of all, and learn it anew."""

@@ -13,10 +13,9 @@ from installation.config import FloorSettings, Site
 from installation.errors import Problem
 from installation.geometry.learnt import learnt_from_json, learnt_to_json
 from installation.geometry.lens import Lens
-from installation.model import Frame, Track
+from installation.model import STAGES, Frame, Track
 from installation.sensing.camera_sensor import LONGEST_BACKLOG
 from installation.sensing.fusion import Fusion
-from installation.sensing.stages import STAGES
 from tests.support.clips import alone, tracks_in
 
 PIXELS, SIZE, FPS = 20, (240, 160), 10  # pixels a metre

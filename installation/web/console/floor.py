@@ -1,7 +1,7 @@
 """Calibrating one camera from what a technician draws on its picture."""
 
 from contextlib import suppress
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -13,11 +13,11 @@ from installation.geometry.calibration import check_in_picture, floor_from_dista
 from installation.geometry.check_picture import check_picture
 from installation.geometry.polygons import as_points, clearance, require_area
 from installation.geometry.rig import CameraGeometry
-from installation.model import Floats, Image, Size
+from installation.model import STAGES, Floats, Image, Size
 from installation.web.console.cameras import CameraList, Which, require_version
 from installation.web.editing import version_of
 from installation.web.live import jpeg_of
-from installation.web.wall import Stage, Wall
+from installation.web.wall import Wall
 
 PAIRS = ((0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3))  # the four sides, then the diagonals
 HORIZON_MARGIN = 1.0  # metres by which a point may miss the floor that the camera can resolve
@@ -49,9 +49,9 @@ class FloorTools:
         self._wall, self._cameras = wall, cameras
 
     def stage(self, stage: str, which: Which) -> bytes:
-        if stage not in get_args(Stage):
-            raise HTTPException(404, f"The stages are {', '.join(get_args(Stage))}.")
-        return jpeg_of(self._view(cast(Stage, stage), self._cameras.named(which.camera)))
+        if stage not in STAGES:
+            raise HTTPException(404, f"The stages are {', '.join(STAGES)}.")
+        return jpeg_of(self._view(stage, self._cameras.named(which.camera)))
 
     def grid(self, draft: FloorDraft) -> bytes:
         camera, site = self._drafted(draft)
@@ -96,7 +96,7 @@ class FloorTools:
         self._cameras.save({camera.name: keys}, floor)
         return {**self.show(edit), **checked}
 
-    def _view(self, stage: Stage, camera: NamedCamera) -> Image:
+    def _view(self, stage: str, camera: NamedCamera) -> Image:
         if (picture := self._wall.camera_view(stage, camera.name)) is None:
             raise HTTPException(503, NO_PICTURE)
         return picture
