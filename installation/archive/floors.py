@@ -56,5 +56,5 @@ def day_of(
 
 def _bounds(floor: Floor) -> Floats:
     """As the camera sees them, so that a floor that was only turned or mirrored has others."""
-    seen = np.array(floor.outline) @ np.array(floor.axes).T
+    seen = floor.as_seen(floor.outline)
     return np.array([seen.min(axis=0), seen.max(axis=0)])

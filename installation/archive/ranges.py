@@ -22,7 +22,7 @@ def one_after_another(days: Iterable[Day]) -> Day:
     verdicts: dict[int, dict[int, Verdict]] = defaultdict(dict)
     points = 0
     for day in days:
-        walked = [track for part in day.parts for track in part.published]
+        walked = day.published_on_any_floor
         if (points := points + sum(len(track.t) for track in walked)) > MOST_POINTS:
             raise Problem(f"These days hold over {MOST_POINTS:,} points. End the range before {day.style.date}.")
         if periods and not walked:

@@ -79,7 +79,7 @@ def render(
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
     save(scene, t)
-    walked = [track for part in day.parts for track in part.published]
+    walked = day.published_on_any_floor
     if at and walked and t < (first := min(track.t[0] for track in walked)):
         typer.echo(f"This is empty, since --at {at} is before the first track, at second {first:.0f}.", err=True)
     if walked and not scene.tracks and not at:

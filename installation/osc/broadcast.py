@@ -66,12 +66,11 @@ class Broadcast:
 
 def _in_unit_square(visitors: Sequence[Visitor], floor: Floor, t: float) -> tuple[tuple[float, float], list[Person]]:
     """The size of the floor's bounds as the camera sees them, and the visitors within those bounds."""
-    to_view = np.transpose(floor.axes)
-    outline = np.array(floor.outline) @ to_view
+    outline = floor.as_seen(floor.outline)
     corner, size = outline.min(axis=0), np.ptp(outline, axis=0)
     motion = np.reshape([(*visitor.xy, *visitor.velocity) for visitor in visitors], (-1, 4))
-    places = ((motion[:, :2] @ to_view - corner) / size).clip(0, 1)
-    rows = np.hstack([places, motion[:, 2:] @ to_view / size]).tolist()
+    places = ((floor.as_seen(motion[:, :2]) - corner) / size).clip(0, 1)
+    rows = np.hstack([places, floor.as_seen(motion[:, 2:]) / size]).tolist()
     people = [Person(v.id & LARGEST_INT, max(t - v.since, 0), *row) for v, row in zip(visitors, rows, strict=True)]
     return (float(size[0]), float(size[1])), people
 

@@ -1,6 +1,5 @@
 """The day so far, in memory, and what of it the screen has yet to see. Any thread may call."""
 
-import math
 import threading
 from collections import deque
 from collections.abc import Iterable
@@ -132,7 +131,7 @@ class Today:
         )
 
     def _is_on_the_wall(self, code: Code) -> bool:
-        wiped = max(self.moderation.clears, default=-math.inf)
+        wiped = self.moderation.last_wipe()
         return all(id not in self.moderation.withdrawn and end > wiped for id, (_, end) in code.parts.items())
 
     def _day(self) -> Day:
