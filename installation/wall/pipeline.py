@@ -23,6 +23,7 @@ from installation.atypical.normality import RING_TRACKS
 from installation.drawings.judge import Judge
 from installation.errors import Problem
 from installation.model import Day, DayStyle, Drawing, Floor, Step, Track, WallState
+from installation.osc.broadcast import Recognised
 from installation.scene.days import ONE_DAY, date_of, is_open, last_opened_or_closed, start_of
 from installation.scene.styles import Stylist
 from installation.wall.relabel import Relabeller
@@ -37,8 +38,6 @@ HOLD = 12 * 3600.0  # a clock set back by less than this past the reset does not
 SAME_CLOCK = 120.0  # a clock that is put right by hand lands this near to where it was
 RESUME_GAP = 0.001  # keeps new ink later than a wipe of all that is stored
 REMEMBERED_DAYS = 28  # bridges a holiday closure, and bounds the start-up however long the archive is
-
-Recognised = list[tuple[int, Drawing]]
 
 
 @dataclass
@@ -162,7 +161,7 @@ class Pipeline:
         if verdicts and (url := self.settings.site.web.public_url) and not self._recorder.fault:  # or it leads nowhere
             self.today.offer_codes(verdicts, url)
         self.track_count += len(step.ended)
-        recognised = []
+        recognised: list[tuple[int, Drawing]] = []
         for verdict in verdicts:
             id = verdict.track_id
             recognised += [(id, drawing) for drawing in verdict.drawings[self._drawings_told.get(id, 0) :]]
