@@ -24,7 +24,7 @@ COARSEST_PIXEL = 0.25  # half a person's width; beyond it, the points were typed
 class FloorFit:
     projection: Projection
     errors_cm: tuple[float, ...]  # for each point, from where it was measured to where the fit puts it
-    cm_per_pixel: float  # at the point that the camera sees worst
+    cm_per_pixel: float | None  # at the point that the camera sees worst; another system's tracker has no pixels
 
     @property
     def rms_cm(self) -> float:
@@ -32,13 +32,14 @@ class FloorFit:
 
     @property
     def summary(self) -> str:
-        pixel = f"One pixel covers up to {self.cm_per_pixel:.1f} cm."
+        pixel = f" One pixel covers up to {self.cm_per_pixel:.1f} cm." if self.cm_per_pixel else ""
         if len(self.errors_cm) == 4:
-            return f"The error is 0 cm, as it always is with four points, so judge the fit by the metre grid. {pixel}"
+            judge = "the metre grid" if self.cm_per_pixel else "a walk along the floor's edge"
+            return f"The error is 0 cm, as it always is with four points, so judge the fit by {judge}.{pixel}"
         worst = int(np.argmax(self.errors_cm))
         return (
             f"The {len(self.errors_cm)} points fit with an error of {self.rms_cm:.1f} cm (root mean square); "
-            f"the worst is point {worst + 1}, at {self.errors_cm[worst]:.1f} cm. {pixel}"
+            f"the worst is point {worst + 1}, at {self.errors_cm[worst]:.1f} cm.{pixel}"
         )
 
 
@@ -60,7 +61,7 @@ def fit_floor(
         raise Problem(
             f"One pixel would cover {finest:.1f} m of floor, so nobody could be seen. Give the points in metres."
         )
-    return FloorFit(projection, tuple((errors * 100).tolist()), float(np.max(steps)) * 100)
+    return FloorFit(projection, tuple((errors * 100).tolist()), float(np.max(steps)) * 100 if in_pixels else None)
 
 
 def check_in_picture(image_points: ArrayLike, size: Size) -> None:

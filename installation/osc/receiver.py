@@ -18,7 +18,7 @@ from installation.ragged import Indices
 
 PROTOCOLS: dict[str, tuple[type[Decoder], int]] = {"tuio": (TuioDecoder, 3333), "augmenta": (AugmentaDecoder, 12000)}
 MOST_PACKETS, MOST_BYTES = 5000, 1_000_000  # each second; 200 people at 40 Hz in bundles need less
-FLOOD_WINDOW = 0.2  # short, so that a flood never shuts the real sender out for long
+FLOOD_WINDOW = 0.2  # short, so that a new sender soon gets through a flood
 GATHER_SECONDS = 0.005  # the packets of one frame come together
 SHORTEST_STEP = 1 / 40  # people are not worth tracking more often
 SILENCE_SECONDS = 3.0
@@ -36,6 +36,22 @@ class RemotePositions:
     received: float  # by `clock.steady`
     ids: Indices  # never used again for another person, as far as the packets can tell
     xy: Floats  # from 0 to 1
+
+
+@dataclass
+class _Allowance:
+    """What has come since the latest window began."""
+
+    since: float = -math.inf
+    packets: int = 0
+    size: int = 0
+
+    def spend(self, datagram: bytes, now: float) -> None:
+        if now - self.since > FLOOD_WINDOW:
+            self.since, self.packets, self.size = now, 0, 0
+        self.packets, self.size = self.packets + 1, self.size + len(datagram)
+        if self.packets > MOST_PACKETS * FLOOD_WINDOW or self.size > MOST_BYTES * FLOOD_WINDOW:
+            raise Unusable("a flood")
 
 
 def listening_address(source: str) -> tuple[str, int]:
@@ -63,7 +79,8 @@ class Receiver:
         self._closing = threading.Event()
         self._heard = self.origin
         self._refused, self._refusal = -math.inf, ""
-        self._window, self._packets, self._bytes = self.origin, 0, 0
+        self._sender: tuple[str, int] | None = None  # the host and port from which people were last told of
+        self._for_sender, self._for_others = _Allowance(), _Allowance()  # so that their flood costs it nothing
         self._problem: Problem | None = None
         self._thread = threading.Thread(target=self._run, args=(self._bound(),), name="receiver", daemon=True)
         self._thread.start()
@@ -131,21 +148,17 @@ class Receiver:
                 reported, due = self.progress, math.inf
             listener.settimeout(min(due - self.progress, IDLE_SECONDS))
             try:
-                datagram, (host, *_) = listener.recvfrom(LARGEST_DATAGRAM)
+                datagram, (host, port, *_) = listener.recvfrom(LARGEST_DATAGRAM)
             except TimeoutError:
                 continue
-            if self._hear(datagram, host, clock.steady()):
+            if self._hear(datagram, (host, port), clock.steady()):
                 due = min(due, max(self._heard + GATHER_SECONDS, reported + SHORTEST_STEP))
 
-    def _hear(self, datagram: bytes, host: str, now: float) -> bool:
-        if now - self._window > FLOOD_WINDOW:
-            self._window, self._packets, self._bytes = now, 0, 0
-        self._packets, self._bytes = self._packets + 1, self._bytes + len(datagram)
+    def _hear(self, datagram: bytes, sender: tuple[str, int], now: float) -> bool:
         try:
-            if self._packets > MOST_PACKETS * FLOOD_WINDOW or self._bytes > MOST_BYTES * FLOOD_WINDOW:
-                raise Unusable("a flood")
-            if told := self._decoder.hear(datagram, host, now):
-                self._heard = now
+            (self._for_sender if sender == self._sender else self._for_others).spend(datagram, now)
+            if told := self._decoder.hear(datagram, sender[0], now):
+                self._sender, self._heard = sender, now
             return told
         except Unusable as refusal:
             self.dropped += 1

@@ -132,8 +132,10 @@ class Doctor:
             health = status.ask(self._site, self._archive.folder, None, with_secret=True)
             rates = {each["name"]: each["fps"] for each in health["cameras"]}
             rate = rates.get(camera.name, 0)
-            told = f"The running wall holds it, and gets {rate:g} pictures a second."
-            yield "ok" if rate and not health["problems"] else "FAIL", " ".join([told, *health["problems"]])
+            others = tuple(f"Camera '{name}'" for name in rates if name != camera.name)
+            problems = [problem for problem in health["problems"] if not problem.startswith(others)]
+            told = f"The running wall holds it, and gets {rate:g} frames a second."
+            yield "ok" if rate and not problems else "FAIL", " ".join([told, *problems])
         elif names_a_tracker(source):
             with Receiver(source) as receiver:
                 receiver.wait_until_open()

@@ -133,7 +133,24 @@ def test_a_flood_is_dropped_and_counted(port, monkeypatch):
         for datagram in walk(TuioEncoder(), 50):
             sender.sendto(datagram, ("127.0.0.1", port))
         reports = [listening.take(PATIENCE), *iter(lambda: listening.take(0.5), None)]
-    assert listening.dropped == 40
+    assert listening.dropped == 39  # the first came from a stranger
+    assert reports[-1].xy[0, 0] == 10 / 128
+
+
+def test_a_flood_from_elsewhere_costs_the_sender_no_packet(port, monkeypatch):
+    monkeypatch.setattr(receiver, "FLOOD_WINDOW", PATIENCE)
+    monkeypatch.setattr(receiver, "MOST_PACKETS", 10 / PATIENCE)
+    with (
+        Receiver(f"tuio://127.0.0.1:{port}") as listening,
+        socket.socket(type=socket.SOCK_DGRAM) as sender,
+        socket.socket(type=socket.SOCK_DGRAM) as other,
+    ):
+        for datagram in walk(TuioEncoder(), 10):
+            sender.sendto(datagram, ("127.0.0.1", port))
+            for _ in range(10):
+                other.sendto(b"noise", ("127.0.0.1", port))
+        reports = [listening.take(PATIENCE), *iter(lambda: listening.take(0.5), None)]
+    assert listening.dropped == 100
     assert reports[-1].xy[0, 0] == 9 / 128
 
 

@@ -12,6 +12,7 @@ from installation.config import Site
 from installation.setup import doctor
 from installation.setup.doctor import Doctor
 from installation.setup.site_folder import create
+from installation.wall.faults import Fault
 
 FLOOR = {"image_points": [[0, 0], [320, 0], [320, 240], [0, 240]], "floor_points": [[0, 0], [8, 0], [8, 6], [0, 6]]}
 
@@ -69,6 +70,18 @@ def test_pictures_alone_do_not_make_a_running_walls_camera_well(findings, tmp_pa
     )
     with closing(Recorder(Archive(tmp_path / "archive"))):
         assert findings(camera={"source": "basler:emulator"})["Camera"].startswith(level)
+
+
+def test_a_lost_camera_of_a_running_wall_is_not_held_against_the_tracker_beside_it(findings, tmp_path, monkeypatch):
+    lost = Fault("camera_lost", "west").words(private=True)
+    health = {"cameras": [{"name": "west", "fps": 0}, {"name": "lidar", "fps": 30}], "problems": [lost]}
+    monkeypatch.setattr(doctor.status, "ask", lambda *_, **__: health)
+    cameras = [{"name": "west", "source": "basler:emulator", **FLOOR}, {"name": "lidar", "source": "tuio://127.0.0.1"}]
+    with closing(Recorder(Archive(tmp_path / "archive"))):
+        said = findings(cameras=cameras, floor={"area": FLOOR["floor_points"]})
+    west, lidar = said["Camera"].splitlines()
+    assert west.startswith("FAIL") and lost in west and lidar.startswith("ok")
+    assert ["pixel" in line for line in said["Calibration"].splitlines()] == [True, False]
 
 
 def test_the_calibration_is_held_against_the_cameras_picture(findings):
