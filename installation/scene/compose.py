@@ -14,6 +14,9 @@ from installation.model import UHD, Day, Figure, Floats, Floor, Scene, Span, Tra
 # Some 45,000 walks. More would only melt into a haze and fill the memory, so every second one then stands for two.
 MOST_PORTRAIT_POINTS = 4_000_000
 
+# A wipe may have taken down a rude word, but should not cost a portrait the whole morning.
+BEFORE_WIPE_SECONDS = 3600
+
 CLOSE_UP_MARGIN = 0.12  # of the drawing's longer side
 CLOSE_UP_WIDTHS = ((4, 48), (24, 72))  # the day's line width, and the width of its drawings when seen close up
 LASTING = 1e6  # a fade so slow that no part of a drawing has faded, however long it took to walk
@@ -41,10 +44,10 @@ def compose(day: Day, display: DisplaySettings, at: float = math.inf, walking: f
 
 
 def portrait(days: Iterable[Day], display: DisplaySettings) -> Scene:
-    """Every walk of these days, in the last one's colours. What was withdrawn or wiped stays out."""
+    """Every walk of these days, in the last one's colours. What was withdrawn stays out."""
     kept: list[tuple[Track, Floor, tuple[Span, ...]]] = []
     scene, count, points, stride = None, 0, 0, 1
-    for scene in (compose(part, display) for day in days for part in day.parts):
+    for scene in (compose(_unwiped(part), display) for day in days for part in day.parts):
         for track in scene.tracks:
             if count % stride == 0:  # numbered anew, since each day has its own ids
                 kept.append((replace(track, id=count), scene.floor, scene.highlights.get(track.id, ())))
@@ -72,6 +75,17 @@ def close_up(day: Day, figure: Figure, display: DisplaySettings) -> Scene:
     style = replace(style, width=float(np.interp(style.width, *CLOSE_UP_WIDTHS)), fade=LASTING, highlight_fade=None)
     floor, highlights = Floor(tuple(map(tuple, outline.tolist()))), {own.id: ((-math.inf, math.inf),) for own in seen}
     return Scene(style, floor, seen, highlights, rotate=display.rotate, mirror=display.mirror)
+
+
+def _unwiped(day: Day) -> Day:
+    """The day as if each wipe had taken only the walks just before it."""
+
+    def rest_of(track: Track) -> Track | None:
+        wipes = [t for t in day.moderation.clears if track.t[0] <= t < track.t[-1] + BEFORE_WIPE_SECONDS]
+        return track.after(max(wipes), math.inf) if wipes else track
+
+    tracks = list(filter(None, map(rest_of, day.tracks)))
+    return replace(day, tracks=tracks, moderation=replace(day.moderation, clears=()))
 
 
 def _moved(track: Track, old: Floor, new: Floor) -> Track:

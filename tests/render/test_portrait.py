@@ -63,6 +63,14 @@ def test_what_was_withdrawn_or_wiped_stays_out(painter):
     assert at(pixels, 8, 2) == at(pixels, 8, 6) == BACKGROUND != at(pixels, 8, 4)
 
 
+def test_a_wipe_in_the_afternoon_leaves_the_morning_in_the_portrait():
+    walks = [across(2 + hour, id, hour) for id, hour in enumerate([0, 2.1, 2.5, 3, 4])]
+    wipe = walks[3].t[len(walks[3].t) // 2]
+    scene = portrait([day_of(*walks, moderation=Moderation(clears=(wipe,)))], DISPLAY)
+    assert [round(track.xy[0, 1]) for track in scene.tracks] == [2, 5, 6]
+    assert scene.tracks[1].t[0] > wipe
+
+
 def test_of_very_many_walks_an_even_share_of_each_day_stands_for_all(monkeypatch):
     monkeypatch.setattr(composing, "MOST_PORTRAIT_POINTS", 40 * len(across(1).t))
     scene = portrait((day_of(*(across(y, id) for id in range(24))) for y in range(9)), DISPLAY)
