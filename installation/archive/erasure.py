@@ -1,6 +1,7 @@
 """Removing a track for good. Its mark stays, so that it goes again if an old copy of the day ever brings it back."""
 
 import datetime as dt
+import shutil
 from collections.abc import Set
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 from installation.archive import moderation, recovery, store
 from installation.archive.contents import Contents
 from installation.archive.folder import Archive
+from installation.archive.published import WORKBENCH
 from installation.archive.writer import write_whole
 
 
@@ -24,6 +26,8 @@ def erase(archive: Archive, date: dt.date, track_id: int, backup: Archive | None
         archive.withdraw(date, track_id)  # which says what is wrong, unless the track still waits for the disk
     archive.decide(date, [moderation.erasure(track_id)])
     purge(archive, date)
+    for unfinished in (archive.folder / WORKBENCH).glob(f"{date}-*"):  # a stop leaves half a film or download there
+        shutil.rmtree(unfinished, ignore_errors=True)
     archive.write_note("models", None)  # so that they are learnt again, without it
 
 

@@ -134,7 +134,7 @@ def _stored_days(argument: str, archive: Archive) -> Iterator[Day]:
     dates = [date for date in dates if archive.store_path(date).exists()] if ".." in argument else [start]
     expired = {date for date in dates if (heading := archive.heading(date)) and heading.expired}
     if dates and len(expired) == len(dates):
-        raise Problem(f"The tracks of {argument} were deleted after archive.keep_tracks_days. Period for a backup.")
+        raise Problem(f"The tracks of {argument} were deleted after archive.keep_tracks_days. Look for a backup.")
     if not dates:
         raise NoSuchDay(f"There is no day from {start} to {end} in {archive.folder.absolute()}. {WHERE_DAYS_ARE}")
     if expired:

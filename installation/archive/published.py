@@ -18,6 +18,8 @@ from installation.files import replacing
 from installation.model import Moderation
 
 RECORD = ".sources.json"
+WORKBENCH = ".making"  # in the archive; each file is made in a folder there whose name begins with its date
+FOLDERS_NOTE = "published-to"  # the static sites that were made of an archive
 SAMPLE_BYTES = 65_536  # with a file's size, its end tells it from any other version
 
 

@@ -40,4 +40,4 @@ def clear(
         else:
             print("The film still shows those lines. To take the last 10 minutes out of it too, add --withdraw 10.")
     update_backup(archive, settings, date)
-    update_static_sites(archive, settings, date)
+    update_static_sites(archive, settings)

@@ -29,9 +29,12 @@ def erase(
         print("The day's tracks had expired, so its pictures and film are deleted and cannot be made again.")
     try:
         if backup:
-            share_decisions(archive, backup_of(archive, backup), day)
-            print(f"It is erased from the backup in {backup} too.")
+            share_decisions(archive, copy := backup_of(archive, backup), day)
+            if copy.day_folder(day).is_dir():
+                print(f"It is erased from the backup in {backup} too.")
+            else:  # as under the mount point of a disk that is not there
+                print(f"The backup in {backup} has no copy of that day. If it should, mount its disk and erase again.")
     except (Problem, OSError) as error:
         raise Problem(f"The backup may still hold it. {error} Then run this command again.") from None
     finally:
-        update_static_sites(archive, settings, day)
+        update_static_sites(archive, settings)

@@ -47,7 +47,7 @@ def withdraw(
     else:
         return _list_drawings(archive, day, settings.calendar.zone)
     update_backup(archive, settings, day)
-    update_static_sites(archive, settings, day)
+    update_static_sites(archive, settings)
 
 
 def open_archive(site: Path | None, data: Path | None) -> tuple["Site", "Archive"]:
@@ -69,12 +69,16 @@ def update_backup(archive: "Archive", site: "Site", day: dt.date) -> None:
         print(f"The backup gets this decision only when the wall next reaches it. {error}")
 
 
-def update_static_sites(archive: "Archive", site: "Site", day: dt.date) -> None:
+def update_static_sites(archive: "Archive", site: "Site") -> None:
     """Take what was decided to every folder that the archive was published to. The wall may be off."""
-    from installation.pages.static_site import follow_decisions
+    from installation.pages.static_site import follow_decisions, is_published_to, publish
 
-    for folder in follow_decisions(archive, site, day):
-        print(f"Its pictures were removed from {folder}. Run `leave-a-trace publish -o {folder}` for new ones.")
+    try:
+        if (own := site.web.publish_folder) and is_published_to(archive, own):
+            publish(archive, site, own)
+    finally:
+        for folder in follow_decisions(archive, site):
+            print(f"The pages in {folder} have changed. If your web server has a copy of them, renew it.")
 
 
 def _withdraw_span(archive: "Archive", site: "Site", day: dt.date, start: str, end: str | None, undo: bool) -> None:

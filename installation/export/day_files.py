@@ -15,7 +15,7 @@ from installation import clock
 from installation.archive import published
 from installation.archive.folder import Archive
 from installation.archive.overview import Overview, Sketch
-from installation.archive.published import Source, digest
+from installation.archive.published import WORKBENCH, Source, digest
 from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
@@ -33,7 +33,6 @@ PICTURE_LIFE, DOWNLOAD_LIFE, FILM_LIFE = 60, 10, 900
 DRAWING = re.compile(r"drawing-(0|[1-9][0-9]{0,14})-(0|[1-9][0-9]{0,3})\.(?:png|svg)")
 # Tracks with their exact times. Those that were measured under earlier floor points are files of their own.
 TIMED = re.compile(r"tracks(?:-floor([1-9][0-9]{0,2}))?\.(?:csv|xml|txt)")
-WORKBENCH = ".making"
 
 # A guard's round at night must not make the day's picture an almost faded wall.
 LULL, STRAGGLERS = 3600, 0.02
@@ -75,9 +74,13 @@ def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = F
             raise NotPublished(f"The tracks of {date} are no longer kept.")
         day = _read(archive, date, archive.heading(date), archive.moderation(date))
         (archive.folder / WORKBENCH).mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=archive.folder / WORKBENCH) as bench:
-            _write(day, site, draft := Path(bench, name))
-            path = published.put_out(archive, date, draft, source, day.moderation)
+        with tempfile.TemporaryDirectory(prefix=f"{date}-", dir=archive.folder / WORKBENCH) as bench:
+            try:
+                _write(day, site, draft := Path(bench, name))
+                path = published.put_out(archive, date, draft, source, day.moderation)
+            except (Problem, OSError):
+                if archive.moderation(date).erased == day.moderation.erased:  # else erasing took the draft away
+                    raise
     return path
 
 

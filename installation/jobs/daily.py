@@ -14,6 +14,7 @@ from installation.archive.backup import back_up, backup_of
 from installation.archive.erasure import purge
 from installation.archive.floors import may_share_coordinates
 from installation.archive.folder import Archive
+from installation.archive.published import WORKBENCH
 from installation.config import ArchiveSettings, Site
 from installation.errors import Problem
 from installation.export import day_files
@@ -93,7 +94,7 @@ def _tidy(archive: Archive, today: dt.date) -> None:
     for date in archive.dates_before(today):
         purge(archive, date)  # a restored day may hold an erased track again
     archive.styles(archive.dates_before(today))  # so that no visitor waits for the calendar's index
-    unfinished = f"{day_files.WORKBENCH}/*", ".draft-*", "[12]*/*/.draft-*"
+    unfinished = f"{WORKBENCH}/*", ".draft-*", "[12]*/*/.draft-*"
     for left in [path for pattern in unfinished for path in archive.folder.glob(pattern)]:  # by a kill
         with suppress(FileNotFoundError):
             if abs(clock.unix() - left.stat().st_mtime) > ABANDONED_SECONDS:

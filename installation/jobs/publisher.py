@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from installation import clock
 from installation.archive.folder import Archive
+from installation.archive.published import FOLDERS_NOTE
 from installation.config import Site
 from installation.errors import Problem
 from installation.jobs.worker import Worker
@@ -22,7 +23,7 @@ NICENESS = 10
 
 
 class Publisher:
-    """Does nothing unless the site has a `web.publish_folder`."""
+    """Keeps `web.publish_folder` up to date. Folders that were published by hand only follow curators' decisions."""
 
     def __init__(self, archive: Archive, site: Callable[[], Site]) -> None:
         self.fault: str | None = None
@@ -43,7 +44,7 @@ class Publisher:
         """Publish now, if anything calls for it."""
         with self._one_at_a_time:
             site = self._site()
-            if not site.web.publish_folder:
+            if not (site.web.publish_folder or self._archive.note(FOLDERS_NOTE)):
                 self.fault, self._published = None, ()
             elif today := self._archive.current():
                 news = self._news(site, today)
@@ -66,8 +67,9 @@ class Publisher:
     def _news(self, site: Site, today: dt.date) -> tuple[object, ...]:
         """Changes when the site must follow at once. Plain walks wait for `archive.still_minutes`."""
         finished = None
-        with suppress(Problem):  # the recorder reports a day that is not on the disk
-            finished = [sketch for sketch in self._archive.overview(today).drawings if sketch.finished]
+        if site.web.publish_folder:
+            with suppress(Problem):  # the recorder reports a day that is not on the disk
+                finished = [sketch for sketch in self._archive.overview(today).drawings if sketch.finished]
         return site, today, finished, self._archive.moderation(today), self._archive.revised(), self._requests
 
     def _publish(self, site: Site) -> str | None:
@@ -84,7 +86,10 @@ class Publisher:
 
 
 def _publish(archive: Archive, site: Site) -> None:
-    from installation.pages.static_site import publish  # only the child needs its libraries
+    from installation.pages.static_site import follow_decisions, publish  # only the child needs its libraries
 
-    assert site.web.publish_folder
-    publish(archive, site, site.web.publish_folder)
+    try:
+        if site.web.publish_folder:
+            publish(archive, site, site.web.publish_folder)
+    finally:
+        follow_decisions(archive, site)

@@ -68,7 +68,8 @@ class PublicPages:
     def card(self, overview: Overview, sketch: Sketch) -> Card:
         date, display = overview.style.date, self.site.display
         return Card(
-            *drawing_paths(date, sketch),
+            f"d/{DrawingKey(date, sketch.track_id, sketch.index)}/",
+            f"day/{date}/{day_files.drawing_name(sketch.track_id, sketch.index, '')}",
             f"{dt.datetime.fromtimestamp(sketch.t_start, self.site.calendar.zone):%H:%M}",
             len(sketch.parts),
             version(sketch.parts, overview.style, display.rotate, display.mirror),
@@ -169,12 +170,6 @@ class PublicPages:
             "last": last,
             "hours": _hours(overview.by_hour(zone), blind, self.site.calendar.reset.hour),
         }
-
-
-def drawing_paths(date: dt.date, sketch: Sketch) -> tuple[str, str]:
-    """Where a drawing's page is, and its pictures without their suffix."""
-    name = day_files.drawing_name(sketch.track_id, sketch.index, "")
-    return f"d/{DrawingKey(date, sketch.track_id, sketch.index)}/", f"day/{date}/{name}"
 
 
 def version(*sources: object) -> str:

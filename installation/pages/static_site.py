@@ -12,12 +12,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from installation.archive.folder import Archive, NoSuchDay
-from installation.archive.overview import Overview
+from installation.archive.overview import Overview, Sketch
+from installation.archive.published import FOLDERS_NOTE
 from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
@@ -26,13 +27,15 @@ from installation.files import replacing
 from installation.model import Moderation
 from installation.pages.languages import CATALOGUES, LANGUAGES
 from installation.pages.links import Links, index_name
-from installation.pages.public import PublicPages, drawing_paths, version
+from installation.pages.public import PublicPages, version
 from installation.pages.templating import WEB, Page, logo_name
 from installation.progress import progress
 
 LIST = ".leave-a-trace.json"
 DRAFT = ".leave-a-trace.draft"
-LOCK, FOLDERS_NOTE = ".publishing.lock", "published-to"  # in the archive
+LOCK = ".publishing.lock"  # in the archive
+SHAPE_THE_PAGES = {"web", "display", "calendar", "archive"}  # tables of the site file; none holds a secret
+CODES_LEAD_TO = "d/"
 LIVE_ONLY = ("console.css", "today.js")
 
 
@@ -60,36 +63,66 @@ def publish(archive: Archive, site: Site, folder: Path, take_over: bool = False)
     with archive.opened(archive.today()) as stored:
         pages = PublicPages(site, archive, stored.heading().style, static=True)
     with FileLock(archive.folder / LOCK):
-        if folder.resolve() not in (known := _folders(archive)):
-            if (folder / LIST).exists() and not take_over:
-                raise Problem(f"{folder} holds the pages of another archive. To replace them, run `publish` once.")
-            archive.write_note(FOLDERS_NOTE, [*map(str, known), str(folder.resolve())])
+        known, name = _folders(archive), str(folder.resolve())
+        if name not in known and (folder / LIST).exists() and not take_over:
+            raise Problem(f"{folder} holds the pages of another archive. To replace them, run `publish` once.")
+        if known.get(name) != (settings := site.model_dump(mode="json", include=SHAPE_THE_PAGES, exclude_none=True)):
+            archive.write_note(FOLDERS_NOTE, known | {name: settings})
         folder.mkdir(exist_ok=True)
         return _Publisher(pages, folder).run()
 
 
-def follow_decisions(archive: Archive, site: Site, date: dt.date) -> list[Path]:
-    """Take what was withdrawn or erased on `date` out of every folder that this archive was ever published to.
+def follow_decisions(archive: Archive, site: Site) -> list[Path]:
+    """Take what curators have taken away out of the folders that were published by hand, and return those that changed.
 
-    Only the site's own folder gets new pictures too, since the others may have been published with other settings.
-    Returns those of the others that now lack something.
+    Each keeps the settings that it was published with, and gains no day and no drawing.
     """
-    gallery = archive.overview(date).gallery(needs_approval=False) if archive.heading(date) else []
-    cards, lacking = (drawing_paths(date, sketch) for sketch in gallery), []
-    kept = (f"day/{date}/index.", *(start for page, file in cards for start in (page, f"{file}.")))
-    own = site.web.publish_folder and site.web.publish_folder.resolve()
-    for folder in (known := _folders(archive)):
-        with FileLock(archive.folder / LOCK):
-            _Section(folder, f"day/{date}", tally := Tally()).retract(kept, _decisions(archive.moderation(date)))
-        if tally.removed and folder != own:
-            lacking.append(folder)
-    if own and own in known:
-        publish(archive, site, own)
-    return lacking
+    own, changed, problems = site.web.publish_folder and site.web.publish_folder.resolve(), [], []
+    for name, settings in _folders(archive).items():
+        try:
+            if (folder := Path(name)) != own and _revise(archive, Site.model_validate(settings), folder):
+                changed.append(folder)
+        except (Problem, OSError) as error:  # the other folders still follow
+            problems.append(Problem(f"{name} may still show what was taken away. {error}"))
+    if problems:
+        raise problems[0]
+    return changed
 
 
-def _folders(archive: Archive) -> list[Path]:
-    return [Path(folder) for folder in archive.note(FOLDERS_NOTE) or ()]
+def is_published_to(archive: Archive, folder: Path) -> bool:
+    return str(folder.resolve()) in _folders(archive)
+
+
+def _folders(archive: Archive) -> dict[str, Any]:
+    """Every folder that this archive was published to, with the settings of that time."""
+    return dict(archive.note(FOLDERS_NOTE) or {})
+
+
+def _revise(archive: Archive, site: Site, folder: Path) -> bool:
+    with FileLock(archive.folder / LOCK):
+        dates = [date for date in archive.dates_before() if (folder / f"day/{date}" / LIST).exists()]
+        if all(_Section(folder, f"day/{date}", Tally()).heeds(_decisions(archive.moderation(date))) for date in dates):
+            return False
+        with archive.opened(dates[0]) as stored:
+            pages = _PublishedPages(site, archive, stored.heading().style, static=True, folder=folder)
+        _Publisher(pages, folder).run()
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PublishedPages(PublicPages):
+    """Only the days and the drawings that a folder already holds."""
+
+    folder: Path
+
+    def gallery(self, overview: Overview) -> list[Sketch]:
+        return self._held(overview, super().gallery(overview))
+
+    def waiting(self, overview: Overview) -> list[Sketch]:
+        return self._held(overview, super().waiting(overview))
+
+    def _held(self, overview: Overview, sketches: list[Sketch]) -> list[Sketch]:
+        return [each for each in sketches if (self.folder / self.card(overview, each).path).is_dir()]
 
 
 def _decisions(decided: Moderation) -> str:
@@ -119,8 +152,11 @@ class _Publisher:
         front.check_free(["index.html"])
         for gone in {path.parent.name for path in self._folder.glob(f"day/*/{LIST}")} - {*map(str, dates)}:
             self._section(f"day/{gone}").update({})
+        front_files = dict(self._front())
+        if not front.has(CODES_LEAD_TO + index_name(None)):  # the day's pictures take seconds, and a code may show now
+            front.update(front_files)
         self._day(latest)
-        front.update(dict(self._front()))
+        front.update(front_files)
         for date in progress(earlier[::-1], "Publishing"):
             self._day(date)
         self._section("calendar").update(dict(self._calendars()))
@@ -189,7 +225,7 @@ class _Publisher:
             self._tally.problems.append(Problem(f"There is no file {web.logo}. Check web.logo."))
         plain = map(pages.plain, ["about", "sign", *(["imprint"] if web.imprint else [])])
         home = replace(pages.day(self._overview(pages.today.date)), path="")
-        for page in (Page("arriving", "d/", pages.today), home, *plain):
+        for page in (Page("arriving", CODES_LEAD_TO, pages.today), home, *plain):
             yield from self._page(page).items()
 
     def _calendars(self) -> Iterator[tuple[str, Content]]:
@@ -247,6 +283,10 @@ class _Section:
     def is_complete(self, version: str) -> bool:
         return version == self._version and all(map(self.has, self._entries))
 
+    def heeds(self, decisions: str) -> bool:
+        """Whether its pictures were made under these `decisions`."""
+        return all(entry.decisions in ("", decisions) for entry in self._entries.values())
+
     def check_free(self, names: Iterable[str]) -> None:
         for name in names:
             if name not in self._entries and os.path.lexists(self._folder / name):
@@ -275,14 +315,6 @@ class _Section:
                 self._tally.problems.append(problem)
                 version = ""
         self._save(version)
-
-    def retract(self, kept: tuple[str, ...], decisions: str) -> None:
-        """Remove all files but those made under these `decisions`, and those whose names begin as one of `kept`."""
-        stale = [name for name, entry in self._entries.items() if entry.decisions != decisions]
-        if stale := [name for name in stale if not name.startswith(kept)]:
-            for name in stale:
-                self._remove(name)
-            self._save("")
 
     def _is_current(self, name: str, content: Content) -> bool:
         return self.has(name) and self._entries[name].version == content.version

@@ -38,14 +38,14 @@ Entry = tuple[Day, Overview] | None
 
 
 @dataclass(frozen=True)
-class Period:
+class ReportedDays:
     first: dt.date
     last: dt.date
     entries: Iterable[Entry]  # one for each date
     calendar: CalendarSettings
 
 
-def stored_period(first: dt.date, last: dt.date, archive: Archive, site: Site) -> Period:
+def stored_period(first: dt.date, last: dt.date, archive: Archive, site: Site) -> ReportedDays:
     def entry(date: dt.date) -> Entry:
         try:
             return archive.read(date), archive.overview(date)
@@ -57,10 +57,10 @@ def stored_period(first: dt.date, last: dt.date, archive: Archive, site: Site) -
 
     if not first <= next(archive.dates_before(last + dt.timedelta(1)), dt.date.min):
         raise Problem(f"{archive.folder.absolute()} has no day from {first} to {last}. Check the dates and --data.")
-    return Period(first, last, map(entry, _dates(first, last)), site.calendar)
+    return ReportedDays(first, last, map(entry, _dates(first, last)), site.calendar)
 
 
-def file_period(whole: Day, archive: Archive, site: Site) -> Period:
+def file_period(whole: Day, archive: Archive, site: Site) -> ReportedDays:
     """A track file, cut into the days on which its tracks began."""
     if not whole.tracks:
         raise Problem("The file holds no tracks, so there is nothing to report.")
@@ -78,10 +78,10 @@ def file_period(whole: Day, archive: Archive, site: Site) -> Period:
             verdicts = {id: day.verdicts[id] for id in arrivals if id in day.verdicts}
             yield (day, Overview(style, arrivals, verdicts, day.moderation, expired=False)) if arrivals else None
 
-    return Period(dates[0], dates[-1], entries(), calendar)
+    return ReportedDays(dates[0], dates[-1], entries(), calendar)
 
 
-def write_report(period: Period, site: Site, folder: Path) -> list[DayCount]:
+def write_report(period: ReportedDays, site: Site, folder: Path) -> list[DayCount]:
     folder.mkdir(parents=True, exist_ok=True)
     dates, poster = _dates(period.first, period.last), Poster(period.first, period.last)
     counts: list[DayCount] = []

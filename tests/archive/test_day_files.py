@@ -8,6 +8,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from installation.archive.lookup import open_day
+from installation.archive.published import WORKBENCH
 from installation.cli.main import build
 from installation.config import Site
 from installation.errors import Problem
@@ -46,7 +47,7 @@ def test_a_file_that_was_being_made_during_a_withdrawal_is_made_again(monday, mo
 
     monkeypatch.setattr(day_files, "write_tracks", withdraw_meanwhile)
     assert ids_in(day_files.make(monday, SITE, MONDAY, "tracks.csv")) == [1, 2]
-    assert not any((monday.folder / day_files.WORKBENCH).iterdir())
+    assert not any((monday.folder / WORKBENCH).iterdir())
 
 
 def test_a_withdrawn_drawing_leaves_the_picture_and_the_gallery(monday):

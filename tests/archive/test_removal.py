@@ -142,6 +142,26 @@ def test_a_running_wall_does_not_write_an_erased_track_back(archive, recorder, c
     assert stored_ids(archive.store_path(MONDAY)) == {1, 2, 4}
 
 
+def test_erasing_takes_a_download_that_is_being_made_and_that_is_made_again(monday, command, monkeypatch):
+    write, left = day_files.write_tracks, []
+
+    def erased_meanwhile(tracks, path):
+        write(tracks, path)
+        if not left:
+            command("erase 2027-01-04 3")
+            left.append(path.exists())
+            write(tracks, path)
+
+    monkeypatch.setattr(day_files, "write_tracks", erased_meanwhile)
+    assert [track.id for track in read_tracks(day_files.make(monday, SITE, MONDAY, day_files.XML))] == [1, 2]
+    assert left == [False]
+
+
+def test_erasing_does_not_claim_a_backup_whose_mount_point_is_empty(monday, backup, command):
+    backup.folder.mkdir()
+    assert "has no copy of that day" in command("erase today 3")
+
+
 def test_erasing_says_so_if_it_cannot_reach_the_backup(monday, command, tmp_path):
     (tmp_path / "site.toml").write_text('[archive]\nbackup = "unplugged/backup"')
     with pytest.raises(Problem, match=r"backup may still hold it.*mounted"):

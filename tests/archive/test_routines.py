@@ -15,6 +15,7 @@ from installation.archive import retention
 from installation.archive.backup import back_up
 from installation.archive.folder import Archive
 from installation.archive.lookup import open_day
+from installation.archive.published import WORKBENCH
 from installation.archive.recorder import Recorder
 from installation.atypical.models import Models
 from installation.config import Site
@@ -295,7 +296,7 @@ def test_empty_days_do_not_replace_models_that_had_enough_tracks(archive, record
 
 
 def test_what_a_kill_left_half_made_is_tidied_away(monday):
-    old, busy = (monday.folder / day_files.WORKBENCH / name for name in ("old", "busy"))
+    old, busy = (monday.folder / WORKBENCH / name for name in ("old", "busy"))
     old.mkdir(parents=True), busy.mkdir(), (draft := monday.folder / ".draft-1-current.json").touch()
     os.utime(old, (0, 0)), os.utime(draft, (0, 0))
     due(monday, Site(), MONDAY)["Tidying the archive"]()

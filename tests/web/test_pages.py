@@ -221,6 +221,15 @@ def test_the_sites_own_words_stay_text_on_every_page(served):
             served.configure(**{key: "javascript:alert(1)"})
 
 
+@pytest.mark.parametrize("expire_copies", [False, True])
+def test_visitors_are_promised_no_deletion_that_the_backup_does_not_keep(served, expire_copies):
+    limits = {"keep_tracks_days": 30, "backup": served.folder / "backup", "expire_copies": expire_copies}
+    site = served.wall.site
+    served.wall.site = site.model_copy(update={"archive": site.archive.model_copy(update=limits)})
+    assert ("kept for longer" in served.public.get("/about").text) != expire_copies
+    assert ("30 days" in served.public.get("/sign").text) == expire_copies
+
+
 def test_a_site_adds_its_logo_words_and_links(served):
     assert served.public.get("/imprint").status == served.public.get("/logo.png").status == 404
     Image.new("RGB", (8, 8)).save(served.folder / "Ours.PNG")

@@ -3,6 +3,8 @@
 import re
 import shutil
 import threading
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
@@ -12,15 +14,17 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from installation.archive.erasure import erase
 from installation.archive.folder import Archive
 from installation.archive.retention import expire_tracks
 from installation.cli.main import main
 from installation.errors import Problem
 from installation.export import day_files
+from installation.formats.track_files import read_tracks
+from installation.jobs.publisher import Publisher
+from installation.jobs.worker import Worker
 from installation.pages import static_site
 from installation.pages.links import drawing_link
-from installation.pages.public import PICTURES
+from installation.scene.days import ONE_DAY
 from tests.support.web import store_day
 
 
@@ -124,17 +128,47 @@ def test_a_withdrawn_line_leaves_the_site_even_if_no_new_picture_can_be_made(mus
     assert "2027-05-11/tile.jpg" not in (museum.pages / "calendar/index.html").read_text()
 
 
-def test_a_decision_reaches_a_folder_that_was_published_by_hand_and_adds_nothing_to_it(museum):
+def texts(folder):
+    return "".join(path.read_text() for path in folder.rglob("*.html"))
+
+
+def test_erasing_leaves_a_folder_that_was_published_by_hand_whole_and_with_its_own_settings(museum, capsys):
+    museum.configure(title="Our wall", about={"de": "Spuren"}, downloads=True)
+    museum.archive.withdraw(museum.tuesday, museum.heart)
     museum.publish()
-    before = stamps(museum.pages).keys()
-    assert static_site.follow_decisions(museum.archive, museum.site, museum.tuesday) == []
-    museum.archive.withdraw(museum.tuesday, museum.zigzag)
-    assert static_site.follow_decisions(museum.archive, museum.site, museum.tuesday) == [museum.pages]
-    assert stamps(museum.pages).keys() == before - {f"day/{museum.tuesday}/{name}" for name in PICTURES}
-    erase(museum.archive, museum.tuesday, museum.heart)
-    museum.configure(publish_folder=museum.pages)
-    assert static_site.follow_decisions(museum.archive, museum.wall.site, museum.tuesday) == []
-    assert stamps(museum.pages).keys() == {name for name in before if not re.search("0511-1|05-11/drawing", name)}
+    before = stamps(museum.pages)
+    assert static_site.follow_decisions(museum.archive, museum.site) == []
+    museum.archive.withdraw(museum.tuesday, museum.heart, undo=True)
+    later = museum.archive.read(museum.today)
+    store_day(museum.archive, later.restyled(lambda style: replace(style, date=style.date + ONE_DAY)))
+    with pytest.raises(SystemExit, match="0"):
+        main(["erase", str(museum.today), str(museum.heart), "--data", str(museum.archive.folder)])
+    assert str(museum.pages) in capsys.readouterr().out
+    assert stamps(museum.pages).keys() == {name for name in before if not re.search("0513-1|05-13/drawing", name)}
+    assert not re.search("0513-1|drawing-1", texts(museum.pages)) and not broken_links(museum.pages)
+    assert "Our wall" in (museum.pages / "index.html").read_text()
+    assert museum.heart not in {track.id for track in read_tracks(museum.pages / f"day/{museum.today}/tracks.csv")}
+
+
+def test_a_running_wall_takes_the_consoles_decisions_to_a_folder_that_was_published_by_hand(museum, monkeypatch):
+    monkeypatch.setattr(Worker, "do", lambda _, job, *arguments: job(*arguments))
+    museum.publish()
+    with closing(Publisher(museum.archive, lambda: museum.site)) as running:
+        museum.archive.withdraw(museum.tuesday, museum.heart)
+        running.catch_up()
+    assert "0511-1" not in texts(museum.pages) and running.fault is None
+
+
+def test_the_page_to_which_codes_lead_is_there_before_the_first_picture_is_made(museum, monkeypatch):
+    make, there = day_files.make, []
+
+    def watched(*arguments, **options):
+        there.append((museum.pages / "d/index.html").exists())
+        return make(*arguments, **options)
+
+    monkeypatch.setattr(day_files, "make", watched)
+    museum.publish()
+    assert there[0]
 
 
 def test_a_trial_on_another_archive_does_not_replace_the_site(museum, tmp_path):
