@@ -155,7 +155,9 @@ def test_a_switch_between_colour_and_grey_changes_nobody(modes):
     assert found >= 0.85 and invented <= 1
     before, after = ([each for each in crowd if each.confidence > 0.5] for crowd in (before, after))
     same = cdist([each.xy for each in before], [each.xy for each in after]).argmin(axis=1)
-    assert np.median([each.appearance @ after[k].appearance for each, k in zip(before, same, strict=True)]) > 0.75
+    likeness = np.array([each.appearance for each in before]) @ np.array([each.appearance for each in after]).T
+    own = likeness[np.arange(len(before)), same]
+    assert np.mean(own[:, None] >= likeness) > 0.85  # chance would give a half
 
 
 @pytest.mark.parametrize(("gain", "sigma", "notice"), [(0.1, 6, TOO_DARK), (0.1, 12, TOO_DARK), (0.1, 2, None)])

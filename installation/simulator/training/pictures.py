@@ -35,7 +35,7 @@ class TrainingPicture:
 def training_picture(random: Generator, scale: Callable[[float], float], height: float) -> TrainingPicture:
     """In the middle of the patch, something `height` above the floor has `scale(distance)` pixels a metre."""
     viewpoint, scenery = Viewpoint(random, SIDE, scale, height), Scenery(random, SIDE)
-    drawn = scenery.chance(0.07)
+    drawn = scenery.chance(0.25 if viewpoint.position[2] > 8 and viewpoint.tilt < 0.6 else 0.07)
     studio, chance = _Studio(random, viewpoint, scenery), scenery.chance
     xy, heading, holds = _gathering(
         random, viewpoint, height, random.choice([0, 1, 2, 4, 7, 12], p=[0.05, 0.2, 0.25, 0.25, 0.15, 0.1])
@@ -150,11 +150,11 @@ def _add_tokens(random: Generator, viewpoint: Viewpoint, picture: Image, xy: Flo
     feet, middle, head = (viewpoint.pixels(each) @ [1, 1j] for each in (feet, middle, head))
     radius, depth, corners = (
         random.uniform(0.17, 0.36),
-        min(random.uniform(0.5, 1.4), 1),
+        min(random.uniform(0.5, 1.7), 1),
         random.choice([4, 20, 20, 20]),
     )
     upright = viewpoint.tilt > 0.6 or random.random() < 0.5
-    headed, two_tone = random.random(2) < 0.4
+    headed, two_tone = random.random(2) < 0.25
     rim = np.exp(2j * np.pi * (np.arange(corners) + 0.5) / corners) / np.cos(np.pi / corners)
     for person in np.argsort(-np.linalg.norm(xy - viewpoint.position[:2], axis=1)):
         spine, size = upright * (head[person] - feet[person]) / 2, radius * scale[person]
@@ -163,7 +163,11 @@ def _add_tokens(random: Generator, viewpoint: Viewpoint, picture: Image, xy: Flo
         shapes = [middle[person] + outline]
         shapes += [middle[person] - spine / 2 + outline * 0.55] * int(two_tone)
         shapes += [middle[person] + 0.8 * spine + 0.11 * scale[person] * rim] * int(headed)
-        colours = clothes(random, 3) if random.random() < 0.5 else random.uniform(0, 255, (3, 3))
+        colours = (
+            clothes(random, 3)
+            if random.random() < 0.5
+            else random.uniform(0, 255, (3, random.choice([1, 3]))) * np.ones(3)
+        )
         for shape, colour in zip(shapes, colours.tolist(), strict=False):
             points = _fine(np.column_stack([shape.real, shape.imag]))
             cv2.fillConvexPoly(canvas, points, (*colour, int(person) + 1), cv2.LINE_8, SUBPIXEL_BITS)

@@ -19,12 +19,12 @@ class Viewpoint:
         kinds = [
             ((2.5, 4.5), (0, 35)),
             ((2.5, 4.5), (25, 68)),
-            ((4.5, 60), (0, 50)),
+            ((4.5, 60), (-12, 50)),
             ((4, 16), (48, 83)),
             ((2.1, 4), (62, 86)),
         ]
         heights, tilts = kinds[random.choice(len(kinds), p=[0.13, 0.18, 0.3, 0.32, 0.07])]
-        above, self.tilt = np.exp(random.uniform(*np.log(heights))) - height, np.radians(random.uniform(*tilts))
+        above, self.tilt = np.exp(random.uniform(*np.log(heights))) - height, np.radians(abs(random.uniform(*tilts)))
         self.position = np.array([0, -above * np.tan(self.tilt), above + height])
         aside = random.normal(0, 0.3 if above < 4 else 0.15, 2).clip(-0.6, 0.6)
         self._turn = Rotation.from_euler("xyx", [np.pi - self.tilt, *aside]).as_matrix()
