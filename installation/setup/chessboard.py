@@ -151,7 +151,8 @@ def _fisheye_trial(corners: list[Image], grid: Image, size: Size) -> _Trial | No
                 [board] * len(seen), seen, size, guess, np.zeros(4), flags=flags
             )
             placed = [
-                cv2.fisheye.projectPoints(board, *pose, matrix, distortion)[0] for pose in zip(*poses, strict=True)
+                cv2.fisheye.projectPoints(board, turn, shift, matrix, distortion)[0]
+                for turn, shift in zip(*poses, strict=True)
             ]
             errors = np.sqrt(np.mean(np.square(np.subtract(placed, seen)).sum(axis=3), axis=(1, 2)))
             trials.append(_Trial(Lens.from_opencv(size, matrix, distortion, fisheye=True), errors, poses[0]))
