@@ -9,7 +9,7 @@ import numpy as np
 from installation.model import Floats
 
 Kind = Literal["person", "table", "machine"]
-Colour = tuple[float, float, float]  # BGR
+Bgr = tuple[float, float, float]  # BGR
 
 # A part runs between two level ellipses, each given as: forward, sideways, height, half depth, half width, and how
 # far it swings forward in a full stride. Parts are listed in the order in which they are painted.
@@ -47,7 +47,7 @@ _HAIR = "16130f 2a1d14 4d3420 7a4a26 bfa068 9c9a96"
 class Body:
     kind: Kind
     parts: Floats  # always as many as a person has, so that all bodies are projected at once
-    colours: tuple[Colour, ...]  # only the parts that have one are painted
+    colours: tuple[Bgr, ...]  # only the parts that have one are painted
     room: float  # the radius that others keep clear of
 
 
@@ -71,10 +71,10 @@ def machine() -> Body:
     return Body("machine", np.resize(_MACHINE, _PERSON.shape), ((70, 68, 66), (30, 190, 230)), 0.7)
 
 
-def _pick(random: Random, colours: str) -> Colour:
+def _pick(random: Random, colours: str) -> Bgr:
     red, green, blue = bytes.fromhex(random.choice(colours.split()))
     return _shaded((blue, green, red), random.uniform(0.97, 1.03))
 
 
-def _shaded(colour: Colour, light: float) -> Colour:
+def _shaded(colour: Bgr, light: float) -> Bgr:
     return colour[0] * light, colour[1] * light, colour[2] * light

@@ -11,7 +11,7 @@ from installation.model import Floats
 from installation.simulator import bodies
 from installation.simulator.cast import Role, roles
 from installation.simulator.hall import Places
-from installation.simulator.puppet import Puppet, Trail
+from installation.simulator.puppet import PointerPath, Puppet
 from installation.simulator.scenarios import Scenario
 
 STEP = 1 / 15  # of the simulation, whatever the frame rate, so that every camera films the same crowd
@@ -31,10 +31,10 @@ _STATE = np.dtype(
 
 
 class Crowd:
-    def __init__(self, scenario: Scenario, seed: int, trail: Trail | None = None) -> None:
+    def __init__(self, scenario: Scenario, seed: int, pointer: PointerPath | None = None) -> None:
         self.actors: list[Role | Puppet] = []
         self.state = np.zeros(0, _STATE)
-        self._trail = trail
+        self._pointer = pointer
         self._ids = count(1)
         self._coming: Iterator[Role] = roles(scenario, seed)
         self._next = next(self._coming, None)
@@ -72,8 +72,8 @@ class Crowd:
         while self._next and self._next.start <= t:
             self._add(self._next)
             self._next = next(self._coming, None)
-        if self._trail and self._trail.points and not any(isinstance(actor, Puppet) for actor in self.actors):
-            self._add(Puppet(self._trail, bodies.person(Random(t), white=False, wardrobe="c8321e"), self._t))
+        if self._pointer and self._pointer.points and not any(isinstance(actor, Puppet) for actor in self.actors):
+            self._add(Puppet(self._pointer, bodies.person(Random(t), white=False, wardrobe="c8321e"), self._t))
 
     def _add(self, actor: Role | Puppet) -> None:
         number, place = next(self._ids), actor.place(self._t)

@@ -24,7 +24,7 @@ _SQUARE = rectangle(-0.5 - 0.5j, 0.5 + 0.5j)
 TAPE = rectangle(-0.18 - 0.025j, 0.18 + 0.025j)  # half of a cross that marks the floor
 _AROUND = np.exp(2j * np.pi * (np.arange(12) + 0.5) / 12)  # the directions in which a part's outline is sampled
 
-Patch = tuple[slice, slice]
+Region = tuple[slice, slice]
 
 
 class HallPainter:
@@ -32,15 +32,15 @@ class HallPainter:
 
     def __init__(self, camera: HallCamera, scenario: Scenario, random: np.random.Generator) -> None:
         self._camera, self._sunbeam = camera, scenario.shadows * SHADOW_FALL / abs(SHADOW_FALL)
-        self._floor = _floor(camera, scenario.hall, WHITE_STONE if scenario.white else STONE, random)
-        self._picture = self._floor.copy()
+        self._background = _background(camera, scenario.hall, WHITE_STONE if scenario.white else STONE, random)
+        self._picture = self._background.copy()
         self._shade = 0.12 if scenario.white else 0.26
-        self._covered: list[Patch] = []
+        self._covered: list[Region] = []
 
     def paint(self, crowd: Crowd) -> Image:
         """The picture, which is valid until the next call."""
         for patch in self._covered:
-            self._picture[patch] = self._floor[patch]
+            self._picture[patch] = self._background[patch]
         self._covered = []
         camera, (places, swings) = self._camera, crowd.posture()
         shown = np.flatnonzero(camera.faces(places))
@@ -70,18 +70,20 @@ class HallPainter:
     def _paint_hard_shadows(self, outlines: Floats) -> None:
         for parts, patch in zip(outlines, self._cover(outlines), strict=True):
             if patch:
-                floor = self._picture[patch]
-                shadow = np.full_like(floor, 255)
+                lit = self._picture[patch]
+                shadow = np.full_like(lit, 255)
                 for outline in _subpixels(parts - (patch[1].start, patch[0].start)):
                     cv2.fillConvexPoly(shadow, outline, HARD_SHADE, cv2.LINE_AA, SUBPIXEL_BITS)
-                cv2.min(floor, cv2.multiply(self._floor[patch], shadow, scale=1 / 255), dst=floor)  # shadows do not add
+                cv2.min(
+                    lit, cv2.multiply(self._background[patch], shadow, scale=1 / 255), dst=lit
+                )  # shadows do not add
 
     def _paint_bodies(self, cast: Sequence[Body], outlines: Floats) -> None:
         for body, parts, patch in zip(cast, _subpixels(outlines), self._cover(outlines), strict=True):
             for outline, colour in zip(parts, body.colours if patch else (), strict=False):
                 cv2.fillConvexPoly(self._picture, outline, colour, cv2.LINE_AA, SUBPIXEL_BITS)
 
-    def _cover(self, shapes: Floats, margin: int = 4) -> list[Patch | None]:
+    def _cover(self, shapes: Floats, margin: int = 4) -> list[Region | None]:
         """Note that these shapes are painted over, and return the part of the picture that each touches."""
         pixels, size = shapes.reshape(len(shapes), -1, 2), self._camera.size
         boxes = (
@@ -139,7 +141,7 @@ def _soft_shadow(depth: float, *sides: float) -> Image:
     return cv2.cvtColor(np.rint(255 * (1 - depth * seen)).astype(np.uint8), cv2.COLOR_GRAY2BGR)
 
 
-def _floor(camera: HallCamera, hall: Hall, stone: tuple[int, int, int], random: np.random.Generator) -> Image:
+def _background(camera: HallCamera, hall: Hall, stone: tuple[int, int, int], random: np.random.Generator) -> Image:
     """Mottled tiles with joints, a darker surround, a mat at each door, and the lens's dimmer corners."""
     tone = np.full(camera.size[::-1], 118, np.uint8)  # 128 is plain stone
 

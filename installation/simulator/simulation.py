@@ -21,7 +21,7 @@ from installation.simulator.earlier import earlier_tracks
 from installation.simulator.hall import as_pairs
 from installation.simulator.lighting import SCREEN, Lighting
 from installation.simulator.painting import HallPainter
-from installation.simulator.puppet import Trail
+from installation.simulator.puppet import PointerPath
 from installation.simulator.scenarios import SCENARIOS, Scenario
 from installation.sources.base import Source
 
@@ -49,12 +49,12 @@ class Atrium(Source):
         self.fps, self.size = self.camera.fps, self.camera.size
         self._seconds = self.scenario.seconds if seconds is None else seconds
         self.frame_count = None if self._seconds == math.inf else round(self._seconds * self.fps)
-        self._seed, self._trail = seed, Trail(self.scenario.hall)
+        self._seed, self._pointer = seed, PointerPath(self.scenario.hall)
 
     def __iter__(self) -> Iterator[Frame]:
         painter = HallPainter(self.camera, self.scenario, np.random.default_rng(self._seed))
         lighting = Lighting(self.camera, self.scenario, self._seed)
-        crowd = Crowd(self.scenario, self._seed, self._trail)
+        crowd = Crowd(self.scenario, self._seed, self._pointer)
         for index in count() if self.frame_count is None else range(self.frame_count):
             t = index / self.fps
             crowd.advance(t - self.camera.delay)
@@ -96,7 +96,7 @@ class Atrium(Source):
 
     def steer(self, xy: tuple[float, float] | None) -> None:
         """Call a visitor to where the mouse is dragged on the floor, or let them go with None. For any one thread."""
-        self._trail.lay(xy)
+        self._pointer.lay(xy)
 
     def truth(self, kind: Kind = "person") -> list[Track]:
         """Where everyone's feet are in each frame, while they are in the hall and as if nobody steered."""
