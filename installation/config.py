@@ -31,10 +31,10 @@ from installation.values import (
     SitePath,
     Text,
     TimeOfDay,
+    TimeZone,
     Turn,
     WebAddress,
     WebPicture,
-    Zone,
     beside_file,
 )
 
@@ -153,7 +153,7 @@ class Pin(Table):
 
 
 class CalendarSettings(Table):
-    timezone: Zone | None = None
+    timezone: TimeZone | None = None
     reset: TimeOfDay = dt.time(5)
     seed: int = Field(default=0, ge=0)
     palettes: SitePath | None = None
