@@ -6,7 +6,7 @@ from installation.model import Floats, as_complex
 from installation.tracking import kalman
 from installation.tracking.association import near_pairs
 from installation.tracking.history import Flags, Rows
-from installation.tracking.table import LATELY, Table
+from installation.tracking.table import LATELY, TrackTable
 
 WALKED = 0.55  # metres
 BEYOND_NOISE = 2.0  # standard deviations; towards a low camera, any flutter makes half a metre
@@ -15,14 +15,14 @@ HEADWAY, SIDEWAY = 0.4, 0.18  # and the further metres for each m/s, along their
 TWINS_APART, TWINS_DRIFT = 1.0, 1.0  # metres, and m/s
 
 
-def have_walked(estimates: Table, way: Floats) -> Flags:
+def have_walked(estimates: TrackTable, way: Floats) -> Flags:
     """Whether each track's `way` from its resting place is more than its sharpest sensor could be wrong by."""
     noise = estimates["noise"]
     sharpest = noise[np.arange(len(noise)), (noise[..., 0, 0] + noise[..., 1, 1]).argmin(axis=1)]
     return kalman.squared_distance(way, BEYOND_NOISE**2 * sharpest + WALKED**2 * np.eye(2)) > 1
 
 
-def belongings(estimates: Table, rank: Floats, now: float) -> Flags:
+def belongings(estimates: TrackTable, rank: Floats, now: float) -> Flags:
     """Tracks too near to one of higher rank to be a second person: a suitcase, a pram, a bicycle."""
     state, velocity = estimates["state"], as_complex(estimates["state"][:, 2:])
     ahead, aside = ELBOW_ROOM + HEADWAY * abs(velocity), ELBOW_ROOM + SIDEWAY * abs(velocity)
@@ -34,14 +34,14 @@ def belongings(estimates: Table, rank: Floats, now: float) -> Flags:
     return belongs
 
 
-def contradicted(estimates: Table, recall: Floats, now: float) -> Flags:
+def contradicted(estimates: TrackTable, recall: Floats, now: float) -> Flags:
     """Tracks where a more reliable sensor than any that sees them has a plain view, and finds nobody."""
     sees = now - estimates["seen_by"] < LATELY
     better = recall > (sees * recall).max(axis=1, keepdims=True)
     return np.asarray((better & (now - estimates["missed_by"] < LATELY)).any(axis=1))
 
 
-def twins(estimates: Table, since: Floats, first_seen: Floats, now: float) -> tuple[Rows, Rows]:
+def twins(estimates: TrackTable, since: Floats, first_seen: Floats, now: float) -> tuple[Rows, Rows]:
     """Older tracks and their doubles: they go along together and no sensor sees both, so they are one person."""
     state, reach = estimates["state"], np.full(len(estimates), TWINS_APART / 2)
     sees = now - estimates["seen_by"] < LATELY

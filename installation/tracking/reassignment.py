@@ -15,7 +15,7 @@ from installation.model import Coverage, Floats
 from installation.tracking import kalman
 from installation.tracking.association import best_pairs, gate, misfit, near_pairs
 from installation.tracking.history import NOBODY, Flags, History, Rows
-from installation.tracking.table import LATELY, Table
+from installation.tracking.table import LATELY, TrackTable
 
 # The log-odds against a track's beginning or ending: in the open, and where the floor or all views end.
 IN_THE_OPEN, AT_AN_EDGE = 6.0, 2.0
@@ -70,7 +70,7 @@ class Edges:
 
 
 def cut_in_two(
-    history: History, cut: float, unsettled: Flags, estimates: Table, absence: Floats, edges: Edges
+    history: History, cut: float, unsettled: Flags, estimates: TrackTable, absence: Floats, edges: Edges
 ) -> tuple[Halves, Halves]:
     """`absence` is the log-odds that each track has really gone; by that much it has less need of a tail."""
     last, first, split = history.last_seen(cut), history.first_seen(cut), history.columns_until(cut)

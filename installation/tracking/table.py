@@ -6,12 +6,12 @@ When tracks are cut and joined afresh, who a track is goes with its earlier half
 import numpy as np
 from numpy.typing import NDArray
 
-Table = NDArray[np.void]
+TrackTable = NDArray[np.void]
 
 LATELY = 0.6  # seconds within which a track that has been seen counts as present
 
 
-def no_identity() -> Table:
+def no_identity() -> TrackTable:
     fields = [
         ("id", int, 0),  # 0 until it has walked
         ("since", float, np.inf),  # its first point as a visitor
@@ -24,7 +24,7 @@ def no_identity() -> Table:
     return np.array([tuple(blank for *_, blank in fields)], [(name, kind) for name, kind, _ in fields])
 
 
-def no_estimate(sensors: int) -> Table:
+def no_estimate(sensors: int) -> TrackTable:
     fields = [
         ("existence", float, 0),  # the log-odds that it is somebody who is still there
         ("state", (float, 4), 0),

@@ -1,6 +1,6 @@
 """Detections in, visitors out. The tracker knows metres and seconds, and no pixels.
 
-Each frame, `_follow` gives detections to tracks. Four times a second, `_review` looks back over what has not settled:
+Each frame, `_take_frame` gives detections to tracks. Four times a second, `_review` looks back over what has not settled:
 it reassigns, draws the lines, and lets their older parts settle. The other files of this folder answer its questions.
 """
 
@@ -45,7 +45,7 @@ OFFSET_FADES = 2.0  # seconds in which it returns to the sensor's usual one, so 
 
 
 @dataclass(frozen=True, eq=False)
-class _Found:
+class _FrameDetections:
     """One frame's detections, as arrays."""
 
     xy: Floats
@@ -54,9 +54,9 @@ class _Found:
     appearance: Vectors | None
 
     @staticmethod
-    def of(detections: Sequence[Detection]) -> "_Found":
+    def of(detections: Sequence[Detection]) -> "_FrameDetections":
         appearances = [each.appearance for each in detections if each.appearance is not None]
-        return _Found(
+        return _FrameDetections(
             as_points([each.xy for each in detections]),
             np.array([each.covariance for each in detections]).reshape(-1, 2, 2),
             np.minimum([each.confidence for each in detections], MOST_CONFIDENCE),
@@ -97,17 +97,17 @@ class Tracker:
     def update(self, detections: Sequence[Detection], coverage: Coverage) -> Step:
         """Take in one frame of one sensor. Frames of different sensors may come a little out of order."""
         if coverage.t < self._t - LONGEST_GAP:
-            return self._step()
+            return self._hand_over()
         index = self._names.index(coverage.sensor)
         sensor = self._sensors[index]
-        sensor.looks.note(coverage.t)
+        sensor.detections.note(coverage.t)
         self._advance(coverage.t, sensor)
         sensor.coverage, self._looked = coverage, self._t
         if detections or len(self._estimates):
-            self._follow(_Found.of(detections), index, coverage)
+            self._take_frame(_FrameDetections.of(detections), index, coverage)
             if self._t - self._reviewed >= REVIEW_EVERY:
                 self._review()
-        return self._step()
+        return self._hand_over()
 
     def wait(self, t: float, sensor: str | None = None) -> Step:
         """Time passes, perhaps with a frame of a sensor that was not looked at."""
@@ -115,12 +115,12 @@ class Tracker:
             self._advance(t, self._sensors[self._names.index(sensor)])
         elif t - self._looked > self._longest_gap:
             self._end_all()
-        return self._step(t)
+        return self._hand_over(t)
 
     def finish(self) -> Step:
         """End every track, with all its points. Tracking may go on afterwards."""
         self._end_all()
-        return self._step()
+        return self._hand_over()
 
     # Each frame
 
@@ -145,7 +145,7 @@ class Tracker:
             history.add_column(self._t, tracks["state"][:, :2])
             self._pacemaker = sensor
 
-    def _follow(self, found: _Found, index: int, coverage: Coverage) -> None:
+    def _take_frame(self, found: _FrameDetections, index: int, coverage: Coverage) -> None:
         sensor = self._sensors[index]
         if found.appearance is not None and sensor.appearances is None:
             sensor.appearances = Appearances(len(self._estimates), found.appearance.shape[1], coverage.identifies)
@@ -162,7 +162,7 @@ class Tracker:
             rows, columns = np.concatenate([rows, born]), np.concatenate([columns, np.flatnonzero(new)])
         self._record(rows, columns, found, index, coverage.t)
 
-    def _associate(self, found: _Found, index: int, t: float) -> tuple[Rows, Rows, Floats]:
+    def _associate(self, found: _FrameDetections, index: int, t: float) -> tuple[Rows, Rows, Floats]:
         """The tracks and detections that belong together, and how far each detection is from where it was expected."""
         tracks, appearances = self._estimates, self._sensors[index].appearances
         places = tracks["state"][:, :2] + (t - self._t) * tracks["state"][:, 2:] + tracks["offset"][:, index]
@@ -183,11 +183,11 @@ class Tracker:
     def _weigh_existence(self, rows: Rows, confidence: Floats, xy: Floats, index: int, coverage: Coverage) -> None:
         """A detection speaks for its track, and a miss against it as far as the sensor could have seen it."""
         tracks, sensor, walked = self._estimates, self._sensors[index], self._identities["id"] > 0
-        interval = sensor.looks.interval
+        interval = sensor.detections.interval
         existence, missed = tracks["existence"], np.ones(len(tracks), bool)
         missed[rows] = False
-        evidence = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE)
-        existence[rows] = np.minimum(existence[rows] + evidence, CERTAIN)
+        odds = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE)
+        existence[rows] = np.minimum(existence[rows] + odds, CERTAIN)
         chances = float(walked[rows].sum())
         if missed.any():
             visible = visibility(coverage, tracks["state"][missed, :2], xy)
@@ -227,12 +227,12 @@ class Tracker:
             appearances.add_rows(len(xy))
         return np.arange(len(self._estimates) - len(xy), len(self._estimates))
 
-    def _record(self, rows: Rows, columns: Rows, found: _Found, index: int, t: float) -> None:
+    def _record(self, rows: Rows, columns: Rows, found: _FrameDetections, index: int, t: float) -> None:
         tracks, sensor, column = self._estimates, self._sensors[index], self._history.t[-1]
         state, noise = tracks["state"][rows], found.noise[columns]
         residual = found.xy[columns] - state[:, :2] - (t - self._t) * state[:, 2:]
         line = state[:, :2] + (column - self._t) * state[:, 2:]
-        support = found.confidence[columns] * sensor.looks.interval
+        support = found.confidence[columns] * sensor.detections.interval
         self._history.record(rows, line + residual - tracks["offset"][rows, index], noise, line, support)
         tracks["seen"][rows] = tracks["seen_by"][rows, index] = self._t
         tracks["residual"][rows, index], tracks["noise"][rows, index] = residual, noise
@@ -269,14 +269,14 @@ class Tracker:
         absence = np.maximum(GONE - self._estimates["existence"], 0)
         heads, tails = reassignment.cut_in_two(self._history, cut, unsettled, self._estimates, absence, edges)
         head, tail, gains = reassignment.possible_joins(heads, tails)
-        odds, witnesses = np.zeros(len(head)), np.zeros(len(head))
+        odds, weight = np.zeros(len(head)), np.zeros(len(head))
         for appearances in self._appearances():
             before, after = appearances.either_side(cut)
             likeness, known = compare(before[head], after[tail])
             odds += known * appearances.of_stretches.log_odds(likeness)
-            witnesses += known
+            weight += known
             appearances.of_stretches.learn(likeness, known, same=np.flatnonzero(head == tail))
-        chosen, gain = reassignment.best_joins(head, tail, gains + odds / np.maximum(witnesses, 1))
+        chosen, gain = reassignment.best_joins(head, tail, gains + odds / np.maximum(weight, 1))
         if not final:
             self._identities["doubted"][reassignment.rivals(count, head, tail, gain, chosen)] = cut
         new_heads, new_tails = reassignment.regrouping(count, heads, tails, head[chosen], tail[chosen])
@@ -396,7 +396,7 @@ class Tracker:
     def _appearances(self) -> list[Appearances]:
         return [sensor.appearances for sensor in self._sensors if sensor.appearances]
 
-    def _step(self, t: float = 0.0) -> Step:
+    def _hand_over(self, t: float = 0.0) -> Step:
         step = Step(max(t, self._t), self._visitors(), tuple(self._settled), tuple(self._ended))
         self._settled, self._ended = [], []
         return step
