@@ -34,7 +34,7 @@ class Corner:
         self.points = [(t, x, y)]
         self.moved = 0  # the last point that got anywhere
 
-    def follow(self, t: float, x: float, y: float) -> bool:
+    def extend(self, t: float, x: float, y: float) -> bool:
         """Add a point, and say whether the corner is still on the move."""
         since, rest_x, rest_y = self.points[self.moved]
         self.points.append((t, x, y))
@@ -59,7 +59,7 @@ class CornerTracker:
         scale = min(1.0, math.sqrt(MOST_PIXELS / (frame.image.shape[0] * frame.image.shape[1])))
         grey = as_bytes(shrink(frame.image if frame.image.ndim == 2 else as_grey(frame.image), scale))
         if (grey.shape, scale) == (self._grey.shape, self._scale) and frame.t - self._t <= LONGEST_GAP:
-            self._follow(grey, frame.t)
+            self._move_corners(grey, frame.t)
             if frame.t - self._sought >= SEEK_SECONDS:
                 self._seek(grey, frame.t)
         else:
@@ -73,7 +73,7 @@ class CornerTracker:
         self._corners = []
         return self._paths
 
-    def _follow(self, grey: Image, t: float) -> None:
+    def _move_corners(self, grey: Image, t: float) -> None:
         if not self._corners:
             return
         before = np.array([corner.points[-1][1:] for corner in self._corners], np.float32)
@@ -82,7 +82,7 @@ class CornerTracker:
         sure = found & found_back & (np.linalg.norm(back - before, axis=1) <= ROUND_TRIP)
         corners, self._corners = self._corners, []
         for corner, (x, y), kept in zip(corners, after.tolist(), sure.tolist(), strict=True):
-            if kept and corner.follow(t, x, y):
+            if kept and corner.extend(t, x, y):
                 self._corners.append(corner)
             else:
                 self._end(corner)

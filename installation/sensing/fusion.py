@@ -54,11 +54,11 @@ class Fusion:
 
     def wait(self, t: float) -> Step:
         """Time has passed without any reading."""
-        return self._followed(None, t, (), None)
+        return self._update_tracker(None, t, (), None)
 
     def finish(self) -> Step:
         """End every track. Tracking may go on afterwards."""
-        return self._noted(self._tracker.finish() if self._tracker else Step(0))
+        return self._keep_paths(self._tracker.finish() if self._tracker else Step(0))
 
     def conclude(self) -> Step:
         """As `finish`, at the end of a recording: frames that still wait for the scale are tracked at a guess."""
@@ -126,24 +126,26 @@ class Fusion:
     def _steps(self, name: str, reading: Reading) -> Iterator[Step]:
         """One for each frame that is done with now."""
         if isinstance(reading, Frame):
-            yield from (self._sensed(name, frame) for frame in self.cameras[name].admit(reading))
+            yield from (self._sense(name, frame) for frame in self.cameras[name].admit(reading))
         else:
-            yield self._followed(name, reading.t, *self._remotes[name].sense(reading))
+            yield self._update_tracker(name, reading.t, *self._remotes[name].sense(reading))
 
     def _last_steps(self) -> Iterator[tuple[str, Step]]:
         for name, camera in self.cameras.items():
-            yield from ((name, self._sensed(name, frame)) for frame in camera.last_frames())
+            yield from ((name, self._sense(name, frame)) for frame in camera.last_frames())
 
-    def _sensed(self, name: str, frame: Frame) -> Step:
+    def _sense(self, name: str, frame: Frame) -> Step:
         camera, ended = self.cameras[name], self._adopt_geometry(name)
         expected = self._tracker.expected(name, frame.t) if self._tracker and camera.on_floor else Expected()
-        step = self._followed(name if camera.on_floor else None, frame.t, *camera.sense(frame, expected))
+        step = self._update_tracker(name if camera.on_floor else None, frame.t, *camera.sense(frame, expected))
         return _as_one([*ended, step], step.t) if ended else step
 
-    def _followed(self, name: str | None, t: float, detections: Sequence[Detection], coverage: Coverage | None) -> Step:
+    def _update_tracker(
+        self, name: str | None, t: float, detections: Sequence[Detection], coverage: Coverage | None
+    ) -> Step:
         if not self._tracker:
             return Step(t)
-        return self._noted(self._tracker.update(detections, coverage) if coverage else self._tracker.wait(t, name))
+        return self._keep_paths(self._tracker.update(detections, coverage) if coverage else self._tracker.wait(t, name))
 
     def _adopt_geometry(self, name: str) -> list[Step]:
         """Take up what has become known of a camera. If that changes the floor, every track ends."""
@@ -164,7 +166,7 @@ class Fusion:
         now = self.rig.cameras[0].perspective
         return replace(track, xy=now.standing_at(then.to_image(track.xy, STATURE / 2))) if then and now else track
 
-    def _noted(self, step: Step) -> Step:
+    def _keep_paths(self, step: Step) -> Step:
         if step.settled or step.ended:
             paths = self._paths | {
                 each.id: (*self._paths.get(each.id, ())[-SHOWN_PIECES:], each) for each in step.settled
