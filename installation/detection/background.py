@@ -52,7 +52,7 @@ class Background:
             self._switch_mode(picture)
         self.sun = light.sun_patches(as_grey(seen), self._person_pixels)
         even = self._light.compensate(picture, self._mean, self._people | self.changed | self.sun)
-        self.stabiliser.follow(as_grey(even), self.sun, self._people)
+        self.stabiliser.find_shift(as_grey(even), self.sun, self._people)
         self.frame = self.stabiliser.shifted(even, self.picture)
         if self._masked is not None:
             cv2.copyTo(self.picture, self._masked, self.frame)

@@ -40,7 +40,7 @@ class Detector:
         self.coverage: Coverage | None = None  # of the last frame; None if that was not looked at
         self._size, self._learner = geometry.size, ViewLearner(geometry)
         self._method = BlobFinder if camera.detector == "blobs" else NetworkFinder
-        self._empty = read_empty_floor(camera.empty_floor, self._size) if camera.empty_floor else None
+        self._empty = read_background(camera.empty_floor, self._size) if camera.empty_floor else None
         self._finder: BlobFinder | NetworkFinder | None = None  # until the camera has a perspective
         self._complaint: str | None = None
         self._relearning, self._idle_since = False, -np.inf
@@ -128,12 +128,12 @@ def _on_the_floor(t: float, found: Sightings, grid: Grid) -> list[Detection]:
         return []
     metres = grid.metres[grid.spots(found.anchors)]
     covariances = metres @ found.covariances @ metres.transpose(0, 2, 1) + LEAST_ERROR**2 * np.eye(2)
-    looks = [None] * len(metres) if found.appearances is None else found.appearances
-    columns = grid.standing_at(found.anchors).tolist(), covariances, found.confidences.tolist(), looks
-    return [Detection(t, (x, y), spread, sure, look) for (x, y), spread, sure, look in zip(*columns, strict=True)]
+    appearances = [None] * len(metres) if found.appearances is None else found.appearances
+    columns = grid.standing_at(found.anchors).tolist(), covariances, found.confidences.tolist(), appearances
+    return [Detection(t, (x, y), *rest) for (x, y), *rest in zip(*columns, strict=True)]
 
 
-def read_empty_floor(path: Path, size: Size | None) -> Image:
+def read_background(path: Path, size: Size | None) -> Image:
     """`size` is that of the camera's pictures, if it is known."""
     image = read_picture(path)
     if image is None:

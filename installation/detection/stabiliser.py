@@ -48,7 +48,7 @@ class Stabiliser:
             self._points, self._slope, self._across = self._points[steps], self._slope[steps], self._across[steps]
             self._contrast, self._level = contrast[steps], background[y[steps], x[steps]]
 
-    def follow(self, grey: Image, hidden: Image, people: Image) -> None:
+    def find_shift(self, grey: Image, hidden: Image, people: Image) -> None:
         """Find the picture's shift. `hidden` landmarks have no say, and those under `people` are not missed."""
         x, y = self._points.astype(int).T
         shown = hidden[y, x] == 0

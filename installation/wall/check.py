@@ -60,7 +60,7 @@ def _check_host(host: str) -> None:
 
 
 def _check_cameras(site: Site, source: str | None, sensors: Sensors | None) -> None:
-    from installation.detection.detector import read_empty_floor  # a replay starts sooner without these
+    from installation.detection.detector import read_background  # a replay starts sooner without these
     from installation.sensing.inputs import running_site
 
     site = running_site(site, source)
@@ -72,7 +72,7 @@ def _check_cameras(site: Site, source: str | None, sensors: Sensors | None) -> N
                     if frame := next(iter(footage), None):
                         sizes[camera.name] = size_of(frame.image)
             if camera.empty_floor:
-                read_empty_floor(camera.empty_floor, sizes.get(camera.name))
+                read_background(camera.empty_floor, sizes.get(camera.name))
             if camera.pfs and not camera.pfs.is_file():
                 raise Problem(f"There is no file {camera.pfs}. Correct camera.pfs, or remove it.")
     Rig.from_site(site, sizes)
