@@ -32,7 +32,7 @@ def local(text):
     return dt.datetime.fromisoformat(text).replace(tzinfo=ZoneInfo("Europe/Berlin")).timestamp()
 
 
-class Walker:
+class WalkingFeed:
     """A camera that sees one visitor, whose x counts the seconds, and who is tracked even while the wall is closed."""
 
     live, sees, finished, closed = True, True, False, False
@@ -60,10 +60,10 @@ class Walker:
         pass
 
 
-class Hall:
+class LoopBench:
     def __init__(self, folder, start, site=""):
         clock.source.unix = local(start)
-        self.site_file, self.archive, self.feed = folder / "site.toml", Archive(folder / "archive"), Walker()
+        self.site_file, self.archive, self.feed = folder / "site.toml", Archive(folder / "archive"), WalkingFeed()
         self.site_file.write_text(f'[calendar]\ntimezone = "Europe/Berlin"\n{site}')
         self.files, self.recorder = SettingsFiles(self.site_file), Recorder(self.archive)
         self.pipeline = Pipeline(self.files.current, self.archive, self.recorder, clock.unix(), self.feed.floor)
@@ -116,7 +116,7 @@ def set_clock(seconds):
 
 def test_while_closed_nothing_is_stored_shown_or_sent(tmp_path, receiver):
     site = f'[hours]\nmonday = "08:00-12:00, 12:01-20:00"\n[outputs]\ntuio = "127.0.0.1:{receiver.getsockname()[1]}"'
-    hall, states = Hall(tmp_path, "2027-01-04T11:59:54.5", site), []
+    hall, states = LoopBench(tmp_path, "2027-01-04T11:59:54.5", site), []
     hall.run(
         70, {at: lambda: states.append((hall.pipeline.state, len(hall.pipeline.today.visitors))) for at in (3, 30)}
     )
@@ -134,13 +134,13 @@ def test_while_closed_nothing_is_stored_shown_or_sent(tmp_path, receiver):
 
 
 def test_hours_that_are_saved_close_the_wall_from_then_on(tmp_path):
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
     hall.run(9, {4: lambda: hall.save('[hours]\n2027-01-04 = "08:00-10:00"')})
     assert hall.seconds_stored(MONDAY) == [[1, 4]]
 
 
 def test_nothing_is_sent_of_a_withdrawn_visitor(tmp_path, receiver):
-    hall = Hall(tmp_path, "2027-01-04T12:00", f'[outputs]\ntuio = "127.0.0.1:{receiver.getsockname()[1]}"')
+    hall = LoopBench(tmp_path, "2027-01-04T12:00", f'[outputs]\ntuio = "127.0.0.1:{receiver.getsockname()[1]}"')
     hall.run(9, {4: lambda: hall.pipeline.today.moderate(Moderation(withdrawn=frozenset({1})))})
     assert seconds_sent(receiver) == [1, 2, 3]
     assert hall.seconds_stored(MONDAY) == [[1, 9]]
@@ -148,7 +148,7 @@ def test_nothing_is_sent_of_a_withdrawn_visitor(tmp_path, receiver):
 
 @pytest.mark.parametrize("hours", [8, 32, 72 * 8766, -30])
 def test_a_clock_that_is_wrong_for_six_seconds_leaves_no_trace(tmp_path, hours):
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
     hall.run(40, {5: set_clock(hours * 3600), 11: set_clock(-hours * 3600)})
     assert list(hall.archive.dates_before()) == [MONDAY]
     (track,) = hall.archive.read(MONDAY).tracks
@@ -156,7 +156,7 @@ def test_a_clock_that_is_wrong_for_six_seconds_leaves_no_trace(tmp_path, hours):
 
 
 def test_a_clock_that_stays_as_it_was_set_is_followed(tmp_path):
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
     hall.run(40, {5: set_clock(86400)})
     assert (hall.seconds_stored(MONDAY), hall.seconds_stored(TUESDAY)) == ([[1, 20]], [[21, 40]])
     assert hall.archive.read(TUESDAY).tracks[0].t[-1] == pytest.approx(local("2027-01-05T12:00:40"), abs=0.01)
@@ -164,7 +164,7 @@ def test_a_clock_that_stays_as_it_was_set_is_followed(tmp_path):
 
 @pytest.mark.parametrize("hours", [3, 32, 72 * 8766])
 def test_a_jump_and_any_day_that_it_began_are_taken_back_when_the_clock_returns(tmp_path, hours):
-    hall = Hall(tmp_path, "2027-01-04T18:00")
+    hall = LoopBench(tmp_path, "2027-01-04T18:00")
 
     def back():
         assert hall.recorder.flush(60)
@@ -181,8 +181,8 @@ def test_a_jump_and_any_day_that_it_began_are_taken_back_when_the_clock_returns(
 
 
 def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
-    Hall(tmp_path, "2027-01-04T12:00").run(3)
-    hall = Hall(tmp_path, "2099-06-01T12:00")
+    LoopBench(tmp_path, "2027-01-04T12:00").run(3)
+    hall = LoopBench(tmp_path, "2099-06-01T12:00")
     hall.run(40, {5: set_clock(local("2027-01-05T09:00") - local("2099-06-01T12:00"))})
     assert list(hall.archive.dates_before()) == [TUESDAY, MONDAY]
     stored = Track.joined(hall.archive.read(TUESDAY).tracks)
@@ -192,9 +192,9 @@ def test_a_wall_that_boots_in_2099_leaves_no_such_day(tmp_path):
 
 @pytest.mark.parametrize("while_running", [False, True])
 def test_a_clock_that_falls_back_to_2001_leaves_no_such_day(tmp_path, while_running):
-    (first := Hall(tmp_path, "2027-01-04T12:00")).run(3)
+    (first := LoopBench(tmp_path, "2027-01-04T12:00")).run(3)
     behind = local("2027-01-04T13:00") - local("2001-01-01T12:00")
-    hall = Hall(tmp_path, "2027-01-04T13:00" if while_running else "2001-01-01T12:00")
+    hall = LoopBench(tmp_path, "2027-01-04T13:00" if while_running else "2001-01-01T12:00")
     hall.run(60, {2: set_clock(-behind * while_running), 30: set_clock(behind)})
     assert list(hall.archive.dates_before()) == [MONDAY]
     stored = Track.joined(hall.archive.read(MONDAY).tracks[1:])
@@ -205,7 +205,7 @@ def test_a_clock_that_falls_back_to_2001_leaves_no_such_day(tmp_path, while_runn
 
 @pytest.mark.parametrize("hours", [3, 32])
 def test_a_wipe_under_a_wrong_clock_moves_with_its_tracks(tmp_path, hours):
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
 
     def wipe():
         today = hall.pipeline.today
@@ -217,14 +217,14 @@ def test_a_wipe_under_a_wrong_clock_moves_with_its_tracks(tmp_path, hours):
 
 
 def test_a_later_reset_after_a_closure_takes_no_day_back(tmp_path):
-    Hall(tmp_path, "2027-01-02T12:00").run(3)
-    hall = Hall(tmp_path, "2027-01-05T09:00")
+    LoopBench(tmp_path, "2027-01-02T12:00").run(3)
+    hall = LoopBench(tmp_path, "2027-01-05T09:00")
     hall.run(9, {4: lambda: hall.save('reset = "10:00"')})
     assert hall.seconds_stored(TUESDAY) == [[1, 9]]
 
 
 def test_the_time_that_a_jump_skips_does_not_count_as_watched(tmp_path):
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
     hall.run(40, {5: set_clock(3600)})
     assert sum(end - start for start, end, _ in hall.archive.overview(MONDAY).states) == pytest.approx(40)
 
@@ -241,8 +241,8 @@ def floor_of(metres, area=None):
     ids=["new floor points", "a new area"],
 )
 def test_ink_stays_on_the_wall_only_while_its_metres_mean_the_same(tmp_path, monkeypatch, floor, on_the_wall):
-    monkeypatch.setattr(Walker, "floor", floor_of(10))
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    monkeypatch.setattr(WalkingFeed, "floor", floor_of(10))
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
     hall.run(9, {4: lambda: setattr(hall.feed, "floor", floor)})
     scene = hall.pipeline.today.take_update().scene
     assert [track.xy[[0, -1], 0].tolist() for track in scene.tracks] == hall.seconds_stored(MONDAY) == on_the_wall
@@ -252,15 +252,15 @@ def test_ink_stays_on_the_wall_only_while_its_metres_mean_the_same(tmp_path, mon
 def test_a_replayed_file_stays_on_the_wall_when_a_camera_takes_over(tmp_path, monkeypatch):
     replay = Replay([Track(1, np.arange(2.0), np.eye(2) * 50)], Site(), 1)
     for floor in (replay.floor, floor_of(10)):
-        monkeypatch.setattr(Walker, "floor", floor)
-        (hall := Hall(tmp_path, "2027-01-04T12:00")).run(3)
+        monkeypatch.setattr(WalkingFeed, "floor", floor)
+        (hall := LoopBench(tmp_path, "2027-01-04T12:00")).run(3)
     assert len(hall.pipeline.today.take_update().scene.tracks) == 2
 
 
 @pytest.mark.parametrize(("metres", "scored"), [(10, True), (20, False)])
 def test_models_judge_only_in_the_metres_that_they_were_learnt_in(tmp_path, monkeypatch, metres, scored):
-    monkeypatch.setattr(Walker, "floor", floor_of(10))
-    hall = Hall(tmp_path, "2027-01-04T12:00")
+    monkeypatch.setattr(WalkingFeed, "floor", floor_of(10))
+    hall = LoopBench(tmp_path, "2027-01-04T12:00")
     hall.pipeline.models = replace(Models.learn(walk(number, 0, 120) for number in range(3)), floor=floor_of(metres))
     hall.run(12)
     assert (hall.archive.read(MONDAY).verdicts[1].markov is not None) == scored

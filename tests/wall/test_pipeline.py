@@ -31,7 +31,7 @@ def local(text):
     return dt.datetime.fromisoformat(text).replace(tzinfo=ZoneInfo("Europe/Berlin")).timestamp()
 
 
-class Wall:
+class PipelineBench:
     """A pipeline with one visitor who never stops walking, and a calendar that a test can set."""
 
     def __init__(self, archive, recorder, start, palettes):
@@ -57,7 +57,7 @@ class Wall:
 @contextmanager
 def running(folder, start, palettes=PALETTES):
     recorder = Recorder(Archive(folder))
-    wall = Wall(Archive(folder), recorder, start, palettes)
+    wall = PipelineBench(Archive(folder), recorder, start, palettes)
     yield wall
     wall.wait(0)
     recorder.close()
