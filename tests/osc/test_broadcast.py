@@ -19,7 +19,7 @@ FLOOR = Floor(((10, 20), (30, 20), (30, 30), (10, 30)))
 PATIENCE = 60
 
 
-class Receiver:
+class Listener:
     def __init__(self):
         self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self.socket.bind(("127.0.0.1", 0))
@@ -42,7 +42,7 @@ def parsed(datagrams):
 
 @pytest.fixture
 def receiver():
-    receiver = Receiver()
+    receiver = Listener()
     with receiver.socket:
         yield receiver
 
