@@ -23,7 +23,7 @@ from installation.simulator import SCENARIOS, Atrium
 FPS, SECONDS = 4, 5
 
 
-class Scene:
+class StagedFrame:
     """A hall, empty and with a crowd."""
 
     def __init__(self, scenario="ordinary", size=(480, 270), crowd=25):
@@ -43,7 +43,7 @@ class Scene:
         return near.any(axis=1).mean(), np.sum(~near.any(axis=0) & (clearance(as_points(self.area), xy) > 0.3))
 
 
-scene = cache(Scene)
+scene = cache(StagedFrame)
 
 
 def sure(detections):
