@@ -19,7 +19,7 @@ def atrium(scenario, seconds, fps=8, **changes):
     return Atrium(replace(SCENARIOS[scenario], **changes), SEED, (640, 360), fps, seconds)
 
 
-def watch(hall, site=None):
+def track_in(hall, site=None):
     """The tracks, the fault or notice after each frame, and the fusion."""
     fusion, notices = Fusion(site or hall.calibrated(Site())), []
     camera = fusion.cameras["camera"]
@@ -43,7 +43,7 @@ def watch(hall, site=None):
 )
 def test_people_keep_their_identity(scenario, seconds, idf1):
     hall = atrium(scenario, seconds)
-    tracks, notices, _ = watch(hall)
+    tracks, notices, _ = track_in(hall)
     score = simulated(hall).truth.score(tracks)
     assert score.idf1 >= idf1 and score.mota >= 88, score
     assert not notices.any()
@@ -51,7 +51,7 @@ def test_people_keep_their_identity(scenario, seconds, idf1):
 
 def test_a_raised_oblique_view_finds_the_feet():
     hall = Atrium("oblique", 0, (640, 360), 8, 20)
-    score = simulated(hall).truth.score(watch(hall)[0])
+    score = simulated(hall).truth.score(track_in(hall)[0])
     assert score.idf1 >= 90 and score.mota >= 88, score
 
 
@@ -64,14 +64,14 @@ def test_the_view_of_a_camera_on_its_side_is_learnt():
 
 def test_people_who_stand_for_five_minutes_keep_their_tracks():
     hall = atrium("standing", LONG_STAND + 30, fps=3, crowd=0)
-    tracks, _, _ = watch(hall)
+    tracks, _, _ = track_in(hall)
     assert [np.ptp(track.t) > LONG_STAND for track in tracks] == [True] * 3
     assert simulated(hall).truth.score(tracks).idf1 >= 95
 
 
 @pytest.mark.parametrize(("scenario", "seconds"), [("changing_light", 80), ("shaking", 15), ("screen", 15)])
 def test_an_empty_floor_draws_nothing(scenario, seconds):
-    tracks, notices, _ = watch(atrium(scenario, seconds, fps=5, crowd=0, drawings=False))
+    tracks, notices, _ = track_in(atrium(scenario, seconds, fps=5, crowd=0, drawings=False))
     assert tracks == [] and not notices.any()
 
 
@@ -87,20 +87,20 @@ def test_the_screen_stirs_the_picture_unless_it_is_masked_and_draws_nothing_eith
     masked = hall.calibrated(Site())
     unmasked = with_camera(masked, masks=())
     stirs = [
-        watch(hall, with_camera(site, detector="blobs"))[2].view("foreground").any() for site in (unmasked, masked)
+        track_in(hall, with_camera(site, detector="blobs"))[2].view("foreground").any() for site in (unmasked, masked)
     ]
-    assert stirs == [True, False] and watch(hall, unmasked)[0] == []
+    assert stirs == [True, False] and track_in(hall, unmasked)[0] == []
 
 
 @pytest.mark.parametrize(("scenario", "people"), [("moved_table", 0), ("pushed_table", 1)])
 def test_a_table_draws_nothing_and_is_learnt(scenario, people):
-    tracks, _, fusion = watch(atrium(scenario, UPSET + 25))
+    tracks, _, fusion = track_in(atrium(scenario, UPSET + 25))
     assert len(tracks) == people
     assert not fusion.view("foreground").any()
 
 
 def test_someone_in_the_first_frame_leaves_no_ghost():
-    tracks, _, fusion = watch(atrium("first_frame", 10, crowd=0, drawings=False))
+    tracks, _, fusion = track_in(atrium("first_frame", 10, crowd=0, drawings=False))
     assert len(tracks) == 1 and tracks[0].xy[-1, 1] < 0.5
     assert not fusion.view("foreground").any()
 
@@ -108,7 +108,7 @@ def test_someone_in_the_first_frame_leaves_no_ghost():
 @pytest.mark.parametrize(("scenario", "notice"), [("too_dark", TOO_DARK), ("too_bright", TOO_BRIGHT)])
 def test_bad_light_pauses_tracking_and_no_line_crosses_it(scenario, notice):
     hall = atrium(scenario, SPELL[1] + 4, fps=6)
-    tracks, notices, _ = watch(hall)
+    tracks, notices, _ = track_in(hall)
     t = np.arange(len(notices)) / hall.fps
     during = (t >= SPELL[0]) & (t < SPELL[1])
     assert (notices[during] == notice).all() and not notices[~during & (np.abs(t - SPELL[1]) > 0.5)].any()
@@ -118,7 +118,7 @@ def test_bad_light_pauses_tracking_and_no_line_crosses_it(scenario, notice):
 
 def test_a_knock_is_reported_until_the_background_is_relearnt(caplog):
     hall = atrium("knocked", UPSET + 5, fps=5, crowd=0, drawings=False)
-    tracks, notices, fusion = watch(hall)
+    tracks, notices, fusion = track_in(hall)
     assert tracks == []
     assert not notices[: int(UPSET * hall.fps)].any() and notices[-1] == KNOCKED
     assert fusion.cameras["camera"].notice is None and caplog.messages == [KNOCKED]
