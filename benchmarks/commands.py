@@ -14,7 +14,7 @@ import numpy as np
 from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import Track
 from installation.simulator import Atrium
-from tests.support.walls import ROOT, Wall, table
+from tests.support.walls import ROOT, WallProcess, table
 
 DATE = dt.date(2027, 1, 7)
 # What grows is the day: {tracks} is its file, {data} its archive, and {clip} some footage.
@@ -89,7 +89,7 @@ def make_inputs(folder, day):
 
 def page_times(folder, data):
     arguments = ("--source", "demo:empty", "--data", data, "--headless", "--start", f"{DATE}T19:00")
-    with Wall(*arguments) as wall:
+    with WallProcess(*arguments) as wall:
         times = []
         for page in PAGES:
             began = time.monotonic()

@@ -21,7 +21,7 @@ from installation.config import Site
 from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import Track
 from installation.simulator import Atrium
-from tests.support.walls import Wall, table
+from tests.support.walls import WallProcess, table
 
 KILLS, DAYS, LIVE_MINUTES = 200, 365, 30
 SMALL = ("--headless", "--size", "640x360")
@@ -37,7 +37,7 @@ def kills(folder, _data):
     for number in range(KILLS):
         start, early = TEN + dt.timedelta(minutes=number), number % 5 == 4
         arguments = ("--source", folder / "ten.csv", "--data", archive.folder, *SMALL, "--start", start.isoformat())
-        with Wall(*arguments, env=UTC, wait=not early) as wall:
+        with WallProcess(*arguments, env=UTC, wait=not early) as wall:
             shown = time.monotonic()
             startup = startup if early else wall.startup_seconds
             time.sleep(chance.uniform(0.5, 1.1) * startup if early else chance.uniform(0.5, 2.5))
@@ -62,7 +62,7 @@ def year(folder, data):
     archive = Archive(folder / "year")
     arguments = ("--source", folder / "year.csv", "--data", archive.folder, *SMALL, "--start", "2026-07-01T08:00")
     samples = []
-    with Wall(*arguments, "--speed", "max", env={"TZ": "Europe/Berlin"}) as wall:
+    with WallProcess(*arguments, "--speed", "max", env={"TZ": "Europe/Berlin"}) as wall:
         with suppress(OSError, KeyError):  # it has ended
             while True:
                 samples.append((wall.health()["date"], wall.holdings()))
@@ -115,7 +115,7 @@ def live(folder, _data):
     source = f"http://127.0.0.1:{camera.server_port}/video"
     arguments = ("--source", source, "--site", site, "--data", archive.folder, "--headless", "--size", "1920x1080")
     samples, recovered = [], 0
-    with Wall(*arguments, "--start", "2027-01-04T04:50", env=UTC) as wall:
+    with WallProcess(*arguments, "--start", "2027-01-04T04:50", env=UTC) as wall:
         faults = itertools.cycle(("unplugged", "stalled", "broken buffers", "bad palette", "withdrawal"))
         for minute, fault in zip(range(1, LIVE_MINUTES + 1), faults, strict=False):
             for second in range(60):

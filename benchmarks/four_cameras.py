@@ -21,7 +21,7 @@ from installation.simulator import SCENARIOS, Atrium
 from installation.simulator.camera import HallCamera
 from installation.sources import capture
 from installation.sources.live import Camera
-from tests.support.walls import Wall, table, virtual_screen
+from tests.support.walls import WallProcess, table, virtual_screen
 
 PEOPLE, FPS, SIZE = 40, 15, (1920, 1080)
 FILMED_SECONDS, WARM_UP_SECONDS, SECONDS = 8, 5, 20
@@ -81,7 +81,7 @@ def measure(folder, screen):
         with tempfile.TemporaryDirectory() as data:
             stats = Path(data, "stats.json")
             arguments = ("--site", folder, "--data", data, "--size", "3840x2160", "--start", f"{date}T14:00")
-            with Wall(*arguments, "--stats", stats, prelude=prelude, env=screen) as wall:
+            with WallProcess(*arguments, "--stats", stats, prelude=prelude, env=screen) as wall:
                 time.sleep(WARM_UP_SECONDS)
                 before, cpu, samples = wall.health(), wall.cpu_seconds(), []
                 for _ in range(SECONDS // 10):  # health looks back over 10 s

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ImageGrab
 
 from installation.archive.folder import Archive
-from tests.support.walls import Wall, table, until, virtual_screen
+from tests.support.walls import WallProcess, table, until, virtual_screen
 
 DAYS = {"Monday, 4 px": "2027-01-04", "Sunday, 48 px": "2027-01-10"}
 SECONDS = 40
@@ -20,7 +20,7 @@ SECONDS = 40
 def demo(folder, screen):
     for name, date in DAYS.items():
         arguments = ("--size", "3840x2160", "--start", f"{date}T14:00", "--duration", SECONDS)
-        with Wall(*arguments, "--stats", folder / "stats.json", env=screen) as wall:
+        with WallProcess(*arguments, "--stats", folder / "stats.json", env=screen) as wall:
             wall.wait()
         stats = json.loads((folder / "stats.json").read_text())
         figures = ("display_fps", "render_ms_p50", "render_ms_p99", "latency_ms_p95", "peak_memory_mb")
@@ -36,11 +36,11 @@ def responses(folder, screen, day):
     for name, date in DAYS.items():
         palette.write_text('colours = ["navy", "ivory"]')
         archive, common = Archive(folder / date), ("--site", site, "--data", folder / date)
-        with Wall(
+        with WallProcess(
             "--source", day, *common, "--headless", "--size", "64x36", "--start", f"{date}T08:00", "--speed", "max"
         ) as wall:
             wall.wait()
-        with Wall(
+        with WallProcess(
             "--source", "demo:empty", *common, "--size", "3840x2160", "--start", f"{date}T18:00", env=screen
         ) as wall:
             until(

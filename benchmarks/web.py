@@ -29,7 +29,7 @@ from installation.render.view import View
 from installation.scene.styles import Stylist
 from installation.setup import site_folder
 from installation.wall.meters import RECENT_SECONDS
-from tests.support.walls import Wall, table, until
+from tests.support.walls import WallProcess, table, until
 from tests.support.web import Client, starting_at, store_day
 
 TODAY = dt.date(2037, 1, 8)
@@ -109,7 +109,7 @@ class Spell:
     pictures_a_second: float
 
 
-def measure(wall: Wall, client: Client, viewers: int) -> Spell:
+def measure(wall: WallProcess, client: Client, viewers: int) -> Spell:
     with closing(client.connect()) as stalled:
         if viewers:
             stalled.connect()
@@ -153,11 +153,17 @@ def _has_children(pid: int) -> bool:
     return True
 
 
-def time_crowd(wall: Wall, console: Client) -> None:
+def time_crowd(wall: WallProcess, console: Client) -> None:
     _seconds(console, "GET", f"/day/{CROWDED_DAY}/tracks.csv")  # so that it has only to be sent
     alone, watched = (measure(wall, console, viewers) for viewers in (0, VIEWERS))
     table(
-        ["Audience", "Wall's frames a second", "Camera frames dropped", "Cores in use", "Pictures sent a second"],
+        [
+            "Audience",
+            "WallProcess's frames a second",
+            "Camera frames dropped",
+            "Cores in use",
+            "Pictures sent a second",
+        ],
         (
             [name, f"{each.fps:.1f}", each.dropped, f"{each.cores:.2f}", round(each.pictures_a_second)]
             for name, each in {"Nobody": alone, f"{VIEWERS} viewers, one stalled download": watched}.items()
@@ -166,7 +172,7 @@ def time_crowd(wall: Wall, console: Client) -> None:
     print(f"\nThe viewers cost {1 - watched.fps / alone.fps:.1%} of the frame rate.")
 
 
-def time_withdrawal(wall: Wall, console: Client, archive: Archive) -> None:
+def time_withdrawal(wall: WallProcess, console: Client, archive: Archive) -> None:
     """Until the newest drawing has left the live picture, which itself lags the wall by up to a second."""
     sketch, day = archive.overview(TODAY).drawings[-1], archive.read(TODAY)
     track = next(track for track in day.tracks if track.id == sketch.track_id)
@@ -191,7 +197,9 @@ def main(data: Path) -> None:
         site_file, archive = folder / "site.toml", Archive(folder / "archive")
         site_file.write_text(site_file.read_text().replace("# keep_pictures_days = 400", "keep_pictures_days = 1"))
         fill_archive(archive, load_site(site_file), data)
-        with Wall("--headless", "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T18:05") as wall:
+        with WallProcess(
+            "--headless", "--site", site_file, "--data", archive.folder, "--start", f"{TODAY}T18:05"
+        ) as wall:
             until(
                 lambda: archive.models_path.exists() and not _has_children(wall.process.pid)
             )  # the morning's routines

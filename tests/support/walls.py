@@ -30,7 +30,7 @@ def until(condition, timeout=120):
     return result
 
 
-class Wall:
+class WallProcess:
     """Returns once the first picture is shown. `prelude` is Python to run first in that process, to inject a fault."""
 
     def __init__(self, *arguments, prelude="", env=None, cwd=None, wait=True):

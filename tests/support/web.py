@@ -31,7 +31,7 @@ def starting_at(tracks: Sequence[Track], start: dt.datetime) -> list[Track]:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reply:
     status: int
     headers: http.client.HTTPMessage
     body: bytes
@@ -55,13 +55,13 @@ class Client:
     def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection(urlsplit(self.address).netloc, timeout=PATIENCE)
 
-    def get(self, path: str, headers: Mapping[str, str] | None = None) -> Answer:
+    def get(self, path: str, headers: Mapping[str, str] | None = None) -> Reply:
         return self.send("GET", path, headers=headers)
 
-    def send(self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None) -> Answer:
+    def send(self, method: str, path: str, body: Any = None, headers: Mapping[str, str] | None = None) -> Reply:
         usual = {"Content-Type": "application/json"} | ({"X-Console-Secret": self.secret} if self.secret else {})
         payload = body if isinstance(body, bytes | None) else json.dumps(body)
         with closing(self.connect()) as connection:
             connection.request(method, path, payload, usual | dict(headers or {}))
             response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read())
+            return Reply(response.status, response.headers, response.read())

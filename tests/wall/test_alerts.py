@@ -18,7 +18,7 @@ from installation.errors import Problem
 from installation.wall.alerts import Heartbeat, Notifier, check_addresses, send_test
 from installation.wall.faults import Fault
 from tests.support.clocks import SetClock
-from tests.support.walls import Wall, until
+from tests.support.walls import WallProcess, until
 from tests.support.web import Client
 
 LOST, FROZEN = Fault("camera_lost", "west"), Fault("camera_frozen", "west")
@@ -153,7 +153,7 @@ def test_the_wall_beats_sends_a_test_and_does_not_wait_for_a_silent_receiver(web
     site.write_text(f'[alerts]\nheartbeat = "http://{web.place}/ping"\nnotify = "json://{web.place}/hunter2"\n')
     (tmp_path / "walk.csv").write_text("id,t,x,y\n1,0,0,0\n1,900,9,9\n")
     web.answering.clear()
-    with Wall("--site", site, "--source", tmp_path / "walk.csv", "--headless", "--size", "64x36") as wall:
+    with WallProcess("--site", site, "--source", tmp_path / "walk.csv", "--headless", "--size", "64x36") as wall:
         until(lambda: web.heard == ["/ping"])
         assert wall.picture().shape == (36, 64, 3)
         assert Client(wall.address).send("POST", "/api/alerts/test").status == 401

@@ -10,7 +10,7 @@ from installation.archive.folder import Archive
 from installation.formats.track_files import write_tracks
 from installation.model import Track
 from installation.wall.watchdog import RESTART
-from tests.support.walls import Wall, until
+from tests.support.walls import WallProcess, until
 
 MONDAY = dt.date(2027, 1, 4)
 HANG = "watchdog.PATIENCE = 3; time.sleep(600)"
@@ -41,7 +41,7 @@ def start(tmp_path):
 
     def started(*arguments, **more):
         usual = ("--source", "walk.csv", "--data", "archive", "--headless", "--size", "320x180")
-        return Wall(*usual, "--start", "2027-01-04T10:00", *arguments, cwd=tmp_path, **more)
+        return WallProcess(*usual, "--start", "2027-01-04T10:00", *arguments, cwd=tmp_path, **more)
 
     return started
 
@@ -92,7 +92,7 @@ def test_a_forced_exit_leaves_no_temporary_archive(tmp_path):
     write_tracks([Track(1, np.array([600.0, 1200.0]), np.eye(2))], tmp_path / "walk.csv")
     stuck = injecting("render.painter.Painter.paint", "os.remove('now'); time.sleep(600)")
     arguments = ("--source", "walk.csv", "--headless", "--size", "320x180", "--start", "2027-01-04T10:00")
-    with Wall(*arguments, cwd=tmp_path, prelude=stuck, env={"TMPDIR": str(scratch)}) as wall:
+    with WallProcess(*arguments, cwd=tmp_path, prelude=stuck, env={"TMPDIR": str(scratch)}) as wall:
         until(lambda: any(scratch.rglob("day.sqlite")))
         (tmp_path / "now").touch()
         until(lambda: not (tmp_path / "now").exists())

@@ -13,7 +13,7 @@ from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import build_msg
 
 from installation.archive.folder import Archive
-from tests.support.walls import Wall, until
+from tests.support.walls import WallProcess, until
 from tests.support.web import Client
 
 TINY = ("--headless", "--size", "160x90")
@@ -75,7 +75,7 @@ def test_each_camera_has_its_own_faults_and_the_others_go_on(tmp_path, command):
     with cameras("west", "east") as server:
         site = tmp_path / "site.toml"
         site.write_text(entry("west", server.server_port, 0) + entry("east", server.server_port, 3))
-        with Wall("--site", site, *TINY, prelude=IMPATIENT) as wall:
+        with WallProcess("--site", site, *TINY, prelude=IMPATIENT) as wall:
             console = Client(wall.address, (tmp_path / "secret.txt").read_text().strip())
             until(lambda: (health := wall.health())["well"] and all(each["fps"] for each in health["cameras"]))
             for mood, code in (("slow", "camera_slow"), ("frozen", "camera_frozen"), ("unplugged", "camera_lost")):
@@ -116,7 +116,7 @@ def test_another_tracker_draws_beside_a_camera_and_its_dropped_packets_are_count
         lidar = f'[[cameras]]\nname = "lidar"\nsource = "tuio://127.0.0.1:{address[1]}"\n'
         area = "[floor]\narea = [[0, 0], [20, 0], [20, 3], [0, 3]]\n"
         (tmp_path / "site.toml").write_text(entry("west", server.server_port, 0) + lidar + area)
-        with Wall("--site", tmp_path, *TINY) as wall:
+        with WallProcess("--site", tmp_path, *TINY) as wall:
             for number in range(60):
                 sender.sendto(tuio_frame(number + 1, 0.5 + number * 0.0035), address)
                 sender.sendto(b"rubbish", address)
@@ -138,14 +138,14 @@ Pipeline.advance = lambda *arguments: time.sleep(0.7) or prompt(*arguments)
 """
     with cameras("west") as server:
         (tmp_path / "site.toml").write_text(entry("west", server.server_port, 0))
-        with Wall("--site", tmp_path, *TINY, prelude=late) as wall:
+        with WallProcess("--site", tmp_path, *TINY, prelude=late) as wall:
             until(lambda: "latency" in wall.health()["codes"])
             assert wall.get("health")[0] == 503
 
 
 def test_what_only_the_open_camera_knows_is_checked_before_saving_and_adopting(tmp_path):
     (site := tmp_path / "site.toml").write_text(good := '[camera]\nsource = "basler:emulator"\nfps = 5\n')
-    with Wall("--site", site, *TINY) as wall:
+    with WallProcess("--site", site, *TINY) as wall:
         console = Client(wall.address, (tmp_path / "secret.txt").read_text().strip())
         until(lambda: wall.health()["frame_age"] is not None)
         for mistake, said in (("exposure_ms = 1e9", "takes"), ("masks = [[[-9, -9], [9999, -9], [-9, 9999]]]", "hide")):

@@ -14,7 +14,7 @@ from PIL import Image
 from installation.archive.folder import Archive
 from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import Track
-from tests.support.walls import Wall, until
+from tests.support.walls import WallProcess, until
 
 SMALL = ("--headless", "--size", "480x270")
 MONDAY = dt.date(2027, 1, 4)
@@ -97,7 +97,9 @@ def test_a_restart_and_render_give_the_picture_that_the_wall_showed(command, tmp
 def test_the_wall_follows_palettes_withdrawals_and_wipes(command, tmp_path, walks, site):
     archive = Archive(tmp_path / "archive")
     write_tracks([*read_tracks(walks), Track(99, np.array([80_000.0]), np.zeros((1, 2)))], walks)
-    with Wall("--source", walks, "--site", site, "--data", archive.folder, *SMALL, *AT_TEN, "--speed", 5) as wall:
+    with WallProcess(
+        "--source", walks, "--site", site, "--data", archive.folder, *SMALL, *AT_TEN, "--speed", 5
+    ) as wall:
         until(lambda: wall.health()["tracks"] == 4 and not wall.health()["visitors"] and archive.heading(MONDAY))
         style = archive.read(MONDAY).style
         until(lambda: is_near(wall.picture(), style.highlight, 70).sum() > 300)
@@ -122,7 +124,9 @@ def test_the_wall_follows_palettes_withdrawals_and_wipes(command, tmp_path, walk
 def test_a_finished_drawing_brings_a_code_whose_link_works_at_once(tmp_path, walks, site):
     site.write_text(site.read_text() + '[web]\npublic_url = "https://wall.example.org"\n')
     write_tracks([*read_tracks(walks), Track(99, np.array([80_000.0]), np.zeros((1, 2)))], walks)
-    with Wall("--source", walks, "--site", site, "--headless", "--size", "1280x720", *AT_TEN, "--speed", 6) as wall:
+    with WallProcess(
+        "--source", walks, "--site", site, "--headless", "--size", "1280x720", *AT_TEN, "--speed", 6
+    ) as wall:
         link = until(lambda: cv2.QRCodeDetector().detectAndDecode(wall.picture())[0])
         assert link == "https://wall.example.org/d/?20270104-7"
         assert wall.get(link.removeprefix("https://wall.example.org/"))[0] == 200
@@ -142,7 +146,7 @@ def test_the_reset_clears_the_wall_and_publishes_the_day(command, tmp_path, walk
 def test_the_screen_rests_outside_opening_hours(display, tmp_path, walks, site):
     site.write_text(site.read_text() + '[hours]\nmonday = "12:00-18:00"\n')
     arguments = ("--source", walks, "--site", site, "--size", "480x270", *AT_TEN, "--speed", 10)
-    with Wall(*arguments, env={"DISPLAY": display}) as wall:
+    with WallProcess(*arguments, env={"DISPLAY": display}) as wall:
 
         def brightest():
             photo = subprocess.run(["xwd", "-root", "-silent", "-display", display], capture_output=True, check=True)
@@ -161,7 +165,7 @@ def test_dragging_the_mouse_walks_a_visitor_and_escape_closes_the_window(display
         subprocess.run(["xdotool", *map(str, words)], env=os.environ | screen, check=True)
 
     arguments = ("--source", "demo:empty", "--data", tmp_path, "--fullscreen", *AT_TEN, "--speed", 2)
-    with Wall(*arguments, env=screen) as wall:
+    with WallProcess(*arguments, env=screen) as wall:
         xdotool("mousemove", 300, 360, "mousedown", 1)
         places = itertools.cycle([*range(300, 900, 20), *range(900, 300, -20)])
         until(lambda: xdotool("mousemove", next(places), 360) or wall.health()["visitors"])

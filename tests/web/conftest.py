@@ -22,7 +22,7 @@ from installation.setup import site_folder
 from installation.simulator import Atrium, with_demo_calibration
 from installation.wall.check import check_site
 from installation.web.server import WebServer
-from tests.support.walls import Wall
+from tests.support.walls import WallProcess
 from tests.support.web import PATIENCE, Client, store_day
 
 TODAY = dt.date(2027, 5, 13)
@@ -120,7 +120,7 @@ def footage(tmp_path_factory):
 @contextmanager
 def _running(place):
     options = "--site", place.site_file, "--data", place.archive.folder, "--size", "320x180"
-    with Wall("--headless", *options, "--start", f"{TODAY}T10:00") as running:
+    with WallProcess("--headless", *options, "--start", f"{TODAY}T10:00") as running:
         place.address, place.public = running.address, Client(running.address)
         place.live = lambda: running.picture().astype(int)
         place.live()
