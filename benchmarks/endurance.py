@@ -77,7 +77,7 @@ def year(folder, data):
     table(("Days stored", "Tracks stored", "Breaks in the colour chain", "Exit status"), [row])
 
 
-class MoodyCamera(BaseHTTPRequestHandler):
+class AtriumStream(BaseHTTPRequestHandler):
     """The simulated atrium as Motion JPEG, for as long as the server's mood allows."""
 
     def do_GET(self):
@@ -104,7 +104,7 @@ class MoodyCamera(BaseHTTPRequestHandler):
 def live(folder, _data):
     """A fault every minute, a viewer throughout, and the morning reset after ten minutes."""
     atrium, archive = Atrium(size=(960, 540), seconds=math.inf), Archive(folder / "live")
-    camera = ThreadingHTTPServer(("127.0.0.1", 0), MoodyCamera)
+    camera = ThreadingHTTPServer(("127.0.0.1", 0), AtriumStream)
     camera.mood, camera.frames, camera.lock = "well", iter(atrium), threading.Lock()
     threading.Thread(target=camera.serve_forever, daemon=True).start()
     (folder / "palettes").mkdir()
