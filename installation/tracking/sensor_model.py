@@ -36,7 +36,7 @@ class Pace:
 class SensorModel:
     def __init__(self, outline: Floats) -> None:
         self.coverage: Coverage | None = None  # the latest
-        self.frames, self.detections = Pace(), Pace()  # a fast camera's frames are not all looked at
+        self.frames, self.searches = Pace(), Pace()  # a fast camera's frames are not all searched
         self.appearances: Appearances | None = None  # once it has sent one
         self.recall = FIRST_RECALL  # the mean confidence with which it finds a visitor in plain view, misses included
         self._sightings = RECALL_GUESS

@@ -1,6 +1,6 @@
 """Detections in, visitors out. The tracker knows metres and seconds, and no pixels.
 
-Each frame, `_take_frame` gives detections to tracks. Four times a second, `_review` looks back over what has not settled:
+`_take_frame` gives each frame's detections to tracks. Four times a second, `_review` goes over what has not settled:
 it reassigns, draws the lines, and lets their older parts settle. The other files of this folder answer its questions.
 """
 
@@ -100,7 +100,7 @@ class Tracker:
             return self._hand_over()
         index = self._names.index(coverage.sensor)
         sensor = self._sensors[index]
-        sensor.detections.note(coverage.t)
+        sensor.searches.note(coverage.t)
         self._advance(coverage.t, sensor)
         sensor.coverage, self._looked = coverage, self._t
         if detections or len(self._estimates):
@@ -183,7 +183,7 @@ class Tracker:
     def _weigh_existence(self, rows: Rows, confidence: Floats, xy: Floats, index: int, coverage: Coverage) -> None:
         """A detection speaks for its track, and a miss against it as far as the sensor could have seen it."""
         tracks, sensor, walked = self._estimates, self._sensors[index], self._identities["id"] > 0
-        interval = sensor.detections.interval
+        interval = sensor.searches.interval
         existence, missed = tracks["existence"], np.ones(len(tracks), bool)
         missed[rows] = False
         odds = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE)
@@ -232,7 +232,7 @@ class Tracker:
         state, noise = tracks["state"][rows], found.noise[columns]
         residual = found.xy[columns] - state[:, :2] - (t - self._t) * state[:, 2:]
         line = state[:, :2] + (column - self._t) * state[:, 2:]
-        support = found.confidence[columns] * sensor.detections.interval
+        support = found.confidence[columns] * sensor.searches.interval
         self._history.record(rows, line + residual - tracks["offset"][rows, index], noise, line, support)
         tracks["seen"][rows] = tracks["seen_by"][rows, index] = self._t
         tracks["residual"][rows, index], tracks["noise"][rows, index] = residual, noise
