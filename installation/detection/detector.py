@@ -130,7 +130,7 @@ def _on_the_floor(t: float, found: Sightings, grid: Grid) -> list[Detection]:
     covariances = metres @ found.covariances @ metres.transpose(0, 2, 1) + LEAST_ERROR**2 * np.eye(2)
     appearances = [None] * len(metres) if found.appearances is None else found.appearances
     columns = grid.standing_at(found.anchors).tolist(), covariances, found.confidences.tolist(), appearances
-    return [Detection(t, (x, y), *rest) for (x, y), *rest in zip(*columns, strict=True)]
+    return [Detection(t, (x, y), spread, sure, clothes) for (x, y), spread, sure, clothes in zip(*columns, strict=True)]
 
 
 def read_background(path: Path, size: Size | None) -> Image:

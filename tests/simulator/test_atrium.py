@@ -25,7 +25,7 @@ from installation.simulator import (
 )
 from installation.simulator.crowd import Crowd
 from installation.simulator.hall import ATRIUM, L_SHAPED, as_pairs
-from installation.simulator.puppet import PACE, Trail
+from installation.simulator.puppet import PACE, PointerPath
 from installation.simulator.shapes import SHAPES
 from installation.simulator.walks import Planner
 from installation.sources.opening import open_source
@@ -187,7 +187,7 @@ def test_the_earlier_hours_are_whole_tracks_that_end_before_the_first_frame():
 
 
 def test_the_steered_visitor_walks_a_quickly_dragged_shape_and_then_leaves():
-    trail = Trail(ATRIUM)
+    trail = PointerPath(ATRIUM)
     crowd = Crowd(SCENARIOS["empty"], 0, trail)
     square = [(5, 3), (9, 3), (9, 7), (5, 7), (5, 3)]
     for corner in [*square, None]:
