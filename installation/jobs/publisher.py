@@ -42,7 +42,7 @@ class Publisher:
 
     def catch_up(self) -> None:
         """Publish now, if anything calls for it."""
-        with self._one_at_a_time:
+        with self._one_at_a_time, suppress(OSError):  # a failing disk is the recorder's to report
             site = self._site()
             if not (site.web.publish_folder or self._archive.note(FOLDERS_NOTE)):
                 self.fault, self._published = None, ()

@@ -1,5 +1,6 @@
 """The static site, as files and in a browser, served from a folder of a plain web server."""
 
+import errno
 import re
 import shutil
 import threading
@@ -234,3 +235,20 @@ def test_a_static_site_follows_the_browsers_language_until_the_reader_chooses(ho
             page.get_by_role("link", name="Français").click()
             page.get_by_role("link", name="Voir toute la journée").click()
             expect(page.get_by_role("heading", level=1)).to_have_text("Jeudi 13 mai")
+
+
+def test_the_publisher_outlives_a_disk_that_fails_for_a_moment(museum, monkeypatch):
+    def failing(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    published = []
+    web = museum.site.web.model_copy(update={"publish_folder": museum.pages})
+    monkeypatch.setattr(Publisher, "_run", lambda _: None)
+    monkeypatch.setattr(Publisher, "_publish", lambda _, site: published.append(site))
+    with closing(Publisher(museum.archive, lambda: museum.site.model_copy(update={"web": web}))) as publisher:
+        with monkeypatch.context() as disk:
+            disk.setattr(Archive, "moderation", failing)
+            publisher.catch_up()
+        assert not published
+        publisher.catch_up()
+    assert len(published) == 1
