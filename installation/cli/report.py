@@ -23,7 +23,7 @@ def report(
     """
     from installation.archive.lookup import archive_of, date_range, is_file, open_day
     from installation.config import load_site
-    from installation.report.folder import file_period, stored_period, write_report
+    from installation.report.folder import days_in_archive, days_in_file, write_report
 
     for name in "days.csv", "hours.csv":
         check_not_input(output / name, tracks)
@@ -31,10 +31,10 @@ def report(
     archive = archive_of(settings, data)
     if is_file(tracks):
         lit = settings.model_copy(update={"display": settings.display.model_copy(update={"highlight": "drawings"})})
-        period = file_period(open_day(tracks, lit, data, hints=hints), archive, settings)
+        reported = days_in_file(open_day(tracks, lit, data, hints=hints), archive, settings)
     else:
-        period = stored_period(*date_range(tracks, archive), archive, settings)
-    days = [day.whole for day in write_report(period, settings, output)]
+        reported = days_in_archive(*date_range(tracks, archive), archive, settings)
+    days = [day.whole for day in write_report(reported, settings, output)]
     visitors, drawings = sum(day.visitors or 0 for day in days), sum(day.drawings or 0 for day in days)
     print(f"Days: {len(days):,}. Visitors: {visitors:,}. Drawings: {drawings:,}. The report is in {output}.")
     if unseen := sum(day.status in ("partly seen", "not seen", "no record") for day in days):

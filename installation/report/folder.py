@@ -34,19 +34,19 @@ MOST_DRAWINGS = 120  # the clearest
 DRAWING_TILE = (320, 320)
 UNDATED = CalendarSettings(timezone="UTC", reset=dt.time(0))  # makes hours of the seconds since a first frame
 
-Entry = tuple[Day, Overview] | None
+DayRecord = tuple[Day, Overview] | None
 
 
 @dataclass(frozen=True)
 class ReportedDays:
     first: dt.date
     last: dt.date
-    entries: Iterable[Entry]  # one for each date
+    entries: Iterable[DayRecord]  # one for each date
     calendar: CalendarSettings
 
 
-def stored_period(first: dt.date, last: dt.date, archive: Archive, site: Site) -> ReportedDays:
-    def entry(date: dt.date) -> Entry:
+def days_in_archive(first: dt.date, last: dt.date, archive: Archive, site: Site) -> ReportedDays:
+    def entry(date: dt.date) -> DayRecord:
         try:
             return archive.read(date), archive.overview(date)
         except NoSuchDay:
@@ -60,7 +60,7 @@ def stored_period(first: dt.date, last: dt.date, archive: Archive, site: Site) -
     return ReportedDays(first, last, map(entry, _dates(first, last)), site.calendar)
 
 
-def file_period(whole: Day, archive: Archive, site: Site) -> ReportedDays:
+def days_in_file(whole: Day, archive: Archive, site: Site) -> ReportedDays:
     """A track file, cut into the days on which its tracks began."""
     if not whole.tracks:
         raise Problem("The file holds no tracks, so there is nothing to report.")
@@ -71,7 +71,7 @@ def file_period(whole: Day, archive: Archive, site: Site) -> ReportedDays:
         by_date[date_of(track.t[0], calendar)].append(track)
     dates = _dates(min(by_date), max(by_date))
 
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[DayRecord]:
         for date, style in zip(dates, day_styles(Stylist(site), archive, whole.style.date, len(dates)), strict=True):
             day = replace(whole, style=style, tracks=by_date[date])
             arrivals = {track.id: float(track.t[0]) for track in day.tracks}
@@ -81,15 +81,15 @@ def file_period(whole: Day, archive: Archive, site: Site) -> ReportedDays:
     return ReportedDays(dates[0], dates[-1], entries(), calendar)
 
 
-def write_report(period: ReportedDays, site: Site, folder: Path) -> list[DayCount]:
+def write_report(reported: ReportedDays, site: Site, folder: Path) -> list[DayCount]:
     folder.mkdir(parents=True, exist_ok=True)
-    dates, poster = _dates(period.first, period.last), Poster(period.first, period.last)
+    dates, poster = _dates(reported.first, reported.last), Poster(reported.first, reported.last)
     counts: list[DayCount] = []
     clearest: list[tuple[float, float, str, Scene]] = []
     with Headless(poster.tile_size) as screen:
         painter = Painter(screen)
-        for date, entry in progress(zip(dates, period.entries, strict=True), "Reading days", len(dates)):
-            counts.append(counted := count_day(date, entry[1] if entry else None, period.calendar))
+        for date, entry in progress(zip(dates, reported.entries, strict=True), "Reading days", len(dates)):
+            counts.append(counted := count_day(date, entry[1] if entry else None, reported.calendar))
             if entry:
                 day, overview = entry
                 scene = portrait([day], site.display)

@@ -14,7 +14,7 @@ from installation.errors import Problem
 from installation.formats.track_files import write_tracks
 from installation.model import Moderation
 from installation.report.counts import count_day
-from installation.report.folder import stored_period, write_report
+from installation.report.folder import days_in_archive, write_report
 from installation.scene.days import start_of
 from tests.archive.days import MONDAY, after, record, style, ten_on, walk
 
@@ -63,7 +63,7 @@ def test_everyone_counts_once_in_the_hour_of_the_clock_at_which_they_came(second
 def test_a_range_of_stored_days_is_reported_without_what_was_withdrawn(tmp_path):
     archive, site, folder = Archive(tmp_path / "archive"), Site(calendar=UTC), tmp_path / "report"
     record(archive, MONDAY, after(2))
-    write_report(stored_period(MONDAY, after(2), archive, site), site, folder)
+    write_report(days_in_archive(MONDAY, after(2), archive, site), site, folder)
     assert [(row["visitors"], row["drawings"]) for row in table(folder / "days.csv")] == [
         ("3", "1"),
         ("", ""),
@@ -76,11 +76,11 @@ def test_a_range_of_stored_days_is_reported_without_what_was_withdrawn(tmp_path)
     assert {"days.png", "hours.png", "drawings.png"} < {path.name for path in folder.iterdir()}
 
     (archive.day_folder(MONDAY) / "withdrawn-3").touch()
-    write_report(stored_period(MONDAY, MONDAY, archive, site), site, folder)
+    write_report(days_in_archive(MONDAY, MONDAY, archive, site), site, folder)
     assert [(row["visitors"], row["drawings"]) for row in table(folder / "days.csv")] == [("2", "0")]
     assert not (folder / "drawings.png").exists()
     with pytest.raises(Problem, match="no day from"):
-        stored_period(after(3), after(9), archive, site)
+        days_in_archive(after(3), after(9), archive, site)
 
 
 def test_the_command_counts_footage_by_its_own_hours(command, tmp_path):
