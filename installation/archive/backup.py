@@ -70,7 +70,7 @@ def _holds_no_more(path: Path, stored: store.Store) -> bool:
 
 def _copy_picture(archive: Archive, backup: Archive, date: dt.date, name: str) -> None:
     source, target = (each.published_folder(date) / name for each in (archive, backup))
-    if published.source_of(archive, date, name) and published.fingerprint(source) != published.fingerprint(target):
+    if published.provenance_of(archive, date, name) and published.fingerprint(source) != published.fingerprint(target):
         target.parent.mkdir(exist_ok=True)
         with suppress(FileNotFoundError), replacing(target) as draft:  # withdrawn just now
             shutil.copyfile(source, draft)

@@ -24,34 +24,34 @@ SAMPLE_BYTES = 65_536  # with a file's size, its end tells it from any other ver
 
 
 @dataclass(frozen=True)
-class Source:
+class Provenance:
     """A file is up to date while both parts are. One that only lacks `detail` will do for a short while."""
 
     essence: str
     detail: str = ""
 
 
-def source_of(archive: Archive, date: dt.date, name: str) -> Source | None:
+def provenance_of(archive: Archive, date: dt.date, name: str) -> Provenance | None:
     """None if the file is missing, unrecorded, or does not count."""
     entry, path = _record(archive.published_folder(date)).get(name), archive.published_folder(date) / name
     if entry and entry[:2] == [fingerprint(path), _digest(archive.moderation(date))]:
-        return Source(*entry[2:])
+        return Provenance(*entry[2:])
     return None
 
 
 def is_discredited(archive: Archive, date: dt.date, name: str) -> bool:
     """For files that cannot be made again. Those from version 1, or from a backup, have no record to contradict."""
-    return name in _record(archive.published_folder(date)) and not source_of(archive, date, name)
+    return name in _record(archive.published_folder(date)) and not provenance_of(archive, date, name)
 
 
-def put_out(archive: Archive, date: dt.date, draft: Path, source: Source, decided: Moderation) -> Path | None:
+def put_out(archive: Archive, date: dt.date, draft: Path, provenance: Provenance, decided: Moderation) -> Path | None:
     """Publish a file that was made under `decided`, unless a curator has taken something off since."""
     folder = archive.published_folder(date)
     with moderation.lock(archive.day_folder(date)):
         if _digest(archive.moderation(date)) != _digest(decided):
             return None
         folder.mkdir(exist_ok=True)
-        entry = [fingerprint(draft), _digest(decided), source.essence, source.detail]
+        entry = [fingerprint(draft), _digest(decided), provenance.essence, provenance.detail]
         path = draft.replace(folder / draft.name)
         with replacing(folder / RECORD) as record:
             record.write_text(json.dumps({**_record(folder), draft.name: entry}))

@@ -15,7 +15,7 @@ from installation import clock
 from installation.archive import published
 from installation.archive.folder import Archive
 from installation.archive.overview import Overview, Sketch
-from installation.archive.published import WORKBENCH, Source, digest
+from installation.archive.published import WORKBENCH, Provenance, digest
 from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
@@ -51,12 +51,12 @@ def fresh(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = 
 
     A curator's decision deletes published files. So open it at once, and ask again if it has gone.
     """
-    wanted, path = _source(archive, site, date, name), archive.published_folder(date) / name
+    wanted, path = _provenance(archive, site, date, name), archive.published_folder(date) / name
     if wanted is None:
         if path.exists() and not published.is_discredited(archive, date, name):
             return path
         raise NotPublished(f"The tracks of {date} are no longer kept.")
-    if (made := published.source_of(archive, date, name)) and made.essence == wanted.essence:
+    if (made := published.provenance_of(archive, date, name)) and made.essence == wanted.essence:
         life = FILM_LIFE if name == FILM else DOWNLOAD_LIFE if TIMED.fullmatch(name) else PICTURE_LIFE
         with suppress(FileNotFoundError):
             if made == wanted or (not exact and 0 <= clock.unix() - path.stat().st_mtime < life):
@@ -70,14 +70,14 @@ def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = F
     while not path:
         if not archive.has_room_for_pictures():
             raise Problem("The disk is nearly full, so no pictures or downloads are made. Make room on it.")
-        if not (source := _source(archive, site, date, name)):
+        if not (provenance := _provenance(archive, site, date, name)):
             raise NotPublished(f"The tracks of {date} are no longer kept.")
         day = _read(archive, date, archive.heading(date), archive.moderation(date))
         (archive.folder / WORKBENCH).mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f"{date}-", dir=archive.folder / WORKBENCH) as bench:
             try:
                 _write(day, site, draft := Path(bench, name))
-                path = published.put_out(archive, date, draft, source, day.moderation)
+                path = published.put_out(archive, date, draft, provenance, day.moderation)
             except (Problem, OSError):
                 if archive.moderation(date).erased == day.moderation.erased:  # else erasing took the draft away
                     raise
@@ -95,12 +95,12 @@ def closing_time(day: Day) -> float:
     return float(end if end > wiped else max(wiped, ends[-1]))
 
 
-def _source(archive: Archive, site: Site, date: dt.date, name: str) -> Source | None:
+def _provenance(archive: Archive, site: Site, date: dt.date, name: str) -> Provenance | None:
     """Changes whenever the file would; None once the tracks have expired."""
     if DRAWING.fullmatch(name):
         overview = archive.overview(date)
         parts = _public_sketch(overview, name, site.web.approval).parts
-        return Source(digest(overview.style, parts, site.display.rotate, site.display.mirror))
+        return Provenance(digest(overview.style, parts, site.display.rotate, site.display.mirror))
     is_picture = name in PICTURE_SIZES
     if not (is_picture or name == FILM or TIMED.fullmatch(name)):
         raise NotPublished("No such file is published.")
@@ -108,7 +108,7 @@ def _source(archive: Archive, site: Site, date: dt.date, name: str) -> Source | 
         heading, drawn = stored.heading(), figures(stored.verdicts(only_drawn=True)) if is_picture else []
     held_back = sorted(_held_back(site, drawn, archive.moderation(date))) if name in PORTRAITS else []
     essence = digest(heading.floor, [(each.track_id, each.index) for each in drawn if each.finished], held_back)
-    return None if heading.expired else Source(essence, f"{heading.revision} {heading.last_time}")
+    return None if heading.expired else Provenance(essence, f"{heading.revision} {heading.last_time}")
 
 
 @lru_cache(maxsize=1)
