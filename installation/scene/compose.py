@@ -25,7 +25,7 @@ LASTING = 1e6  # a fade so slow that no part of a drawing has faded, however lon
 def compose(day: Day, display: DisplaySettings, at: float = math.inf, walking: frozenset[int] = frozenset()) -> Scene:
     """The wall at `at`: the ink since the last wipe, without withdrawn tracks. The `walking` tracks are yet to end."""
     day = day.at(at)
-    wiped = max((t for t in day.moderation.clears if t <= at), default=-math.inf)
+    wiped = day.moderation.last_wipe(at)
     tracks, cut_short = [], set()
     for track in day.published:
         if (last := track.t[-1]) <= wiped:
@@ -68,7 +68,7 @@ def close_up(day: Day, figure: Figure, display: DisplaySettings) -> Scene:
     strokes = figure.strokes({track.id: track for track in day.published})
     if len(strokes) < len(figure.parts):
         raise Problem(f"Track {figure.track_id} has no drawing at that time.")
-    seen = [Track(own.id, own.t - own.t[0], own.xy @ np.array(day.floor.axes).T) for own in strokes]
+    seen = [Track(own.id, own.t - own.t[0], day.floor.as_seen(own.xy)) for own in strokes]
     outline = np.array(Floor.around(seen).outline)
     outline += np.sign(outline - outline.mean(axis=0)) * CLOSE_UP_MARGIN * np.ptp(outline, axis=0).max()
     style = day.at(figure.t_end).style
@@ -91,12 +91,12 @@ def _unwiped(day: Day) -> Day:
 def _moved(track: Track, old: Floor, new: Floor) -> Track:
     """Where the wall showed it on one floor, in the metres of another."""
     (old_centre, old_span), (new_centre, new_span) = map(_framing, (old, new))
-    seen = (track.xy @ np.array(old.axes).T - old_centre) * new_span / old_span + new_centre
+    seen = (old.as_seen(track.xy) - old_centre) * new_span / old_span + new_centre
     return replace(track, xy=seen @ np.array(new.axes))
 
 
 @lru_cache
 def _framing(floor: Floor) -> tuple[Floats, float]:
     """The floor's middle as the camera sees it, and its metres for each pixel of the wall."""
-    outline = np.array(floor.outline) @ np.array(floor.axes).T
+    outline = floor.as_seen(floor.outline)
     return (outline.min(axis=0) + outline.max(axis=0)) / 2, float((np.ptp(outline, axis=0) / UHD).max())
