@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption
-from installation.cli.withdraw import open_archive, update_backup, update_static_sites
+from installation.cli.options import DataOption, SiteOption, counted, open_archive
+from installation.cli.withdraw import update_backup, update_static_sites
 from installation.errors import Problem
 
 MinutesOption = Annotated[
@@ -36,7 +36,7 @@ def clear(
         print(f"The wall of {date} is cleared.")
         if minutes:
             count = archive.withdraw_span(date, (t - 60 * minutes, t))
-            print(f"{count} track{'s' * (count != 1)} withdrawn.")
+            print(f"{counted(count, 'track')} withdrawn.")
         else:
             print("The film still shows those lines. To take the last 10 minutes out of it too, add --withdraw 10.")
     update_backup(archive, settings, date)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption
-from installation.cli.withdraw import DateArgument, open_archive, update_static_sites
+from installation.cli.options import DataOption, DateArgument, SiteOption, open_archive
+from installation.cli.withdraw import update_static_sites
 from installation.errors import Problem
 
 

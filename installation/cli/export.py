@@ -6,6 +6,7 @@ from installation.cli.options import (
     SiteOption,
     TracksArgument,
     check_not_input,
+    counted,
     reads_track_files,
 )
 from installation.formats.hints import NO_HINTS, TableHints
@@ -32,7 +33,7 @@ def export(
     check_not_input(output, tracks)
     *earlier, latest = open_tracks_by_floor(tracks, load_site(site), data, hints)
     write_tracks(latest, output)
-    print(f"Wrote {len(latest):,} track{'s' * (len(latest) != 1)} to {output}.")
+    print(f"Wrote {counted(len(latest), 'track')} to {output}.")
     ending = "".join(output.suffixes[-2 if output.suffix.lower() == ".gz" else -1 :])
     for number, found in enumerate(earlier, 1):
         if found:

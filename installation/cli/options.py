@@ -5,12 +5,16 @@ import inspect
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from installation.errors import Problem
 from installation.formats.hints import TableHints
+
+if TYPE_CHECKING:
+    from installation.archive.folder import Archive
+    from installation.config import Site
 
 MAX_CANVAS_SIDE = 8192
 
@@ -24,6 +28,7 @@ SiteOption = Annotated[
 ]
 DataOption = Annotated[Path | None, typer.Option("--data", metavar="FOLDER", help="The archive folder.")]
 OutputOption = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+DateArgument = Annotated[str, typer.Argument(metavar="DATE", help="Such as 2027-01-04, or 'today'.")]
 TracksArgument = Annotated[
     str,
     typer.Argument(metavar="TRACKS", help="A track file, a date in the archive such as 2027-01-04, or FIRST..LAST."),
@@ -66,3 +71,15 @@ def parse_size(text: str) -> tuple[int, int]:
 def check_not_input(output: Path, *inputs: Path | str | None) -> None:
     if output.exists() and any(each and Path(each).exists() and output.samefile(each) for each in inputs):
         raise Problem(f"{output} is the file being read. Give the output another name.")
+
+
+def open_archive(site: Path | None, data: Path | None) -> tuple["Site", "Archive"]:
+    from installation.archive.lookup import archive_of
+    from installation.config import load_site
+
+    settings = load_site(site)
+    return settings, archive_of(settings, data)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from installation import clock
-from installation.cli.options import DataOption, SiteOption, reads_track_files
+from installation.cli.options import DataOption, SiteOption, open_archive, reads_track_files
 from installation.errors import Problem
 from installation.formats.hints import NO_HINTS, TableHints
 
@@ -37,12 +37,10 @@ def show(
     The width is in pixels at 4K.
     """
     from installation.archive.colours import day_styles
-    from installation.archive.lookup import archive_of
-    from installation.config import load_site
     from installation.scene.styles import Stylist
 
-    settings = load_site(site)
-    styles = day_styles(Stylist(settings), archive_of(settings, data), _date(first, settings), days)
+    settings, archive = open_archive(site, data)
+    styles = day_styles(Stylist(settings), archive, _date(first, settings), days)
     if as_json:
         keys = ("date", "background", "ink", "highlight", "width")
         print(json.dumps([{key: getattr(style, key) for key in keys} for style in styles], indent=2, default=str))
@@ -100,16 +98,15 @@ def preview(
 ) -> None:
     """Draw the seven days of a date's week on one sheet."""
     from installation.archive.colours import day_styles
-    from installation.archive.lookup import archive_of, open_day
-    from installation.config import load_site
+    from installation.archive.lookup import open_day
     from installation.export.picture import check_picture_name, render_sheet, save_image
     from installation.export.sample import sample_day, telling_moment
     from installation.scene.palettes import palette_files, palette_folder, read_palette
     from installation.scene.styles import Stylist
 
     check_picture_name(output, (".png", ".jpg"))
-    settings = load_site(site)
-    archive, chosen = archive_of(settings, data), _date(date, settings)
+    settings, archive = open_archive(site, data)
+    chosen = _date(date, settings)
     monday = chosen - dt.timedelta(chosen.weekday())
     if palette:
         if not palette.exists():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption
+from installation.cli.options import DataOption, SiteOption, open_archive
 from installation.errors import Problem
 
 
@@ -17,12 +17,10 @@ def publish(
     data: DataOption = None,
 ) -> None:
     """Write the public pages as a static site, or bring one up to date."""
-    from installation.archive.lookup import archive_of
-    from installation.config import load_site
     from installation.pages import static_site
 
-    settings = load_site(site)
+    settings, archive = open_archive(site, data)
     if not (folder := output or settings.web.publish_folder):
         raise Problem("Name the folder for the pages, as in `leave-a-trace publish -o public`.")
-    tally = static_site.publish(archive_of(settings, data), settings, folder, take_over=True)
+    tally = static_site.publish(archive, settings, folder, take_over=True)
     print(f"{folder} is up to date. Files written: {tally.written:,}. Files removed: {tally.removed:,}.")

@@ -17,6 +17,7 @@ from installation.cli.options import (
     SiteOption,
     TracksArgument,
     check_not_input,
+    open_archive,
     parse_size,
     reads_track_files,
 )
@@ -103,14 +104,13 @@ def _portrait(
     tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None, hints: TableHints
 ) -> "Scene":
     """A range is read a day at a time, for a year of them would fill the memory."""
-    from installation.archive.lookup import archive_of, each_day, style_of
-    from installation.config import load_site
+    from installation.archive.lookup import each_day, style_of
     from installation.scene.compose import portrait
     from installation.scene.days import parse_date
 
     check_not_input(output, tracks)
-    settings = load_site(site)
-    style = style_of(settings, archive_of(settings, data), parse_date(date)) if date else None
+    settings, archive = open_archive(site, data)
+    style = style_of(settings, archive, parse_date(date)) if date else None
     scene = portrait(each_day(tracks, settings, data, hints=hints), settings.display)
     if not scene.tracks:
         typer.echo("This is empty: nobody came, or all that they drew was withdrawn or cleared.", err=True)

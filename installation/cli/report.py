@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption, TracksArgument, check_not_input, reads_track_files
+from installation.cli.options import (
+    DataOption,
+    SiteOption,
+    TracksArgument,
+    check_not_input,
+    open_archive,
+    reads_track_files,
+)
 from installation.formats.hints import NO_HINTS, TableHints
 
 
@@ -21,14 +28,12 @@ def report(
 
     Writes days.csv, hours.csv, days.png, hours.png, poster.png and drawings.png.
     """
-    from installation.archive.lookup import archive_of, date_range, is_file, open_day
-    from installation.config import load_site
+    from installation.archive.lookup import date_range, is_file, open_day
     from installation.report.folder import days_in_archive, days_in_file, write_report
 
     for name in "days.csv", "hours.csv":
         check_not_input(output / name, tracks)
-    settings = load_site(site)
-    archive = archive_of(settings, data)
+    settings, archive = open_archive(site, data)
     if is_file(tracks):
         lit = settings.model_copy(update={"display": settings.display.model_copy(update={"highlight": "drawings"})})
         reported = days_in_file(open_day(tracks, lit, data, hints=hints), archive, settings)

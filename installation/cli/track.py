@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import OutputOption, SiteOption, check_not_input
+from installation.cli.options import OutputOption, SiteOption, check_not_input, counted
 from installation.errors import Problem
 
 
@@ -68,6 +68,6 @@ def track(
     if footage.problem and not tracks:
         raise footage.problem
     write_tracks(tracks, output)
-    typer.echo(f"Wrote {len(tracks)} {'track' if len(tracks) == 1 else 'tracks'} to {output}.")
+    typer.echo(f"Wrote {counted(len(tracks), 'track')} to {output}.")
     if footage.problem:
         raise Problem(f"{footage.problem} What was tracked until then has been written.")

@@ -1,19 +1,17 @@
 """`leave-a-trace withdraw`."""
 
 import datetime as dt
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption
+from installation.cli.options import DataOption, DateArgument, SiteOption, counted, open_archive
 from installation.errors import Problem
 
 if TYPE_CHECKING:
     from installation.archive.folder import Archive
     from installation.config import Site
 
-DateArgument = Annotated[str, typer.Argument(metavar="DATE", help="Such as 2027-01-04, or 'today'.")]
 StartOption = Annotated[
     str | None,
     typer.Option("--from", metavar="TIME", help="Withdraw everyone on the floor from this time, like 14:30."),
@@ -50,14 +48,6 @@ def withdraw(
     update_static_sites(archive, settings)
 
 
-def open_archive(site: Path | None, data: Path | None) -> tuple["Site", "Archive"]:
-    from installation.archive.lookup import archive_of
-    from installation.config import load_site
-
-    settings = load_site(site)
-    return settings, archive_of(settings, data)
-
-
 def update_backup(archive: "Archive", site: "Site", day: dt.date) -> None:
     """At once, since the wall may be off, and the day may be restored from the backup before it starts again."""
     from installation.archive.backup import backup_of, share_decisions
@@ -87,7 +77,7 @@ def _withdraw_span(archive: "Archive", site: "Site", day: dt.date, start: str, e
     span = span_on(archive, day, start, end, site.calendar)
     if not undo:
         count = archive.withdraw_span(day, span)
-        print(f"{count} track{'s' * (count != 1)} of {day} withdrawn." if count else "Nobody was on the floor then.")
+        print(f"{counted(count, 'track')} of {day} withdrawn." if count else "Nobody was on the floor then.")
         return
     before = archive.moderation(day)
     if not (spans := [each for each in before.spans if span[0] <= int(each[0]) and int(each[1]) <= span[1]]):
@@ -95,7 +85,7 @@ def _withdraw_span(archive: "Archive", site: "Site", day: dt.date, start: str, e
     for each in spans:
         archive.undo_span(day, each)
     count = len(before.withdrawn - archive.moderation(day).withdrawn)
-    print(f"{count} track{'s' * (count != 1)} of {day} put back.")
+    print(f"{counted(count, 'track')} of {day} put back.")
 
 
 def _list_drawings(archive: "Archive", day: dt.date, zone: dt.tzinfo) -> None:
@@ -104,7 +94,7 @@ def _list_drawings(archive: "Archive", day: dt.date, zone: dt.tzinfo) -> None:
 
     overview = archive.overview(day)
     sketches, decided = overview.drawings, overview.moderation
-    print(f"{day}: {len(sketches)} drawing{'s' * (len(sketches) != 1)}")
+    print(f"{day}: {counted(len(sketches), 'drawing')}")
     for sketch in sketches:
         partners = "".join(f"  with track {id}" for id in sketch.parts if id != sketch.track_id)
         state = "  withdrawn" * sketch.withdrawn
