@@ -16,7 +16,8 @@ from installation import clock
 from installation.archive import store
 from installation.archive.folder import Archive
 from installation.archive.held_day import HeldDay
-from installation.archive.tenancy import Reserve, WallLock
+from installation.archive.reserve import Reserve
+from installation.archive.wall_lock import WallLock
 from installation.errors import Problem
 from installation.model import Day, DayStyle, Floor, Moderation, Step, Verdict, WallState
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from installation import clock
 from installation.archive.folder import ROOM_FOR_TRACKS, Archive
-from installation.archive.tenancy import is_locked
+from installation.archive.wall_lock import is_locked
 from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
 from installation.detection import light
 from installation.errors import Problem
