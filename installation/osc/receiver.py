@@ -82,7 +82,7 @@ class Receiver:
         self._sender: tuple[str, int] | None = None  # the host and port from which people were last told of
         self._for_sender, self._for_others = _Allowance(), _Allowance()  # so that their flood costs it nothing
         self._problem: Problem | None = None
-        self._thread = threading.Thread(target=self._run, args=(self._bound(),), name="receiver", daemon=True)
+        self._thread = threading.Thread(target=self._run, args=(self._bind(),), name="receiver", daemon=True)
         self._thread.start()
 
     @property
@@ -117,7 +117,7 @@ class Receiver:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _bound(self) -> socket.socket | None:
+    def _bind(self) -> socket.socket | None:
         listener = socket.socket(socket.AF_INET6 if ":" in self._address[0] else socket.AF_INET, socket.SOCK_DGRAM)
         try:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, MOST_BYTES)
@@ -135,7 +135,7 @@ class Receiver:
             self.progress = clock.steady()
             if self._closing.wait(RETRY_SECONDS):
                 return
-            listener = self._bound()
+            listener = self._bind()
         with listener:
             self._listen(listener)
 

@@ -21,7 +21,7 @@ class Camera(Source):
     def _grab(self) -> Image | None:
         """The next picture, or None after a short wait or a damaged one."""
 
-    def _taken(self, arrived: float) -> float:
+    def _date_picture(self, arrived: float) -> float:
         """When the picture that has just arrived was taken, on the same clock."""
         return arrived
 
@@ -30,9 +30,8 @@ class Camera(Source):
 
     def _silence(self, seconds: float, broken: bool) -> Problem | None:
         """The fault, if so long without a whole picture is one. `broken` ones may have come meanwhile."""
-        return (
-            self._fault("sends only broken pictures" if broken else "sends no pictures") if seconds > SILENCE else None
-        )
+        what = "sends only broken pictures" if broken else "sends no pictures"
+        return self._fault(what) if seconds > SILENCE else None
 
     def __iter__(self) -> Iterator[Frame]:
         first, t = None, -SHORTEST_STEP
@@ -42,7 +41,7 @@ class Camera(Source):
             now = clock.steady()
             if image is not None:
                 check_size(self.name, image.shape[0] * image.shape[1])
-                taken = self._taken(now)
+                taken = self._date_picture(now)
                 first = taken if first is None else first
                 t = max(taken - first, t + SHORTEST_STEP)
                 yield Frame(image, t, now)

@@ -95,7 +95,7 @@ class Stream(live.Camera):
             return None
         return Problem(f"{self.name} sends no key frame. In the camera, set the key-frame interval to 4 s or less.")
 
-    def _taken(self, arrived: float) -> float:
+    def _date_picture(self, arrived: float) -> float:
         return self._timing.taken(self._stamp, arrived)
 
     def _next_packet(self) -> "av.Packet[Any]":
@@ -120,7 +120,8 @@ class Timing:
         self._emptied, self._stalled = now, False
         self._last: tuple[float, float] | None = None  # a stamp, and when that picture was taken
 
-    def is_fresh(self, asked: float, arrived: float) -> bool:
+    def admit(self, asked: float, arrived: float) -> bool:
+        """Take note of a packet that was read between these times, and say whether it is live."""
         waited = arrived - asked
         if waited > WAITED:
             self._emptied = arrived
@@ -129,7 +130,7 @@ class Timing:
         self.backlog = arrived - self._emptied
         return not self._stalled or self.backlog > CATCH_UP
 
-    def taken(self, stamp: float | None, arrived: float) -> float:
+    def date(self, stamp: float | None, arrived: float) -> float:
         """Steps follow the camera's own stamps, but never run ahead of the arrival, nor far behind it."""
         taken = arrived
         if stamp is not None and self._last and stamp > self._last[0]:

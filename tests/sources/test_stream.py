@@ -204,17 +204,17 @@ def test_no_password_survives_wherever_it_stands(odd, place):
 
 def test_what_piled_up_during_a_stall_is_skipped():
     timing = Timing(0)
-    assert timing.is_fresh(0.0, 0.06)
-    assert not timing.is_fresh(0.07, 3.0)
-    assert not any(timing.is_fresh(t, t) for t in np.linspace(3.0, 3.2, 45))
-    assert timing.is_fresh(3.2, 3.26)
-    assert timing.is_fresh(3.27, 3.27)
+    assert timing.admit(0.0, 0.06)
+    assert not timing.admit(0.07, 3.0)
+    assert not any(timing.admit(t, t) for t in np.linspace(3.0, 3.2, 45))
+    assert timing.admit(3.2, 3.26)
+    assert timing.admit(3.27, 3.27)
 
 
 def test_a_buffer_that_never_empties_shows_as_backlog():
     timing = Timing(0)
-    timing.is_fresh(0, 1)
-    assert timing.is_fresh(30, 30)
+    timing.admit(0, 1)
+    assert timing.admit(30, 30)
     assert timing.backlog == 29
 
 
@@ -222,7 +222,7 @@ def test_the_cameras_stamps_even_out_the_networks_jitter():
     stamps = np.arange(600) / 15
     arrivals = np.maximum.accumulate(stamps + np.random.default_rng(0).uniform(0, 0.15, 600))
     timing = Timing(0)
-    taken = np.array([timing.taken(stamp + 777, arrived) for stamp, arrived in zip(stamps, arrivals, strict=True)])
+    taken = np.array([timing.date(stamp + 777, arrived) for stamp, arrived in zip(stamps, arrivals, strict=True)])
     assert np.diff(taken[30:]).std() < np.diff(arrivals).std() / 5
 
 
@@ -231,7 +231,7 @@ def test_wrong_stamps_cannot_take_a_picture_far_from_its_arrival(packets):
     timing, arrived = Timing(0), 0
     for stamp, wait in packets:
         arrived += wait
-        assert arrived - JITTER <= timing.taken(stamp, arrived) <= arrived
+        assert arrived - JITTER <= timing.date(stamp, arrived) <= arrived
 
 
 @pytest.mark.parametrize("server", ["rtsp"], indirect=True)
