@@ -41,7 +41,8 @@ def test_the_site_file_shows_every_setting_in_a_form_that_works(tmp_path):
     text = re.sub(r"(?m)^# (?=[\w-]+ = )", "", (tmp_path / "site.toml").read_text())
     tomlfile.parse(Site, text, tmp_path / "site.toml")
     shown = tomllib.loads(text)
-    assert shown.keys() == Site.model_fields.keys()
+    assert shown.keys() == Site.model_fields.keys() - {"cameras"}  # which cannot stand beside [camera]
+    assert "[[cameras]]" in text
     for table in shown.keys() - {"pins", "hours"}:
         assert shown[table].keys() == Site.model_fields[table].annotation.model_fields.keys()
 
