@@ -34,7 +34,7 @@ class Provenance:
 def provenance_of(archive: Archive, date: dt.date, name: str) -> Provenance | None:
     """None if the file is missing, unrecorded, or does not count."""
     entry, path = _record(archive.published_folder(date)).get(name), archive.published_folder(date) / name
-    if entry and entry[:2] == [fingerprint(path), _digest(archive.moderation(date))]:
+    if entry and entry[:2] == [fingerprint(path), digest_of_decisions(archive.moderation(date))]:
         return Provenance(*entry[2:])
     return None
 
@@ -48,10 +48,10 @@ def put_out(archive: Archive, date: dt.date, draft: Path, provenance: Provenance
     """Publish a file that was made under `decided`, unless a curator has taken something off since."""
     folder = archive.published_folder(date)
     with moderation.lock(archive.day_folder(date)):
-        if _digest(archive.moderation(date)) != _digest(decided):
+        if digest_of_decisions(archive.moderation(date)) != digest_of_decisions(decided):
             return None
         folder.mkdir(exist_ok=True)
-        entry = [fingerprint(draft), _digest(decided), provenance.essence, provenance.detail]
+        entry = [fingerprint(draft), digest_of_decisions(decided), provenance.essence, provenance.detail]
         path = draft.replace(folder / draft.name)
         with replacing(folder / RECORD) as record:
             record.write_text(json.dumps({**_record(folder), draft.name: entry}))
@@ -67,10 +67,11 @@ def fingerprint(path: Path) -> str | None:
 
 
 def digest(*facts: object) -> str:
+    """Changes when the `facts` do, and gives none of them away."""
     return f"{zlib.crc32(repr(facts).encode()):x}"
 
 
-def _digest(decided: Moderation) -> str:
+def digest_of_decisions(decided: Moderation) -> str:
     return digest(sorted(decided.withdrawn), decided.clears)
 
 

@@ -61,13 +61,13 @@ def update_backup(archive: "Archive", site: "Site", day: dt.date) -> None:
 
 def update_static_sites(archive: "Archive", site: "Site") -> None:
     """Take what was decided to every folder that the archive was published to. The wall may be off."""
-    from installation.pages.static_site import follow_decisions, is_published_to, publish
+    from installation.pages.static_site import is_published_to, publish, retract_from_sites
 
     try:
         if (own := site.web.publish_folder) and is_published_to(archive, own):
             publish(archive, site, own)
     finally:
-        for folder in follow_decisions(archive, site):
+        for folder in retract_from_sites(archive, site):
             print(f"The pages in {folder} have changed. If your web server has a copy of them, renew it.")
 
 

@@ -86,10 +86,10 @@ class Publisher:
 
 
 def _publish(archive: Archive, site: Site) -> None:
-    from installation.pages.static_site import follow_decisions, publish  # only the child needs its libraries
+    from installation.pages.static_site import publish, retract_from_sites  # only the child needs its libraries
 
     try:
         if site.web.publish_folder:
             publish(archive, site, site.web.publish_folder)
     finally:
-        follow_decisions(archive, site)
+        retract_from_sites(archive, site)

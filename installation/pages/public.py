@@ -2,7 +2,6 @@
 
 import calendar
 import datetime as dt
-import zlib
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import Any
 
 from installation.archive.folder import Archive, NoSuchDay
 from installation.archive.overview import Overview, Sketch
+from installation.archive.published import digest
 from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
@@ -72,7 +72,7 @@ class PublicPages:
             f"day/{date}/{day_files.drawing_name(sketch.track_id, sketch.index, '')}",
             f"{dt.datetime.fromtimestamp(sketch.t_start, self.site.calendar.zone):%H:%M}",
             len(sketch.parts),
-            version(sketch.parts, overview.style, display.rotate, display.mirror),
+            digest(sketch.parts, overview.style, display.rotate, display.mirror),
         )
 
     def files(self, date: dt.date, expired: bool, walked: bool) -> list[str]:
@@ -170,11 +170,6 @@ class PublicPages:
             "last": last,
             "hours": _hours(overview.by_hour(zone), blind, self.site.calendar.reset.hour),
         }
-
-
-def version(*sources: object) -> str:
-    """Changes when the `sources` do, and gives none of them away."""
-    return f"{zlib.crc32(repr(sources).encode()):08x}"
 
 
 def _blind_hours(overview: Overview, zone: dt.tzinfo) -> set[int]:

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from installation.archive.folder import Archive, NoSuchDay
 from installation.archive.overview import Overview, Sketch
-from installation.archive.published import FOLDERS_NOTE
+from installation.archive.published import FOLDERS_NOTE, digest, digest_of_decisions
 from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
@@ -27,7 +27,7 @@ from installation.files import replacing
 from installation.model import Moderation
 from installation.pages.languages import CATALOGUES, LANGUAGES
 from installation.pages.links import Links, index_name
-from installation.pages.public import PublicPages, version
+from installation.pages.public import PublicPages
 from installation.pages.templating import WEB, Page, logo_name
 from installation.progress import progress
 
@@ -69,10 +69,10 @@ def publish(archive: Archive, site: Site, folder: Path, take_over: bool = False)
         if known.get(name) != (settings := site.model_dump(mode="json", include=SHAPE_THE_PAGES, exclude_none=True)):
             archive.write_note(FOLDERS_NOTE, known | {name: settings})
         folder.mkdir(exist_ok=True)
-        return _Publisher(pages, folder).run()
+        return _SiteWriter(pages, folder).run()
 
 
-def follow_decisions(archive: Archive, site: Site) -> list[Path]:
+def retract_from_sites(archive: Archive, site: Site) -> list[Path]:
     """Take what curators have taken away out of the folders that were published by hand, and return those that changed.
 
     Each keeps the settings that it was published with, and gains no day and no drawing.
@@ -101,11 +101,14 @@ def _folders(archive: Archive) -> dict[str, Any]:
 def _revise(archive: Archive, site: Site, folder: Path) -> bool:
     with FileLock(archive.folder / LOCK):
         dates = [date for date in archive.dates_before() if (folder / f"day/{date}" / LIST).exists()]
-        if all(_Section(folder, f"day/{date}", Tally()).heeds(_decisions(archive.moderation(date))) for date in dates):
+        if all(
+            _Section(folder, f"day/{date}", Tally()).heeds(digest_of_decisions(archive.moderation(date)))
+            for date in dates
+        ):
             return False
         with archive.opened(dates[0]) as stored:
             pages = _PublishedPages(site, archive, stored.heading().style, static=True, folder=folder)
-        _Publisher(pages, folder).run()
+        _SiteWriter(pages, folder).run()
         return True
 
 
@@ -125,10 +128,6 @@ class _PublishedPages(PublicPages):
         return [each for each in sketches if (self.folder / self.card(overview, each).path).is_dir()]
 
 
-def _decisions(decided: Moderation) -> str:
-    return version(sorted(decided.withdrawn), decided.clears)
-
-
 def _check_folder(folder: Path, archive: Archive, site: Site) -> None:
     if folder.is_file() or not folder.parent.is_dir():
         raise Problem(f"Cannot publish to {folder}. Name a folder, or a new one inside a folder that exists.")
@@ -137,11 +136,11 @@ def _check_folder(folder: Path, archive: Archive, site: Site) -> None:
             raise Problem(f"{folder} holds {private}, which must not be public. Publish to a folder of its own.")
 
 
-class _Publisher:
+class _SiteWriter:
     def __init__(self, pages: PublicPages, folder: Path) -> None:
         self._pages, self._site, self._archive = pages, pages.site, pages.archive
         self._folder, self._tally = folder, Tally()
-        self._settings = version(self._site.web, self._site.display, self._site.calendar, _design())
+        self._settings = digest(self._site.web, self._site.display, self._site.calendar, _design())
         self._overview = lru_cache(1)(pages.overview)  # so that the front page shows just what its day's page does
         self._untiled: set[dt.date] = set()
 
@@ -175,7 +174,7 @@ class _Publisher:
             decided = self._archive.moderation(date)
             files = self._day_files(heading, decided)
             sources = {name: content.version for name, content in files.items()}
-            whole = version(heading, decided, sources, self._pages.neighbours(date), self._settings)
+            whole = digest(heading, decided, sources, self._pages.neighbours(date), self._settings)
             if date == self._pages.today.date or not section.is_complete(whole):
                 overview = self._overview(date)
                 section.update(dict(self._drawings(overview)) | files | self._page(self._pages.day(overview)), whole)
@@ -188,13 +187,13 @@ class _Publisher:
 
     def _day_files(self, heading: Heading, decided: Moderation) -> dict[str, Content]:
         date, files = heading.style.date, {}
-        sources = version(heading, self._site.display, self._site.web.approval and sorted(decided.approved))
+        sources = digest(heading, self._site.display, self._site.web.approval and sorted(decided.approved))
         for name in self._pages.files(date, heading.expired, walked=heading.last_time is not None):
             if heading.expired or name == day_files.FILM:
                 content = _copy(self._archive.published_folder(date) / name)
             else:
                 content = Content(sources, partial(self._made, date, name))
-            files[f"day/{date}/{name}"] = content._replace(decisions=_decisions(decided))
+            files[f"day/{date}/{name}"] = content._replace(decisions=digest_of_decisions(decided))
         return files
 
     def _drawings(self, overview: Overview) -> Iterator[tuple[str, Content]]:
@@ -242,21 +241,21 @@ class _Publisher:
 
 
 def _known(data: bytes) -> Content:
-    return Content(version(data), lambda: data)
+    return Content(digest(data), lambda: data)
 
 
 def _copy(path: Path) -> Content:
     status = path.stat()
-    return Content(version(status.st_size, status.st_mtime_ns), path.read_bytes)
+    return Content(digest(status.st_size, status.st_mtime_ns), path.read_bytes)
 
 
 def _design() -> str:
     """Changes when an upgrade brings other templates or translations."""
     paths = sorted([*WEB.glob("templates/*.html"), *CATALOGUES.glob("*.po")])
-    return version(*(path.read_bytes() for path in paths))
+    return digest(*(path.read_bytes() for path in paths))
 
 
-class _Entry(NamedTuple):
+class _ListedFile(NamedTuple):
     """A file on a section's list. One without a version is about to be written."""
 
     version: str = ""
@@ -269,10 +268,10 @@ class _Section:
 
     def __init__(self, folder: Path, path: str, tally: Tally) -> None:
         self._folder, self._list, self._tally = folder, folder / path / LIST, tally
-        self._version, self._entries = "", dict[str, _Entry]()
+        self._version, self._entries = "", dict[str, _ListedFile]()
         with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
             self._version, entries = json.loads(self._list.read_bytes())
-            self._entries = {name: _Entry(*entry) for name, entry in entries.items() if _stays_inside(name)}
+            self._entries = {name: _ListedFile(*entry) for name, entry in entries.items() if _stays_inside(name)}
 
     def has(self, name: str) -> bool:
         """Whether the file is there as it was written."""
@@ -305,12 +304,12 @@ class _Section:
         self.check_free(files)
         due = {name: content for name, content in files.items() if not self._is_current(name, content)}
         if due:  # listed beforehand, so that they are known as ours even if the power fails
-            self._entries |= {name: _Entry(decisions=content.decisions) for name, content in due.items()}
+            self._entries |= {name: _ListedFile(decisions=content.decisions) for name, content in due.items()}
             self._save("")
         for name, content in due.items():
             try:
                 self._write(name, data := content.make())
-                self._entries[name] = _Entry(content.version, content.decisions, len(data))
+                self._entries[name] = _ListedFile(content.version, content.decisions, len(data))
             except Problem as problem:
                 self._tally.problems.append(problem)
                 version = ""

@@ -138,7 +138,7 @@ def test_erasing_leaves_a_folder_that_was_published_by_hand_whole_and_with_its_o
     museum.archive.withdraw(museum.tuesday, museum.heart)
     museum.publish()
     before = stamps(museum.pages)
-    assert static_site.follow_decisions(museum.archive, museum.site) == []
+    assert static_site.retract_from_sites(museum.archive, museum.site) == []
     museum.archive.withdraw(museum.tuesday, museum.heart, undo=True)
     later = museum.archive.read(museum.today)
     store_day(museum.archive, later.restyled(lambda style: replace(style, date=style.date + ONE_DAY)))
