@@ -65,7 +65,7 @@ class Stream(live.Camera):
     def _grab(self) -> Image | None:
         asked = clock.steady()
         packet = self._next_packet()
-        fresh = self._timing.is_fresh(asked, clock.steady())
+        fresh = self._timing.admit(asked, clock.steady())
         if self._timing.backlog > BACKLOG and not self._container.duration:
             raise Problem(f"{self.name} comes faster than it can be decoded. Lower its size or rate in the camera.")
         if packet.stream.index != self._video.index:
@@ -96,7 +96,7 @@ class Stream(live.Camera):
         return Problem(f"{self.name} sends no key frame. In the camera, set the key-frame interval to 4 s or less.")
 
     def _date_picture(self, arrived: float) -> float:
-        return self._timing.taken(self._stamp, arrived)
+        return self._timing.date(self._stamp, arrived)
 
     def _next_packet(self) -> "av.Packet[Any]":
         try:
