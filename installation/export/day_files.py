@@ -55,6 +55,8 @@ def fresh(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = 
     if wanted is None:
         if path.exists() and not published.is_discredited(archive, date, name):
             return path
+        if name == TILE:  # a day that expired under version 1 has none
+            return fresh(archive, site, date, THUMBNAIL)
         raise NotPublished(f"The tracks of {date} are no longer kept.")
     if (made := published.provenance_of(archive, date, name)) and made.essence == wanted.essence:
         life = FILM_LIFE if name == FILM else DOWNLOAD_LIFE if TIMED.fullmatch(name) else PICTURE_LIFE

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Future
@@ -59,6 +60,8 @@ class Worker:
     def _new_pool(self) -> Any:
         from loky import ProcessPoolExecutor  # slow to import, and a short run needs no child
 
+        # The wall ends at once, and leaves its semaphores to loky's helper, which would warn as it frees them.
+        sys.warnoptions = [*dict.fromkeys([*sys.warnoptions, "ignore:resource_tracker"])]
         settle, environment = (self._niceness, os.getpid()), {**MODEST, **os.environ}
         return ProcessPoolExecutor(1, timeout=self._linger, initializer=_settle_in, initargs=settle, env=environment)
 

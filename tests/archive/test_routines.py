@@ -196,6 +196,7 @@ def test_expired_tracks_leave_only_the_days_colours_and_pictures(archive):
     assert (
         archive.overview(MONDAY).style == style() and day_files.fresh(archive, Site(), MONDAY, picture.name) == picture
     )
+    assert day_files.fresh(archive, Site(), MONDAY, day_files.TILE) == picture
     with pytest.raises(day_files.NotPublished):
         day_files.make(archive, Site(), MONDAY, day_files.XML)
     with pytest.raises(Problem, match="keep_tracks_days"):
@@ -301,6 +302,11 @@ def test_what_a_kill_left_half_made_is_tidied_away(monday):
     os.utime(old, (0, 0)), os.utime(draft, (0, 0))
     due(monday, Site(), MONDAY)["Tidying the archive"]()
     assert [old.exists(), draft.exists(), busy.exists()] == [False, False, True]
+
+
+def test_a_wall_that_ends_with_a_worker_at_hand_prints_no_warning():
+    program = "import os; from installation.jobs.worker import Worker; (w := Worker()).do(os.getpid); os._exit(0)"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stderr == ""
 
 
 def test_nobody_waits_for_closed_routines(archive):
