@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from installation.detection.grid import HALF_WIDTH, Grid
-from installation.detection.picture import Mask, Singles
+from installation.detection.picture import Mask, Singles, as_grey
 from installation.model import Floats, Image
 
 BANDS, LEVELS, HUES = 3, 10, 5
 # Steps are finest near black and near grey, where most clothes are.
-_LEVEL_OF_SUM = np.minimum(np.sqrt(np.arange(766) / 620) * LEVELS, LEVELS - 1).astype(np.intp)
+_LEVEL_OF_GREY = np.minimum(np.sqrt(np.arange(256) / 205) * LEVELS, LEVELS - 1).astype(np.intp)
 _HUE_EDGES = np.array([-0.11, -0.03, 0.03, 0.11], np.float32)
 HUE_SHARE = 0.45  # lightness is kept apart, so that it still matches when a camera turns to grey at night
 BAND_SHARES = np.array([0.3, 0.5, 0.2], np.float32)
@@ -48,9 +48,9 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
     own = (owners == 0) | (owners == (likely.cumsum() * likely)[:, None])
     weight = np.where(bodies.take(index), np.where(own, 1, HIDDEN), OFF_THE_BODY).ravel()
 
-    blue, green, red = picture.reshape(-1, 3).take(index.ravel(), axis=0).T.astype(np.float32)
-    total = blue + green + red
-    damped = total + 60  # near black, hue is noise
+    samples = picture.reshape(-1, 3).take(index.ravel(), axis=0)
+    blue, green, red = samples.T.astype(np.float32)
+    damped = blue + green + red + 60  # near black, hue is noise
     redness, blueness = (
         (hue / damped > _HUE_EDGES[:, None]).sum(axis=0) for hue in (red - green, blue - (red + green) / 2)
     )
@@ -61,5 +61,5 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
         counts = (counts.reshape(-1, len(blur)) @ blur).reshape(len(anchors), BANDS, len(blur))
         return (counts * (share * BAND_SHARES[:, None] / counts.sum(axis=2, keepdims=True))).reshape(len(anchors), -1)
 
-    levels = histograms(_LEVEL_OF_SUM.take(total.astype(np.intp)), _OVER_LEVELS, 1 - HUE_SHARE)
+    levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - HUE_SHARE)
     return np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, HUE_SHARE)]))

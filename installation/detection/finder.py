@@ -16,7 +16,7 @@ from installation.model import Expected, Image
 UPSET_FOR = 1.5  # seconds; a picture that stays out of place this long is the new background
 STEADY_FOR = 5.0  # only a camera that has been in place this long can be knocked out of it
 HALO = 1.4  # the background is not learnt within this multiple of a person's width
-LIKELY, SURE = 0.3, 0.6  # confidences: to be kept out of the background, and to be painted out of it
+LIKELY, SURE = 0.3, 0.7  # confidences: to be kept out of the background, and to be painted out of it
 
 
 class NetworkFinder:

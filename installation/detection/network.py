@@ -11,11 +11,9 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from installation.detection.picture import Singles
 from installation.model import Floats, Image
-
-Singles = NDArray[Any]  # float32
 
 WEIGHTS = "assets/detector.onnx"
 ANCHOR = 1.0  # metres: on the trunk of an adult, and no higher than a small child's head
