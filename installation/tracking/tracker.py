@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
 from installation.geometry.polygons import as_points, clearance
@@ -31,6 +32,7 @@ SIGHTING = 0.15  # seconds of detections that are one piece of evidence, whateve
 PERSISTENCE = 1.0  # the log-odds that a detection gains by coming where one was expected
 FADING = 0.7  # log-odds lost in each second, since anybody may leave unseen
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
+THRONG = 3.0  # metres from another track, within which a stray detection may well be that person misplaced
 MOST_CONFIDENCE = 0.995
 STRAY = 2.0  # the log-odds against a detection in a square metre being clutter or somebody new
 
@@ -40,7 +42,7 @@ LONGEST_WAIT = 120.0  # seconds of standing that are kept, in case it walks late
 LONGEST_STAND = 900.0  # seconds after which a visitor who has not moved is taken for a thing that was put down
 MARGIN, DOORSTEP = 0.1, 0.5  # metres outside the floor: still drawn, and where a visit ends
 
-OFFSET_DRIFT = 1.0  # by this share of its noise, a sensor's offset for one person changes in a second
+OFFSET_DRIFT = 0.3  # by this share of its noise, a sensor's offset for one person changes in a second
 OFFSET_FADES = 2.0  # seconds in which it returns to the sensor's usual one, so that a seam shows no step
 
 
@@ -156,11 +158,20 @@ class Tracker:
         new = found.confidence >= STARTS_A_TRACK
         new[columns] = False
         if new.any():
-            new[new] = coverage.in_view(found.xy[new]) > 0  # beyond its own cover, a sensor places people by guess
+            new[new] = self._may_start(found.xy[new], sensor, coverage)
         if new.any():
             born = self._add_tracks(found.xy[new], found.noise[new], found.confidence[new], index)
             rows, columns = np.concatenate([rows, born]), np.concatenate([columns, np.flatnonzero(new)])
         self._record(rows, columns, found, index, coverage.t)
+
+    def _may_start(self, xy: Floats, sensor: SensorModel, coverage: Coverage) -> Flags:
+        """Beyond its own cover a sensor places people by guess. In a throng, the most reliable one counts the heads."""
+        allowed = coverage.in_view(xy) > 0
+        for other in () if coverage.identifies else self._sensors:
+            if other.recall > sensor.recall and other.coverage and self._t - other.coverage.t < LATELY:
+                nearest = cdist(xy, self._estimates["state"][:, :2]).min(axis=1, initial=np.inf)
+                allowed &= (other.coverage.in_view(xy) < 0.5) | (nearest > THRONG)
+        return allowed
 
     def _associate(self, found: _FrameDetections, index: int, t: float) -> tuple[Rows, Rows, Floats]:
         """The tracks and detections that belong together, and how far each detection is from where it was expected."""
