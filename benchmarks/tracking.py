@@ -5,7 +5,7 @@ python -m benchmarks.tracking DATA_FOLDER [PART ...]
 real       the real clips, with those that were left out of tuning apart (the default, with `speed`)
 speed      CPU time for a 2 MP frame, beside the paper's plain pipeline, and of `track` on uncalibrated video
 peers      the real clips beside the plain pipeline, and norfair on our detections
-detr       a stretch of each real clip beside DETR with ByteTrack; about ten minutes
+detr       a stretch of each real clip beside DETR with ByteTrack; about six minutes
 cameras    several cameras on one floor, and a fisheye
 simulated  the simulator's hardships, on seeds that were not tuned on
 forms      two real clips re-encoded, mirrored, without calibration and so on; `hard` has harsher forms
@@ -40,7 +40,7 @@ from tests.support.walls import table
 SEED = 41
 FRESH_SEEDS = range(60, 63)
 HALF_SIZE = (960, 540)  # the detector works on the same small picture as at 2 MP
-DETR_FRAMES, DETR_FPS = 42, 7  # it takes seconds for a frame
+DETR_FRAMES, DETR_FPS = 21, 7  # it takes seconds for a frame
 
 
 def _named(name: str) -> str:
