@@ -34,7 +34,9 @@ _OVER_LEVELS = _blur(LEVELS, 0.35).astype(np.float32)
 _OVER_HUES = np.kron(_blur(HUES, 0.15), _blur(HUES, 0.15)).astype(np.float32)
 
 
-def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likely: NDArray[np.bool_]) -> Singles:
+def appearances(
+    picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likely: NDArray[np.bool_], grey_mode: bool
+) -> Singles:
     """A vector of length 1 for each person. Those who are `likely` to be real hide others."""
     spots = grid.spots(anchors)
     knee, head = ((part[spots] - grid.anchor[spots] + anchors) @ [1, 1j] for part in (grid.knee, grid.head))
@@ -61,5 +63,7 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
         counts = (counts.reshape(-1, len(blur)) @ blur).reshape(len(anchors), BANDS, len(blur))
         return (counts * (share * BAND_SHARES[:, None] / counts.sum(axis=2, keepdims=True))).reshape(len(anchors), -1)
 
-    levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - HUE_SHARE)
-    return np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, HUE_SHARE)]))
+    # A grey picture says nothing of hue. To count it as neutral would make everyone resemble whoever wears grey.
+    hue_share = 0 if grey_mode else HUE_SHARE
+    levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - hue_share)
+    return np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, hue_share)]))
