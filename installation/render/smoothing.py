@@ -20,7 +20,7 @@ from installation.ragged import Indices, ragged
 from installation.render.paths import START, Flags, batches, split
 
 RATE = 16  # samples a second; a power of two, so that thinning can halve a second down to one tick
-REACH = 5.0  # seconds: the filter, two legs, the handovers and the thinning, rounded up
+REACH = 5.5  # seconds: the filter, two legs, the handovers and the thinning, rounded up
 
 LONGEST_BRIDGE = 3.5  # seconds; the tracker itself joins gaps of up to 3 s
 SLOWEST_SAMPLING = 30.0  # seconds between the points of a track that is sparse throughout
@@ -28,22 +28,24 @@ SPRINT_SPEED = 6.0
 JUMP_SLACK = 0.75  # metres by which a measured position may hop
 ODD_STEP = 3.0  # a gap or jump is this many times longer or faster than a step next to it
 
-# A walker sways at 0.7 to 1.1 Hz and steers below 0.3 Hz. Unlike a Gaussian, a windowed sinc hardly shrinks loops.
-FILTER_TICKS = 22
+# A walker sways at 0.7 to 1.1 Hz and steers below 0.3 Hz. A windowed sinc this long shrinks a 1 m loop by under 1%.
+FILTER_TICKS = 28
 ROOM_TICKS = FILTER_TICKS + 1  # before and after each line
 CALM_HZ = 0.52
 DETAIL_HZ = (1.2, 2.4)
 HANDOVER_TICKS = (6, 3)  # from the calm line to each of those
 CORNER = np.array([0.08, 0.4, 1.15, 0.4, 0.08])  # what the last of them cuts off a corner, tick by tick
 
-LEEWAY = 0.05  # metres that the line may be from the samples in a turn. A straight walk loses nothing by calming
-DETAIL_LEEWAYS = (1, 0.6)  # shares of that. The first detail brings the sway back, so it has to be needed more
-GIVING_WAY = (0.7, 1.1)  # the shares of the leeway between which the line gives way
-CORNERING = (0.3, 0.7)  # and those between which a corner is drawn out
-ROUND_METRES = 0.05  # a bend that bulges less than this within a quarter of a second counts for little
-USUAL_JITTER = 0.02  # metres; with more the leeway grows, so that a poor camera's line is not hairy
+# In a turn, the line may be this far from the samples. A straight walk loses nothing by calming.
+LEEWAY = 0.029
+JITTER_LEEWAY = 0.75  # it grows by this share of the jitter, so that a poor camera's line is not hairy,
+HOP_LEEWAY = 2.0  # and by up to so many metres near a hop, which is the tracker's slip and no corner
+SWAY_LEEWAYS, FINE_LEEWAYS, CORNER_LEEWAYS = 1.75, 0.55, 0.25  # how many of them each step in `_true_to` allows
+GIVING_WAY = (1.0, 1.6)  # the shares of that between which the line gives way
+ROUND_METRES = 0.13  # a bend that bulges less than this within a quarter of a second counts for little
 ZIGZAG_METRES = (0.09, 0.13)  # further aside than any sway: turns too quick to show in the calm line
-HOP_METRES = (0.07, 0.11)  # a step so much longer than those around it is the tracker's slip, and no corner
+HOP_METRES, HOP_JITTERS = (0.04, 0.19), 2.0  # how much longer than those around it a step is, beyond so many jitters
+HOP_TICKS = 20  # how far the filters spread a hop
 
 LEG_TICKS = 10  # a turn is judged by the way there and the way on, each this long
 TURNING = (0.3, 0.6)  # radians between the two legs: from a straight walk to a turn
@@ -65,7 +67,7 @@ Value = TypeVar("Value", np.float64, np.complex128)
 
 def _low_pass(hertz: float) -> Floats:
     ticks = round(FILTER_TICKS * CALM_HZ / hertz)
-    kernel = np.sinc(2 * hertz / RATE * np.arange(-ticks, ticks + 1)) * np.kaiser(2 * ticks + 1, 2.0)
+    kernel = np.sinc(2 * hertz / RATE * np.arange(-ticks, ticks + 1)) * np.kaiser(2 * ticks + 1, 3.0)
     return kernel / kernel.sum()
 
 
@@ -75,6 +77,7 @@ def _window(ticks: int) -> Floats:
 
 
 _CALM, *_DETAIL = map(_low_pass, (CALM_HZ, *DETAIL_HZ))
+_SWAYLESS = np.array([1, 1, *[0] * 7, 4, *[0] * 7, 1, 1]) / 4  # half a stride away, the sway is the other way
 _BULGE = np.array([-0.5, 0, 1, 0, -0.5])
 _END_STEPS = np.linspace(0, 1, END_FIT_TICKS + 1)
 _END_WEIGHTS = np.linalg.pinv(np.vander(_END_STEPS, 2))[1]
@@ -176,15 +179,13 @@ def _legs(calm: Points, first: Indices, last: Indices) -> tuple[Floats, Flags]:
 
 
 def _shaping(samples: Points, calm: Points, walked: Indices, turning: Floats) -> Floats:
-    """From 0 to 1 for each sample: whether its detail is shape. So it is around turns, unless the tracker hopped."""
+    """From 0 to 1 for each sample: whether its detail is shape, as it is around turns."""
     heading = calm[walked + 1] - calm[walked - 1]
-    steps: Floats = np.abs(np.diff(samples, append=0))
     detail = (_filtered(samples, _DETAIL[0]) - calm)[walked]
     aside = abs((detail * heading.conj()).imag) / (abs(heading) + STANDING_SPEED / RATE)
-    bending, hopping, shaping = np.zeros((3, len(samples)))
+    bending, shaping = np.zeros((2, len(samples)))
     bending[walked] = np.maximum(turning, _ramp(aside, *ZIGZAG_METRES))
-    hopping[walked] = _ramp((steps - _filtered(steps, _window(LEG_TICKS)))[walked], *HOP_METRES)
-    shaping[walked] = (_widened(bending, LEG_TICKS) * (1 - _widened(hopping, ROOM_TICKS)))[walked]
+    shaping[walked] = _widened(bending, LEG_TICKS)[walked]
     return shaping
 
 
@@ -206,19 +207,30 @@ def _true_to(samples: Points, calm: Points, shaping: Floats, sharp: Points, late
     leeway, it gives way to a less filtered one, and what is still cut off a corner is then drawn out to a point.
     `sharp` are measured points, each `late` by that share of a tick.
     """
-    finer = [_filtered(samples, kernel) for kernel in _DETAIL]
-    jitter = _filtered(np.sqrt(abs(samples - finer[-1])), _window(RATE)) ** 2  # the root discounts corners
-    leeway = LEEWAY * np.maximum(jitter / USUAL_JITTER, 1) ** 2
-    curve, given_way = calm, shaping
-    for detail, ticks, share in zip(finer, HANDOVER_TICKS, DETAIL_LEEWAYS, strict=True):
-        astray = _ramp(given_way * abs(finer[-1] - curve) / (share * leeway), *GIVING_WAY)
-        given_way = _filtered(_widened(astray, ticks), _window(ticks))
-        curve = curve + given_way * (detail - curve)
-        given_way *= shaping
+    swaying, fine = (_filtered(samples, kernel) for kernel in _DETAIL)
+    weight, lost = shaping / _leeway(samples, fine), shaping * (fine - calm)
+    astray = np.maximum(abs(_filtered(lost, _SWAYLESS)), abs(lost) / SWAY_LEEWAYS)  # a quick zigzag is like a sway
+    given_way = _giving_way(weight * astray, HANDOVER_TICKS[0])
+    curve = calm + given_way * (swaying - calm)
+    curve += _giving_way(weight * given_way * abs(fine - curve) / FINE_LEEWAYS, HANDOVER_TICKS[1]) * (fine - curve)
+
     cut_off, outwards = sharp - curve - late * np.gradient(curve), _filtered(curve, _BULGE)
     beyond = (cut_off * outwards.conj()).real / (abs(outwards) + ROUND_METRES)  # jitter on a gentle bend is no corner
-    astray = np.round(1024 * shaping * np.minimum(beyond, abs(outwards)) / leeway) / 1024  # noise must decide no tie
-    return curve + _filtered(cut_off * (astray == _widened(astray, 2)) * _ramp(astray, *CORNERING), CORNER)
+    astray = weight * np.minimum(beyond, abs(outwards)) / CORNER_LEEWAYS
+    astray = np.round(1024 * astray) / 1024  # rounding noise must decide no tie
+    return curve + _filtered(cut_off * (astray == _widened(astray, 2)) * _ramp(astray, *GIVING_WAY), CORNER)
+
+
+def _leeway(samples: Points, fine: Points) -> Floats:
+    jitter = _filtered(np.sqrt(abs(samples - fine)), _window(RATE)) ** 2  # the root discounts corners
+    steps: Floats = np.abs(np.diff(samples, append=0))
+    hop = _widened(steps - _filtered(steps, _window(FILTER_TICKS - HOP_TICKS - 1)), HOP_TICKS)
+    return LEEWAY + JITTER_LEEWAY * jitter + HOP_LEEWAY * _ramp(hop - HOP_JITTERS * jitter, *HOP_METRES) ** 2
+
+
+def _giving_way(astray: Floats, ticks: int) -> Floats:
+    """From 0 to 1, and smoothly: fully within `ticks` of where the line is too far astray."""
+    return _filtered(_widened(_ramp(astray, *GIVING_WAY), ticks), _window(ticks))
 
 
 def _filtered(values: NDArray[Value], kernel: Floats) -> NDArray[Value]:

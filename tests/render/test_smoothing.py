@@ -36,11 +36,11 @@ def test_corners_survive(onward):
     assert distance(path_of(walk([(0, 0), (5, 0), onward], sway=0.04, noise=0.01)), 5, 0) < 0.13
 
 
-@pytest.mark.parametrize(("radius", "wobble"), [(1, 0.1), (3, 0.02)])
-def test_a_loop_keeps_its_size_and_a_wide_one_loses_its_wobble(radius, wobble):
+@pytest.mark.parametrize("radius", [1, 3])
+def test_a_loop_keeps_its_size_and_loses_its_wobble(radius):
     path = path_of(walk(circle((0, 0), radius, laps=2), speed=1.1, sway=0.05))
     radii = abs(as_complex(stretches(path, [(MORNING + 2, path[-1, T] - 2)])))
-    assert radii.mean() == pytest.approx(radius, abs=0.02) and np.ptp(radii) < wobble
+    assert radii.mean() == pytest.approx(radius, abs=0.02) and np.ptp(radii) < 0.02
 
 
 FIGURES = {
@@ -56,14 +56,26 @@ def densely(points):
     return np.interp(np.arange(0, metres[-1], 0.02), metres, points)
 
 
-@pytest.mark.parametrize("speed", [0.3, 0.8, 1.4, 1.9, 2.5])
-@pytest.mark.parametrize("name", FIGURES)
-def test_the_line_stays_within_10_cm_of_a_figure_at_any_pace(name, speed):
+def furthest_astray(name, **manner):
+    """Of the figure from its line, or of the line from the way that was walked."""
     figure = np.array(FIGURES[name], float)
     way = np.array([figure[0] + (-2, 2), *figure, figure[-1] + (2, 2)])
-    line = densely(as_complex(path_of(walk(way, speed=speed, sway=0.03, noise=0.012))))
-    assert abs(densely(as_complex(figure))[:, None] - line).min(axis=1).max() < 0.1
-    assert abs(densely(as_complex(way))[:, None] - line).min(axis=0).max() < 0.1
+    line = densely(as_complex(path_of(walk(way, **manner))))
+    missed = abs(densely(as_complex(figure))[:, None] - line).min(axis=1).max()
+    return max(missed, abs(densely(as_complex(way))[:, None] - line).min(axis=0).max())
+
+
+@pytest.mark.parametrize(("sway", "noise"), [(0.03, 0.012), (0.04, 0.02)])
+@pytest.mark.parametrize("speed", [0.3, 0.8, 1.4, 1.9, 2.5])
+@pytest.mark.parametrize("name", FIGURES)
+def test_the_line_stays_within_10_cm_of_a_figure_at_any_pace(name, speed, sway, noise):
+    assert furthest_astray(name, speed=speed, sway=sway, noise=noise) < 0.1
+
+
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_poor_cameras_jitter_is_not_taken_for_hops_that_cost_a_figure_its_corners(name):
+    errors = [furthest_astray(name, id=seed, speed=1.9, sway=0.04, noise=0.03) for seed in range(20)]
+    assert np.median(errors) < 0.1 and max(errors) < 0.25
 
 
 def test_a_trackers_hop_to_the_side_and_back_is_no_corner():
