@@ -30,7 +30,9 @@ WALK_SECONDS, DISSOLVE_FRAMES = 10.0, 3
 LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
 # Nothing moves or cuts in this film, so searching gains little, and a fixed quantiser needs no look at frames to come.
-X264 = {"preset": "superfast", "qp": "26", "x264-params": "b-adapt=0:scenecut=0:weightp=0:subme=0"}
+# The frames of a dissolve are B-frames, which the decoder mixes from the painted ones almost without correction.
+X264_PARAMETERS = "b-adapt=0:b-pyramid=0:scenecut=0:weightp=0:subme=0:merange=4:direct=temporal:partitions=i8x8"
+X264 = {"preset": "superfast", "qp": "26", "x264-params": X264_PARAMETERS}
 
 
 def check_film_name(path: Path) -> None:
@@ -66,12 +68,11 @@ def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL
 
 
 def _dissolved(pictures: Iterator[Image], steps: Iterable[int]) -> Iterator[Image]:
-    """Each picture dissolves into the next over so many frames. The hue comes at once, for a mix would be grey."""
+    """Each picture dissolves into the next over so many frames."""
     yield (before := next(pictures))
     for after, frames in zip(pictures, steps, strict=True):
-        luma = len(after) * 2 // 3
         for share in np.arange(1, frames) / frames:
-            yield np.vstack([cv2.addWeighted(before[:luma], 1 - share, after[:luma], share, 0), after[luma:]])
+            yield cv2.addWeighted(before, 1 - share, after, share, 0)
         yield (before := after)
 
 

@@ -1,8 +1,9 @@
 """Still pictures of a scene, made by the wall's own renderer. Each call has its own GL context."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -20,6 +21,7 @@ PNG = (cv2.IMWRITE_PNG_COMPRESSION, 2, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_F
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom in pixels
+Read = TypeVar("Read")
 
 DRAWING_SIZE = (1200, 1200)  # for the scene of `close_up`
 
@@ -39,7 +41,8 @@ def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
         with replacing(path) as draft:
             draft.write_text(svg_of(scene, end_of(scene, t), size), encoding="utf-8")
     else:
-        save_image(render_picture(scene, t, size), path)
+        (bgr,) = _rendered([scene], t, size, _bgr)
+        _save(bgr, path)
 
 
 def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
@@ -48,7 +51,16 @@ def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".
 
 def save_image(image: Image.Image, path: Path) -> None:
     check_picture_name(path, (".png", ".jpg"))
-    suffix, bgr = path.suffix.lower(), cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR)
+    _save(cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR), path)
+
+
+def _bgr(painter: Painter) -> NDArray[Any]:
+    bgr = cv2.cvtColor(painter.pixels()[::-1], cv2.COLOR_RGBA2BGR)  # GL's rows lie bottom first in memory
+    return cv2.flip(bgr, 0, bgr)
+
+
+def _save(bgr: NDArray[Any], path: Path) -> None:
+    suffix = path.suffix.lower()
     with replacing(path) as draft:
         draft.write_bytes(cv2.imencode(suffix, bgr, PNG if suffix == ".png" else JPEG)[1].data)
 
@@ -82,10 +94,12 @@ def render_sheet(
 
 def render_pictures(scenes: Sequence[Scene], t: float, size: Size) -> list[Image.Image]:
     """Several scenes, for the cost of one GL context."""
-    pictures = []
+    return list(_rendered(scenes, t, size, Painter.picture))
+
+
+def _rendered(scenes: Sequence[Scene], t: float, size: Size, read: Callable[[Painter], Read]) -> Iterator[Read]:
     with Headless(size) as screen:
         painter = Painter(screen)
         for scene in scenes:
             painter.show(scene, end_of(scene, t))
-            pictures.append(painter.picture())
-    return pictures
+            yield read(painter)

@@ -55,7 +55,9 @@ class Canvas:
         self._touched: list[Vertices] = []
         self._toned = np.zeros((ink.tiles.count, 3))  # the gains with which each tile was last toned
         self._toned_at, self._cursor = (ink.t, ink.clocks[FRESH]), 0.0
-        # Have the driver compile these now, and not when the first drawing, walker or viewer comes.
+
+    def warm_up(self) -> None:
+        """Drivers compile a shader when it first draws: so now, not when the first drawing, walker or viewer comes."""
         self._draw(self._tone_lit, self._read_back.framebuffer, whole((0, 0)))
         self._draw(self._shrink, self._read_back.framebuffer, whole((0, 0)))
         self._draw_tips(self._read_back.framebuffer, whole((0, 0)))

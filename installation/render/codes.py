@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import cv2
 import moderngl
 import numpy as np
-import segno
 from PIL import ImageColor, ImageOps
 from PIL.Image import fromarray
 
@@ -136,6 +135,8 @@ class Codes:
 
 def _card(link: str, strokes: Sequence[Floats], scene: Scene, view: View) -> Image:
     """RGBA: the drawing, and beside it the code. That is always dark on light, which every scanner reads."""
+    import segno  # slow to import, and a still has no codes
+
     style = scene.style
     dark, light = sorted((style.background, style.ink), key=colour.luminance)
     paper = colour.shade(light, colour.WHITE, lambda shade: colour.luminance(shade) >= PAPER_LUMINANCE)

@@ -72,18 +72,20 @@ class Highlights:
         self.surface = Surface(resources, floats=2)
         self._line = resources.shader("highlight.vert", ["nib.glsl", "highlight.frag"], LAYOUT)
         self._scale = resources.shader("area.vert", ["scale.frag"])
-        self.newest = np.empty(0)  # the clock of each tile's newest highlight
+        self._tiles = Tiles((0, 0))
 
     def begin(self, scene: Scene, view: View, tiles: Tiles, ink_width: float) -> None:
+        if tiles.size != self._tiles.size:
+            self.surface.sized((1, 1)).clear()  # many stills show no highlight, and a full texture is slow to get
+            self.newest = np.full(tiles.count, -np.inf)  # the clock of each tile's newest highlight
         self._view, self._tiles, self._scene = view, tiles, scene
         self.half_life, self._width = half_life_in(scene), width_in(scene, ink_width)
-        if tiles.size != self.surface.texture.size:
-            self.surface.sized(tiles.size).clear()
-            self.newest = np.full(tiles.count, -np.inf)
         self._drawings: dict[int, list[Floats]] = {}  # by track
         self._lit: dict[tuple[int, int], Lit] = {}
         self._origin, self._changed = -math.inf, True
-        self._draw(np.zeros((1, 4, 8), np.float32))  # drivers compile a shader when it first draws
+
+    def warm_up(self) -> None:
+        self._draw(np.zeros((1, 4, 8), np.float32))
 
     def light(self, track_id: int, path: Floats, spans: Sequence[Span]) -> None:
         """Light up these stretches of a track, and no others."""
@@ -162,6 +164,8 @@ class Highlights:
         return Lit(rows, behind, vertices, clocks[-1], *self._tiles.under(vertices))
 
     def _draw(self, vertices: Vertices) -> None:
+        if self.surface.texture.size != self._tiles.size:
+            self.surface.sized(self._tiles.size).clear()
         self._resources.blend(moderngl.ONE, moderngl.ONE, moderngl.MAX)
         self._line.draw(self.surface.framebuffer, vertices)
 

@@ -79,10 +79,11 @@ class Ink:
         self._next_stroke = 0
         self.age(t)
         self.surface.sized(size).clear(depth=0.0)
-        # Drivers compile a shader when it first draws, and that pause is best had before anyone is walking.
+        yield CLEARING_WORK * math.prod(size)
+
+    def warm_up(self) -> None:
         self._multiply(np.ones(2), (0, 0))
         self._draw(np.zeros((1, 4, RANK), np.float32), np.zeros((1, 4, RANK + 1), np.float32))
-        yield CLEARING_WORK * math.prod(size)
 
     def age(self, t: float) -> None:
         """Let the ink fade until `t`. A gain is the base-2 logarithm of what ink with a clock of 0 is then worth."""
@@ -101,8 +102,8 @@ class Ink:
         """The tiles in which ink may show."""
         return (self.newest.T + self.gains + PILE_UP > np.log2(LEVEL)).any(axis=1)
 
-    def lay_first(self, paths: Sequence[Floats]) -> Iterator[float]:
-        """Like `lay`, straight after `begin`. Faint strokes go on coarser textures, for their blur does not show."""
+    def lay_first(self, paths: Sequence[Floats], step_work: float) -> Iterator[float]:
+        """Add finished strokes, straight after `begin`. Faint ones go on coarser textures, where no blur shows."""
         worth = np.exp2(self.exposure.clocks(np.array([path[-1, T] for path in paths])) + self.gains)
         levels = (worth[:, MEMORY] * self.exposure.memory_cap + worth[:, FRESH]) / LEVEL
         # 7 px at 4K on Sunday: about 3 cm of floor, and far less than the walks of one route differ by.
@@ -115,17 +116,16 @@ class Ink:
             if is_whole and grain > 1 and faint.sum() * self.exposure.width_px >= FEWEST_FAINT:
                 surface.sized(_shrunk(self.tiles.size, grain)).clear(depth=0.0)
                 yield from self._move_to(surface, grain)
-                yield from self.lay(list(compress(paths, faint)))
+                yield from self._lay(list(compress(paths, faint)), step_work)
                 left &= ~faint
         yield from self._move_to(self.surface, 1)
-        yield from self.lay(list(compress(paths, left)))
+        yield from self._lay(list(compress(paths, left)), step_work)
 
-    def lay(self, paths: Sequence[Floats]) -> Iterator[float]:
-        """Add strokes that will never change."""
+    def _lay(self, paths: Sequence[Floats], step_work: float) -> Iterator[float]:
         seconds = np.array([path[-1, T] - path[0, T] for path in paths])
         rows = np.array([len(path) for path in paths]) / min(self._grain, FINE_GRAIN)  # rough paths have about half
         pixels = np.minimum(seconds, rows) * self.view.scale * 2 * self._reach / self._grain**2  # at 1 m/s
-        for batch in batches(paths, (ROW_WORK * rows + pixels).tolist(), STEP_WORK):
+        for batch in batches(paths, (ROW_WORK * rows + pixels).tolist(), step_work):
             if self._grain > 1:
                 batch = roughened(batch, ROUGHNESS * self._grain / self.view.scale)
             yield self._edit([(NO_STROKE, stroke) for stroke in self._strokes(batch)])[1]

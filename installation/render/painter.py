@@ -25,6 +25,7 @@ PREVIEW_WIDTH = 1280
 SMOOTHING_WORK = 1000  # for a second of walking, in the unit of ink.py
 LONGEST_SET_BACK = 5.0  # seconds; ink that is aged backwards for longer would flare up
 FRAME_WORK = 1.5 * STEP_WORK  # how much of a redraw one frame does
+UNHURRIED_STEP_WORK = 8 * STEP_WORK  # software GL does the same work faster in larger steps
 
 
 class Painter:
@@ -40,6 +41,7 @@ class Painter:
         screen.activate()
         self._screen, self._slow_fresh, self._ycbcr, self._size = screen, slow_fresh, ycbcr, size
         self._corner = (0, 0)
+        self._ready_for: Size | None = None
         self._ink = Ink(screen.resources)
         self._spare = Ink(screen.resources, self._ink.coarse)
         self._highlights, self._codes = Highlights(screen.resources), Codes(screen.resources)
@@ -158,13 +160,16 @@ class Painter:
 
     def _update_live(self, t: float) -> None:
         self._update(t, FRAME_WORK)
-        if self._spare.surface.texture.size != self._screen.size:
+        if self._ready_for != self._screen.size:  # pauses that a still never needs are best had before anyone walks
+            self._ready_for = self._screen.size
             self._spare.reserve(self._screen.size)
+            for part in self._ink, self._highlights, self._canvas:
+                part.warm_up()
 
     def _update(self, t: float, work: float) -> None:
         """Bring ink and highlights up to `t`, and do about this much of a redraw."""
         self._screen.activate()
-        self._t = max(self._t, t)
+        self._t, self._step_work = max(self._t, t), UNHURRIED_STEP_WORK if work == math.inf else STEP_WORK
         moved, ended = self._pens.move(self._t)
         self._paths.update(moved)
         self._walking = (self._walking | moved.keys()).difference(ended)
@@ -201,7 +206,8 @@ class Painter:
         exposure = exposure_of(self._scene, view, self._traffic, self._slow_fresh)
         yield from ink.begin(view, self._screen.size, exposure, self._t)
         laid = self._paths.keys() - self._walking
-        yield from ink.lay_first([path for track_id, path in self._paths.items() if track_id in laid and len(path)])
+        finished = [path for track_id, path in self._paths.items() if track_id in laid and len(path)]
+        yield from ink.lay_first(finished, self._step_work)
         exposure.catch_up(self._t)
         ink.age(self._t)
         later = {track_id: path for track_id, path in self._paths.items() if track_id not in laid}
