@@ -28,15 +28,17 @@ def archive_of(site: Site, data: Path | None) -> Archive:
 def span_on(archive: Archive, date: dt.date, start: str, end: str | None, calendar: CalendarSettings) -> Span:
     """Between two typed times of one of the wall's days. Without an `end`, up to its latest visitor."""
 
-    def moment(typed: str) -> float:
+    def moments(typed: str) -> list[float]:
+        """Two, which differ on the nights when the clocks change. The span then takes in both."""
         if not (clock_time := re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", typed.strip())):
             raise Problem(f"'{typed}' is not a time of day. Write it like 14:30, or 14:30:15.")
         hour, minute, second = map(int, clock_time.groups("0"))
         time = dt.time(hour, minute, second)
-        return dt.datetime.combine(date + ONE_DAY * (time < calendar.reset), time, calendar.zone).timestamp()
+        local = dt.datetime.combine(date + ONE_DAY * (time < calendar.reset), time, calendar.zone)
+        return [local.replace(fold=fold).timestamp() for fold in (0, 1)]
 
-    first = moment(start)
-    last = moment(end) if end else max(first, archive.last_time(date) or first) + 1
+    first = min(moments(start))
+    last = max(moments(end)) if end else max(first, archive.last_time(date) or first) + 1
     if last <= first:
         raise Problem(f"{end} is not later than {start}. The wall's day begins at {calendar.reset:%H:%M}.")
     return first, last

@@ -51,7 +51,8 @@ class Publisher:
                 if news != self._published or clock.steady() >= self._due:
                     self._published = news
                     fault = self._publish(site)
-                    self._due = clock.steady() + (RETRY_SECONDS if fault else site.archive.still_minutes * 60)
+                    rest = site.archive.still_minutes * 60 if site.web.publish_folder else math.inf
+                    self._due = clock.steady() + (RETRY_SECONDS if fault else rest)
                     # A withdrawal in the middle of a run fails it, and the next run, which is then due, mends that.
                     if not self._closing.is_set() and not (fault and news != self._news(site, today)):
                         self._report(fault)

@@ -1,5 +1,6 @@
 """What is withdrawn, erased or past its time stays gone, whatever copies there are."""
 
+import datetime as dt
 import shutil
 from dataclasses import replace
 
@@ -11,8 +12,9 @@ from typer.testing import CliRunner
 from installation.archive import moderation, recovery
 from installation.archive.backup import back_up
 from installation.archive.folder import Archive
+from installation.archive.lookup import span_on
 from installation.cli.main import build
-from installation.config import Site
+from installation.config import CalendarSettings, Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.formats.track_files import read_tracks
@@ -92,6 +94,12 @@ def test_a_span_is_withdrawn_at_once_and_its_undo_leaves_other_decisions(monday,
     assert monday.moderation(MONDAY).withdrawn == {2}
     command("clear --withdraw 100"), command("clear --undo")
     assert (monday.moderation(MONDAY).withdrawn, monday.moderation(MONDAY).clears) == ({2}, ())
+
+
+def test_a_span_in_the_hour_that_comes_twice_takes_in_both(archive):
+    calendar = CalendarSettings(timezone="Europe/Berlin")
+    span = span_on(archive, dt.date(2027, 10, 30), "02:20", "02:40", calendar)
+    assert [f"{dt.datetime.fromtimestamp(t, dt.UTC):%d %H:%M}" for t in span] == ["31 00:20", "31 01:40"]
 
 
 def test_a_drawing_by_two_goes_with_either_half(archive, recorder, command):
