@@ -34,6 +34,8 @@ class Display:
         began = clock.steady()
         self.screen.poll()
         self.apply(update)
+        if update.t != self._latest:
+            self._latest, self._arrived = update.t, update.received[-1] if update.received else clock.steady()
         t = self._time(update)
         if self.painter.rest(t) if resting else self.painter.paint(t):
             self.presenting = True
@@ -73,8 +75,6 @@ class Display:
 
     def _time(self, update: ScreenUpdate) -> float:
         """The latest step's time, run on until the next step is due."""
-        if update.t != self._latest:
-            self._latest, self._arrived = update.t, update.received[-1] if update.received else clock.steady()
         if self.speed == math.inf:
             return update.t
         return update.t + min((clock.steady() - self._arrived) * self.speed, update.stride + TRACKING_DELAY)

@@ -22,8 +22,8 @@ class Relabeller:
         self._lowest_free = highest_stored + 1 if highest_stored else 0
 
     def relabel(self, step: Step) -> Step:
-        settled = tuple(piece for track in step.settled if (piece := self._piece(track)))
-        visitors = tuple(map(self._visitor, step.visitors))
+        settled = tuple(piece for track in step.settled if (piece := self._relabel_piece(track)))
+        visitors = tuple(map(self._relabel_visitor, step.visitors))
         ended = tuple(self._ids.pop(id) for id in step.ended if id in self._ids)
         return Step(step.t + self.offset, visitors, settled, ended)
 
@@ -33,7 +33,7 @@ class Relabeller:
         for visitor in step.visitors:
             if visitor.unsettled:
                 known.setdefault(visitor.id, []).append(visitor.unsettled)
-        settled = tuple(piece for pieces in known.values() if (piece := self._piece(Track.joined(pieces), at)))
+        settled = tuple(piece for pieces in known.values() if (piece := self._relabel_piece(Track.joined(pieces), at)))
         ended = tuple(self._ids.values())
         self._ids, self._cut = {}, at
         return Step(at + self.offset, (), settled, ended)
@@ -45,17 +45,17 @@ class Relabeller:
     def give_out_id(self) -> int:
         return self._use(self._highest + 1)
 
-    def _piece(self, track: Track, until: float = math.inf) -> Track | None:
+    def _relabel_piece(self, track: Track, until: float = math.inf) -> Track | None:
         whole = self._cut < track.t[0] and track.t[-1] <= until
         piece = track if whole else track.after(self._cut, until)
-        return piece and Track(self._id(track.id), piece.t + self.offset, piece.xy)
+        return piece and Track(self._assign_id(track.id), piece.t + self.offset, piece.xy)
 
-    def _visitor(self, visitor: Visitor) -> Visitor:
+    def _relabel_visitor(self, visitor: Visitor) -> Visitor:
         since = max(visitor.since, self._cut) + self.offset
-        unsettled = visitor.unsettled and self._piece(visitor.unsettled)
-        return Visitor(self._id(visitor.id), visitor.xy, visitor.velocity, since, unsettled)
+        unsettled = visitor.unsettled and self._relabel_piece(visitor.unsettled)
+        return Visitor(self._assign_id(visitor.id), visitor.xy, visitor.velocity, since, unsettled)
 
-    def _id(self, own: int) -> int:
+    def _assign_id(self, own: int) -> int:
         """The source's own id where it is free, so that a replayed file keeps its ids."""
         if own not in self._ids:
             self._ids[own] = self.give_out_id() if own in self._used or own < self._lowest_free else self._use(own)

@@ -135,9 +135,7 @@ class Today:
         return all(id not in self.moderation.withdrawn and end > wiped for id, (_, end) in code.parts.items())
 
     def _day(self) -> Day:
-        for id in self._walking:
-            self._join(id)
-        tracks = [pieces[0] for pieces in self._pieces.values()]
+        tracks = [Track.joined(pieces) if pieces[1:] else pieces[0] for pieces in self._pieces.values()]
         return Day(self.style, self.floor, tracks, dict(self._verdicts), self.moderation)
 
     def _join(self, id: int) -> None:
