@@ -93,9 +93,8 @@ class Notifier:
                 else:
                     self._retry[address] = clock.steady() + RETRY_SECONDS
         stuck = [_label(number, address) for number, address in enumerate(addresses, 1) if self._waiting[address]]
-        self.notice = _log_notice(
-            self.notice, f"An alert could not be sent to {' or '.join(stuck)}." if stuck else None
-        )
+        failure = f"An alert could not be sent to {' or '.join(stuck)}." if stuck else None
+        self.notice = _log_notice(self.notice, failure)
 
     def _review(self, site: Site, faults: Sequence[Fault], t: float) -> list[tuple[str, str]]:
         """Bring the episodes up to date, and give the messages that are due."""

@@ -74,9 +74,8 @@ def run_wall(options: Options) -> None:
         _report(wall, options)
         if wall.style.date != first_day and wall.loop.played_out:
             wall.poller.finish_routines(ROUTINES_WAIT)
-        watchdog.parts = [
-            WatchedPart("shutdown", lambda: wall.recorder.progress)
-        ]  # a slow disk gets all the time it needs
+        # A slow disk gets all the time that it needs.
+        watchdog.parts = [WatchedPart("shutdown", lambda: wall.recorder.progress)]
 
 
 def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[RunningWall, Archive]:
@@ -94,9 +93,8 @@ def _assemble(options: Options, stack: ExitStack, watchdog: Watchdog) -> tuple[R
     else:
         from installation.sensing.sensors import Sensors  # a replay starts sooner without the tracker's libraries
 
-        feed = sensors = Sensors(
-            site, options.source, speed, learnt_from_json(archive.note(LEARNT_NOTE)) if live else None
-        )
+        learnt = learnt_from_json(archive.note(LEARNT_NOTE)) if live else None
+        feed = sensors = Sensors(site, options.source, speed, learnt)
         recorded_at = None
         stack.callback(sensors.close)
         if not options.site and not options.data:  # an installed wall waits for its camera; someone trying one is told
