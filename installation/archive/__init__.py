@@ -1,1 +1,1 @@
-"""Days on disk, and track files."""
+"""The days on disk, with what curators have decided about them."""

@@ -74,7 +74,7 @@ class Recorder:
     def resume(self, date: dt.date, floor: Floor | None = None) -> Resumed:
         """Call before beginning a day. A damaged store is set aside, and nothing is raised."""
         with self._turning:
-            held = self._held(date)
+            held = self._hold(date)
         contents = held.contents()
         day = contents.day(held.moderation(), floor) if contents.periods else None
         return Resumed(day, contents.floor, contents.highest_id, contents.last_time())
@@ -85,7 +85,7 @@ class Recorder:
         End every track before a floor with other coordinates.
         """
         with self._turning:
-            self._held(style.date).show(style, floor)
+            self._hold(style.date).show(style, floor)
             self._today = style.date
         self._notes["current"] = style.date.isoformat()
 
@@ -133,7 +133,7 @@ class Recorder:
             reason = self._trouble or "The disk does not answer."
             raise Problem(f"The latest tracks are lost: they could not be saved in {self._archive.folder}. {reason}")
 
-    def _held(self, date: dt.date) -> HeldDay:
+    def _hold(self, date: dt.date) -> HeldDay:
         if date not in self._days:
             self._days[date] = HeldDay(self._archive, date)
         return self._days[date]
