@@ -66,8 +66,8 @@ def receiving(measure, *arguments, **options):
 
 def row(people):
     steps, everyone = walk(people), Snapshot(people=[Person(n, 0, 0, 0, 0, 0) for n in range(people)])
-    calling, tuio = receiving(ours, "tuio", steps, datagrams=len(TuioEncoder().frame(everyone, 1)))
-    _, augmenta = receiving(ours, "augmenta", steps, datagrams=len(AugmentaEncoder().frame(everyone, 1)))
+    calling, tuio = receiving(ours, "tuio", steps, datagrams=len(TuioEncoder().encode(everyone, 1)))
+    _, augmenta = receiving(ours, "augmenta", steps, datagrams=len(AugmentaEncoder().encode(everyone, 1)))
     _, theirs = receiving(peer, steps)
     return people, *(f"{ms:.2f}" for ms in (calling, tuio, augmenta, theirs)), f"{theirs / tuio:.1f}x"
 

@@ -110,7 +110,7 @@ class _Sender(threading.Thread):
 
     def _tell(self, snapshot: Snapshot) -> Snapshot:
         self._frames = self._frames % LARGEST_INT + 1
-        self._link.send(self._encoder.frame(snapshot, self._frames))
+        self._link.send(self._encoder.encode(snapshot, self._frames))
         return snapshot
 
 

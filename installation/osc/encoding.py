@@ -42,7 +42,7 @@ class Snapshot:
 class Encoder(Protocol):
     """One receiver's protocol. It tells the difference from the last snapshot, so skipped frames lose no departure."""
 
-    def frame(self, snapshot: Snapshot, number: int) -> list[bytes]: ...
+    def encode(self, snapshot: Snapshot, number: int) -> list[bytes]: ...
 
     def keep_alive(self) -> list[bytes]: ...
 
@@ -55,7 +55,7 @@ class TuioEncoder:
         self._speeds: dict[int, float] = {}
         self._cursors: list[OscMessage] = []
 
-    def frame(self, snapshot: Snapshot, number: int) -> list[bytes]:
+    def encode(self, snapshot: Snapshot, number: int) -> list[bytes]:
         speeds = {person.id: math.hypot(person.vx, person.vy) for person in snapshot.people}
         elapsed = snapshot.t - self._t if snapshot.t > self._t else math.inf
         self._cursors = []
@@ -82,7 +82,7 @@ class AugmentaEncoder:
         self._objects: dict[int, tuple[float, ...]] = {}
         self._headings: dict[int, float] = {}
 
-    def frame(self, snapshot: Snapshot, number: int) -> list[bytes]:
+    def encode(self, snapshot: Snapshot, number: int) -> list[bytes]:
         width, height = snapshot.size
         box = (BODY_WIDTH / width, BODY_WIDTH / height, 0.0, BODY_HEIGHT)
         objects: dict[int, tuple[float, ...]] = {}
@@ -107,7 +107,7 @@ class AugmentaEncoder:
 class DrawingsEncoder:
     """One message for each drawing, when it is recognised."""
 
-    def frame(self, snapshot: Snapshot, number: int) -> list[bytes]:
+    def encode(self, snapshot: Snapshot, number: int) -> list[bytes]:
         return [
             _message(
                 "/drawing", "iffff", (artist.id, artist.x, artist.y, drawing.t_end - drawing.t_start, drawing.score)

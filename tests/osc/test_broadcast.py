@@ -90,7 +90,7 @@ def test_python_tuio_follows_a_hundred_people_until_they_leave(receiver, broadca
 def test_a_split_tuio_frame_repeats_everything_but_the_cursors():
     people = [Person(n, 0, 0.5, 0.5, 0, 0) for n in range(45)]
     bundles = [
-        [params for _, params in parsed([datagram])] for datagram in TuioEncoder().frame(Snapshot(people=people), 8)
+        [params for _, params in parsed([datagram])] for datagram in TuioEncoder().encode(Snapshot(people=people), 8)
     ]
     assert [len(bundle) - 3 for bundle in bundles] == [20, 20, 5]
     for source, alive, *_, end in bundles:
@@ -99,8 +99,8 @@ def test_a_split_tuio_frame_repeats_everything_but_the_cursors():
 
 def test_tuio_acceleration_is_the_change_of_speed():
     tuio = TuioEncoder()
-    tuio.frame(Snapshot(1.0, people=[Person(1, 0, 0, 0, 0.3, 0.4)]), 1)
-    slower = tuio.frame(Snapshot(1.5, people=[Person(1, 0, 0, 0, 0.1, 0)]), 2)
+    tuio.encode(Snapshot(1.0, people=[Person(1, 0, 0, 0, 0.3, 0.4)]), 1)
+    slower = tuio.encode(Snapshot(1.5, people=[Person(1, 0, 0, 0, 0.1, 0)]), 2)
     assert parsed(slower)[2][1][-1] == pytest.approx(-0.8)
 
 
@@ -138,7 +138,7 @@ def test_an_augmenta_client_always_knows_who_is_there(frames):
     augmenta, there = AugmentaEncoder(), set()
     for number, ids in enumerate(frames):
         people = [Person(n, 0, 0, 0, 0, 0) for n in sorted(ids)]
-        for address, params in parsed(augmenta.frame(Snapshot(people=people), number))[1:]:
+        for address, params in parsed(augmenta.encode(Snapshot(people=people), number))[1:]:
             assert (params[1] in there) == (address != "/object/enter")
             (there.remove if address == "/object/leave" else there.add)(params[1])
         assert there == ids
@@ -146,8 +146,8 @@ def test_an_augmenta_client_always_knows_who_is_there(frames):
 
 def test_someone_who_stops_keeps_their_heading():
     augmenta = AugmentaEncoder()
-    augmenta.frame(Snapshot(people=[Person(1, 0, 0, 0, 0, 1.0)]), 1)
-    assert parsed(augmenta.frame(Snapshot(people=[Person(1, 0, 0, 0, 0.01, 0)]), 2))[1][1][8] == 270
+    augmenta.encode(Snapshot(people=[Person(1, 0, 0, 0, 0, 1.0)]), 1)
+    assert parsed(augmenta.encode(Snapshot(people=[Person(1, 0, 0, 0, 0.01, 0)]), 2))[1][1][8] == 270
 
 
 @pytest.mark.parametrize(
@@ -222,6 +222,6 @@ def test_nothing_runs_unless_an_output_is_set(broadcast):
 
 @pytest.mark.parametrize("count", [0, 22, 25, 26, 60, 250])
 def test_every_tuio_bundle_fits_one_ethernet_packet(count):
-    datagrams = TuioEncoder().frame(Snapshot(people=[Person(n, 0, 0.5, 0.5, 0, 0) for n in range(count)]), 1)
+    datagrams = TuioEncoder().encode(Snapshot(people=[Person(n, 0, 0.5, 0.5, 0, 0) for n in range(count)]), 1)
     assert max(map(len, datagrams)) <= 1472
     assert [params[1] for _, params in parsed(datagrams) if params[0] == "set"] == list(range(count))

@@ -33,7 +33,7 @@ def port():
 def walk(encoder, frames, y=0.5, first=1):
     """One datagram for each frame, in which the person with id 1 walks to the right."""
     people = [Person(1, n / 20, n / 128, y, 0, 0) for n in range(frames)]
-    return [encoder.frame(Snapshot(people=[person]), first + n)[0] for n, person in enumerate(people)]
+    return [encoder.encode(Snapshot(people=[person]), first + n)[0] for n, person in enumerate(people)]
 
 
 def lines(decoder, datagrams, times=None):
@@ -98,7 +98,7 @@ def test_an_id_that_may_mean_someone_else_begins_a_new_line(encoding, decoding, 
     encoder = encoding()
     sent = walk(encoder, 30, y=0.25, first=1000)
     if how == "reused id":
-        sent += encoder.frame(Snapshot(), 1030)
+        sent += encoder.encode(Snapshot(), 1030)
     sent += walk(encoding(), 30, y=0.75, first=1 if how == "restart" else 1031)
     times = [n / 20 + 5 * (how == "silence" and n >= 30) for n in range(len(sent))]
     assert [{y for _, y in line} for line in lines(decoding(), sent, times)] == [{0.25}, {0.75}]
@@ -106,7 +106,7 @@ def test_an_id_that_may_mean_someone_else_begins_a_new_line(encoding, decoding, 
 
 def test_someone_whose_farewell_was_lost_does_not_stay():
     decoder = AugmentaDecoder()
-    empty = [AugmentaEncoder().frame(Snapshot(), 10 + n)[0] for n in range(20)]
+    empty = [AugmentaEncoder().encode(Snapshot(), 10 + n)[0] for n in range(20)]
     assert lines(decoder, walk(AugmentaEncoder(), 5) + empty)
     assert not decoder.places
 
