@@ -24,7 +24,7 @@ class Role:
     walk: Walk
     body: Body
 
-    def place(self, t: float) -> complex:
+    def walk_until(self, t: float) -> complex:
         return complex(np.interp(t - self.start, self.walk.t, self.walk.places))
 
     def over(self, t: float) -> bool:

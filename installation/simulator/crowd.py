@@ -76,13 +76,13 @@ class Crowd:
             self._add(Puppet(self._pointer, bodies.person(Random(t), white=False, wardrobe="c8321e"), self._t))
 
     def _add(self, actor: Role | Puppet) -> None:
-        number, place = next(self._ids), actor.place(self._t)
+        number, place = next(self._ids), actor.walk_until(self._t)
         self.actors.append(actor)
         self.state = np.append(self.state, np.array((number, actor.body.room, number, place, place, 0, 0, 1), _STATE))
 
     def _move(self, t: float, elapsed: float) -> None:
         state = self.state
-        planned = np.array([actor.place(t) for actor in self.actors])
+        planned = np.array([actor.walk_until(t) for actor in self.actors])
         astray = state["place"] - state["planned"]
         wanted = self._avoidance() * [actor.gives_way(t) for actor in self.actors] - astray / RETURN
         wanted /= np.maximum(np.abs(wanted) / FASTEST_SIDESTEP, 1)

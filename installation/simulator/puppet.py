@@ -40,7 +40,7 @@ class Puppet:
         self._t = self._last_wanted = t
         self._way_out: deque[complex] | None = None
 
-    def place(self, t: float) -> complex:
+    def walk_until(self, t: float) -> complex:
         elapsed, self._t = t - self._t, t
         if self._pointer.held or self._pointer.points or (self._plan != self._goal and self._way_out is None):
             if self._way_out is not None:
