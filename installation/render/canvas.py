@@ -132,12 +132,12 @@ class Canvas:
         stale = self._stale.copy()
         if self._screen.is_software:
             stale &= stale.cumsum() <= SOFTWARE_TILES_A_FRAME
-        stale[self._faded()] = True
+        stale[self._roll_cursor()] = True
         self._stale &= ~stale
         self._toned[stale] = self._gains
         return stale
 
-    def _faded(self) -> Indices:
+    def _roll_cursor(self) -> Indices:
         """Roll a cursor on over the tiles, and return those of them whose ink has visibly faded."""
         ink, count = self._ink, self._ink.tiles.count
         (then, fresh_then), self._toned_at = self._toned_at, (ink.t, ink.clocks[FRESH])

@@ -58,8 +58,6 @@ class Pen:
 
     def window(self) -> Track | None:
         """All the points, settled or not, that shape the wet part."""
-        if len(self.pieces) > 1:
-            self.pieces = [Track.joined(self.pieces)]
         pieces = list(self.pieces)
         if self.sighting and not self.ended:
             t, visitor = self.sighting
@@ -75,6 +73,8 @@ class Pen:
         """
         shown, self.wet = self.wet, path[path[:, T] > self.dry_until]
         self.stirred, self.shaped_for = False, self.heard_of
+        if len(self.pieces) > 1:
+            self.pieces = [Track.joined(self.pieces)]
         settled = self.pieces[0].t if self.pieces else np.empty(0)
         if self.ended:
             self.dry_until = math.inf
