@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from installation.detection.picture import size_of
 from installation.errors import Problem
 from installation.geometry.lens import Lens
 from installation.model import Floats, Image, Size
@@ -98,7 +99,7 @@ def _find_boards(photos: Sequence[Path], board: Board) -> tuple[Size, dict[str, 
             left_out[photo.name] = "no whole board"
         else:
             views[photo.name] = corners
-            sizes[image.shape[1], image.shape[0]] = photo.name
+            sizes[size_of(image)] = photo.name
     if len(sizes) > 1:
         examples = " and ".join(f"{name} is {width}x{height}" for (width, height), name in sizes.items())
         raise Problem(f"The photos differ in size: {examples}. Take them all with the settings that the wall uses.")

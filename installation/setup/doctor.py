@@ -14,10 +14,12 @@ from typing import Literal
 import numpy as np
 
 from installation import clock
-from installation.archive.folder import ROOM_FOR_TRACKS, Archive
+from installation.archive.folder import ROOM_FOR_TRACKS
+from installation.archive.lookup import archive_of
 from installation.archive.wall_lock import is_locked
 from installation.config import NamedCamera, Site, names_a_file, names_a_tracker, names_the_demo
 from installation.detection import light
+from installation.detection.picture import size_of
 from installation.errors import Problem
 from installation.formats.track_files import is_track_file, read_tracks
 from installation.geometry.calibration import check_in_picture
@@ -53,7 +55,7 @@ class Finding:
 
 class Doctor:
     def __init__(self, site: Site, source: str | None = None, data: Path | None = None) -> None:
-        self._archive = Archive(data or site.archive.folder)
+        self._archive = archive_of(site, data)
         self._wall_is_running = is_locked(self._archive.folder)
         self._held = [camera.source for camera in site.all_cameras] if self._wall_is_running else []
         if source:
@@ -146,7 +148,7 @@ class Doctor:
             yield "ok", f"There is none: the source replays {len(read_tracks(Path(source)))} tracks."
         else:
             picture = self._pictures[camera.name] = one_picture(source, camera)
-            height, width = picture.shape[:2]
+            width, height = size_of(picture)
             yield "ok", f"It sends {'colour' if picture.ndim == 3 else 'grey'} pictures of {width}x{height}."
             if complaint := light.complaint(picture):
                 yield "note", complaint
@@ -158,7 +160,7 @@ class Doctor:
     def _calibration(self, camera: NamedCamera) -> Findings:
         geometry = CameraGeometry.from_settings(camera, self._site.floor.area)
         if (picture := self._pictures.get(camera.name)) is not None:
-            size = picture.shape[1], picture.shape[0]
+            size = size_of(picture)
             check_in_picture(geometry.sized(size).image_points, size)
         if geometry.fit:
             yield "ok", geometry.fit.summary

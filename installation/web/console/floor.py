@@ -1,13 +1,14 @@
 """Calibrating one camera from what a technician draws on its picture."""
 
 from contextlib import suppress
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 from starlette.exceptions import HTTPException
 
 from installation.config import NamedCamera, Point, Polygon, Site
+from installation.detection.picture import size_of
 from installation.errors import Problem
 from installation.geometry.calibration import check_in_picture, floor_from_distances
 from installation.geometry.check_picture import check_picture
@@ -104,7 +105,7 @@ class FloorTools:
     def _size(self, camera: NamedCamera) -> Size:
         """A camera that is starting again with new settings has no picture for a moment, and still has its size."""
         known = next((each.size for each in self._wall.rig.cameras if each.name == camera.name), None)
-        return known or cast(Size, self._view("camera", camera).shape[1::-1])
+        return known or size_of(self._view("camera", camera))
 
     def _geometry(self, camera: NamedCamera, area: Polygon | None = None) -> CameraGeometry:
         return CameraGeometry.from_settings(camera, area).sized(self._size(camera))
