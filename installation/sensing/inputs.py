@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from installation import clock
 from installation.config import ONLY_CAMERA, NamedCamera, Site, names_a_tracker, names_the_demo
+from installation.detection.picture import size_of
 from installation.errors import Problem
 from installation.geometry.rig import naming_camera
 from installation.model import Frame, Size
@@ -65,7 +66,7 @@ class Input:
         assert reading, "`fetch` comes first"
         self.t, self.heard, self.frames = reading.t, reading.received, self.frames + 1
         if isinstance(reading, Frame):
-            self.size = reading.image.shape[1], reading.image.shape[0]
+            self.size = size_of(reading.image)
         return reading
 
     def close(self) -> None:
