@@ -88,11 +88,8 @@ class Detector:
     def detect(self, frame: Frame, expected: Expected) -> list[Detection]:
         self.coverage = None
         if self._relearning:
-            self._relearning, self._empty, self._finder = (
-                False,
-                None,
-                self._finder and self._method(self._finder.view, None),
-            )
+            self._relearning, self._empty = False, None
+            self._finder = self._finder and self._method(self._finder.view, None)
         elif not len(expected.xy) and 0 <= frame.t - self._idle_since < IDLE_GLANCE:
             return []
         self._complaint = light.complaint(frame.image, self.watched, self._complaint)
@@ -117,10 +114,8 @@ class Detector:
         if self._finder:
             self._finder.adopt(view)
         else:
-            self._finder, self._empty = (
-                self._method(view, None if self._empty is None else view.picture(self._empty)),
-                None,
-            )
+            self._finder = self._method(view, None if self._empty is None else view.picture(self._empty))
+            self._empty = None
 
 
 def _on_the_floor(t: float, found: Sightings, grid: Grid) -> list[Detection]:

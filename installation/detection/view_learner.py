@@ -49,7 +49,7 @@ class ViewLearner:
         if (camera.calibration and camera.position) or len(self._outlines) >= ENOUGH:
             self._pictures.clear()
         elif frame.t - self._looked_at >= LOOK_EVERY:
-            self._note(frame.t, self._walkers_in(frame))
+            self._note(frame.t, self._search_frame(frame))
             if len(self._outlines) >= self._next_fit:
                 self._fit()
             elif frame.t - self._first_at >= PATIENCE or len(self._blobs) * LOOK_EVERY >= PATIENCE:
@@ -72,7 +72,7 @@ class ViewLearner:
         fewest = 2 * FIRST_FIT if self.geometry.calibration else FIRST_FIT  # floor points give a fair guess meanwhile
         return min(max(fewest, 2 * known.samples if known else 0), ENOUGH)
 
-    def _walkers_in(self, frame: Frame) -> list[Walker]:
+    def _search_frame(self, frame: Frame) -> list[Walker]:
         picture = as_colour(as_bytes(shrink(frame.image, self._scale)))
         self._pictures.append(picture)
         self._looks, self._looked_at = self._looks + 1, frame.t
