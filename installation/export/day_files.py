@@ -109,7 +109,9 @@ def _provenance(archive: Archive, site: Site, date: dt.date, name: str) -> Prove
     with archive.opened(date) as stored:
         heading, drawn = stored.heading(), figures(stored.verdicts(only_drawn=True)) if is_picture else []
     held_back = sorted(_held_back(site, drawn, archive.moderation(date))) if name in PORTRAITS else []
-    essence = digest(heading.floor, [(each.track_id, each.index) for each in drawn if each.finished], held_back)
+    finished = [(each.track_id, each.index) for each in drawn if each.finished]
+    turn = None if TIMED.fullmatch(name) else (site.display.rotate, site.display.mirror)
+    essence = digest(heading.floor, finished, held_back, turn)
     return None if heading.expired else Provenance(essence, f"{heading.revision} {heading.last_time}")
 
 

@@ -165,3 +165,10 @@ def test_a_track_file_opens_in_its_own_days_style_and_is_judged(tmp_path):
     site = Site.model_validate({"floor": {"image_points": (np.array(corners) * 50).tolist(), "floor_points": corners}})
     day = open_day(str(tmp_path / "day.csv"), site, None, judged=False)
     assert sorted(map(list, day.floor.outline)) == sorted(corners) and not day.verdicts
+
+
+def test_a_picture_is_made_again_when_the_wall_is_turned(monday):
+    turned = Site.model_validate({"display": {"rotate": 180}})
+    for name, kept in (day_files.TILE, False), (day_files.XML, True):
+        day_files.make(monday, SITE, MONDAY, name)
+        assert bool(day_files.fresh(monday, turned, MONDAY, name)) == kept
