@@ -19,13 +19,13 @@ from installation.formats.track_files import read_tracks
 from installation.model import Floats, Points, Span, Track, as_complex
 from installation.simulator.shapes import SHAPES
 
-Part = Literal["fitting", "tuning", "left out"]
+Split = Literal["fitting", "tuning", "left out"]
 Choice = TypeVar("Choice")
 
 # What is left out was chosen before anything was fitted, and serves only the benchmark.
 LEFT_OUT_SHAPES = {"boomerang", "bowtie", "cloud", "duck", "fish", "house", "key", "moon", "tree", "umbrella"}
 TUNING_SHAPES = {"apple", "bird", "hourglass", "lollipop", "snake"}
-PLACES: dict[str, dict[Part, tuple[float, float]]] = {  # which share of each file's tracks, by time, serves for what
+PLACES: dict[str, dict[Split, tuple[float, float]]] = {  # which share of each file's tracks, by time, serves for what
     "walks/concourse": {"fitting": (0, 0.5), "tuning": (0.5, 0.7), "left out": (0.7, 1)},
     "days/forum_01Jul": {"fitting": (0, 0.7), "tuning": (0.7, 1)},
     "walks/eth": {"left out": (0, 1)},
@@ -34,9 +34,9 @@ PLACES: dict[str, dict[Part, tuple[float, float]]] = {  # which share of each fi
 }
 NOISY_PLACE = "days/forum_01Jul"  # its tracker ran at 9 Hz, so what smoothing takes off its tracks is real noise
 WORST_NOISE = 0.7  # metres
-# Whether obstacles could cause these is a matter of opinion, so they teach nothing about routes.
-PLAIN_SHAPES = {"circle", "diamond", "donut", "leaf", "mountain", "octagon", "peanut", "pear", "rainbow", "snake"}
-PLAIN_SHAPES |= {"square", "stairs", "triangle", "zigzag", "S", "M", "spiral", "infinity", "loops"}
+# Whether obstacles could make people walk a shape. Of the others that is a matter of opinion, so they teach nothing.
+ROUTES = dict.fromkeys(["circle", "diamond", "octagon", "square"], True)
+ROUTES |= dict.fromkeys(["cat", "envelope", "flower", "hand", "heart", "sailboat", "star", "t-shirt", "whale"], False)
 LEAST_TURNING = 3.0  # radians; a lone I, L or V is no drawing
 RATES = (1.25, 2.5, 5, 9, 9, 9, 15, 15, 15, 25)  # of the made-up tracker, in Hz
 STEP = 0.1  # metres between the points of a figure
@@ -82,7 +82,7 @@ class Example(NamedTuple):
     route: bool | None = None  # whether obstacles could have caused it; None where that is open
 
 
-def real_walks(data: Path, part: Part) -> dict[str, list[Track]]:
+def real_walks(data: Path, part: Split) -> dict[str, list[Track]]:
     found = {}
     for place, shares in PLACES.items():
         if part in shares:
@@ -91,14 +91,14 @@ def real_walks(data: Path, part: Part) -> dict[str, list[Track]]:
     return found
 
 
-def pen_drawings(data: Path, part: Part) -> list[tuple[str, Points]]:
+def pen_drawings(data: Path, part: Split) -> list[tuple[str, Points]]:
     """Each as one line, since a walker cannot lift the pen."""
     with gzip.open(data / "drawings" / "strokes.ndjson.gz") as file:
         rows = [row for row in map(json.loads, file) if part_of(row["shape"]) == part]
     return [(row["shape"], np.array([1, 1j]) @ np.hstack(row["strokes"])) for row in rows]
 
 
-def part_of(shape: str) -> Part:
+def part_of(shape: str) -> Split:
     return "left out" if shape in LEFT_OUT_SHAPES else "tuning" if shape in TUNING_SHAPES else "fitting"
 
 
@@ -112,7 +112,7 @@ class ExampleMaker:
     strokes: list[tuple[str, Points]]
 
     @staticmethod
-    def of(data: Path, part: Part, seed: int) -> "ExampleMaker":
+    def of(data: Path, part: Split, seed: int) -> "ExampleMaker":
         walks = [track for tracks in real_walks(data, part).values() for track in tracks]
         noisy = [as_complex(track.xy) for track in real_walks(data, "fitting")[NOISY_PLACE]]
         noise = np.concatenate([places - gaussian_filter1d(places, 5, mode="nearest") for places in noisy])
@@ -125,7 +125,7 @@ class ExampleMaker:
             shape, line = self._any(self.strokes)
             figure = self._sized(line, 1.8, 9)
             if _turning(figure) >= LEAST_TURNING and len(figure) * STEP < 70:
-                return self._spliced(figure, None if shape in PLAIN_SHAPES else False)
+                return self._spliced(figure, ROUTES.get(shape))
 
     def made_up_drawing(self) -> Example:
         """What visitors walk and the pen drawings lack: hearts, stars, letters, names and flourishes."""
@@ -173,14 +173,14 @@ class ExampleMaker:
                 line, route = uniform(0.15, 0.55) * turn - np.sin(turn) + 1j * uniform(0.8, 1.8) * np.cos(turn), None
             case _:
                 shape = self._any([shape for shape in SHAPES if part_of(shape) == "fitting"])
-                line, route = SHAPES[shape], None if shape in PLAIN_SHAPES else False
+                line, route = SHAPES[shape], ROUTES.get(shape)
         figure = self._sized(self._warped(line, 0.06), 1.8, self._any([8, 13]))
         return self._spliced(figure, route) if _turning(figure) >= LEAST_TURNING else self.made_up_drawing()
 
     def route(self) -> Example:
         """A slalom or a loop: a drawing, until many have walked it."""
         uniform = self.rng.uniform
-        if self._chance(0.5):
+        if self._chance(0.4):
             wave = np.sin(2 * np.pi * (uniform(1.5, 4) * ALONG + self._any([0, uniform()])))
             wave = np.arcsin(wave) / 1.5 if self._chance(0.25) else wave
             bends = np.count_nonzero(np.diff(np.sign(np.diff(wave))))
@@ -191,7 +191,7 @@ class ExampleMaker:
             if self._chance(0.3):  # round a table
                 ring /= (ring.real**6 + ring.imag**6) ** (1 / 6)
             figure = self._sized(self._warped(ring.real + 1j * uniform(0.55, 1) * ring.imag, 0.05), 2, 11)
-        return self._spliced(figure, True, smoothly=0.6) if _turning(figure) >= LEAST_TURNING else self.route()
+        return self._spliced(figure, True, smoothly=0.4) if _turning(figure) >= LEAST_TURNING else self.route()
 
     def varied(self, track: Track) -> Example:
         """A real walk as it might have gone in another place, under another tracker."""

@@ -23,18 +23,19 @@ EPOCHS = 3
 BATCH = 96  # windows
 LEARNING_RATE = 5e-3
 FALSE_FLAG_WEIGHT = 3.0  # few visitors draw, so an ordinary walk that lights up costs more than a drawing that does not
+ROUTE_WEIGHT = 2.0  # only a quarter of the windows say anything about routes
 EDGE_SECONDS = 0.1  # a drawing is labelled this much longer at each end, since a gap in it shows more than a stub
 RECOGNISABLE = 0.6  # the share of a drawing's time after which it should be recognised
 
 
-class Window(NamedTuple):
+class LabelledWindow(NamedTuple):
     measures: Singles
     drawn: Singles  # by mark
     holds_drawing: float  # NaN where it has only begun
-    route: float  # NaN where that is open
+    route: float  # NaN where that is open, as it is for the beginning of a heart
 
 
-class Network(nn.Module):
+class TrainableRecogniser(nn.Module):
     """What `recogniser.recognise` does, for many windows at once."""
 
     def __init__(self, measures: int) -> None:
@@ -59,14 +60,14 @@ class Network(nn.Module):
         np.savez_compressed(path, **{name: np.ascontiguousarray(array) for name, array in arrays.items()})
 
 
-def looks(track: Track) -> tuple[Trail, list[tuple[float, Moment]]]:
+def queries(track: Track) -> tuple[Trail, list[tuple[float, Moment]]]:
     trail = Trail(track)
-    return trail, [(t, moment) for t, moment, _ in trail.follow(track)]
+    return trail, [(t, moment) for t, moment, _ in trail.add(track)]
 
 
-def windows(example: Example, rng: np.random.Generator) -> Iterator[Window]:
-    """A few of the windows that the finder would look at."""
-    trail, moments = looks(example.track)
+def windows(example: Example, rng: np.random.Generator) -> Iterator[LabelledWindow]:
+    """A few of the windows that the finder would ask about."""
+    trail, moments = queries(example.track)
     if not moments:
         return
     if example.span is None:
@@ -82,14 +83,16 @@ def windows(example: Example, rng: np.random.Generator) -> Iterator[Window]:
         if len(marks.t) >= FEWEST_MARKS:
             drawn = (marks.t >= start - EDGE_SECONDS) & (marks.t <= end + EDGE_SECONDS)
             holds = 0 if example.span is None else 1 if t >= start + RECOGNISABLE * (end - start) else np.nan
-            route = np.nan if example.route is None else example.route
-            yield Window(measure(marks), drawn.astype(np.float32), holds, route)
+            route = np.nan if example.route is None or (holds != 1 and not example.route) else example.route
+            yield LabelledWindow(measure(marks), drawn.astype(np.float32), holds, route)
 
 
-def all_windows(data: Path, examples: int) -> list[Window]:
+def all_windows(data: Path, examples: int) -> list[LabelledWindow]:
     maker = ExampleMaker.of(data, "fitting", SEED)
     walks = [track for tracks in real_walks(data, "fitting").values() for track in tracks]
-    turning = [track for track in walks if len(track.t) > 4 and looks(track)[1]]  # the finder never looks at the others
+    turning = [
+        track for track in walks if len(track.t) > 4 and queries(track)[1]
+    ]  # the finder never asks about the others
 
     def any_turning() -> Track:
         return turning[maker.rng.integers(len(turning))]
@@ -97,7 +100,7 @@ def all_windows(data: Path, examples: int) -> list[Window]:
     shares: list[tuple[Callable[[], Example], int]] = [
         (maker.pen_drawing, 9),
         (maker.made_up_drawing, 9),
-        (maker.route, 2),
+        (maker.route, 3),
         (lambda: maker.varied(any_turning()), 13),
         (lambda: maker.crossed(any_turning(), any_turning()), 6),
         (maker.errand, 9),
@@ -108,7 +111,7 @@ def all_windows(data: Path, examples: int) -> list[Window]:
     return [window for make, share in shares for _ in range(share * examples) for window in windows(make(), maker.rng)]
 
 
-def batches(windows: list[Window], rng: np.random.Generator) -> Iterator[list[Tensor]]:
+def batches(windows: list[LabelledWindow], rng: np.random.Generator) -> Iterator[list[Tensor]]:
     """Windows of about one length go together, so that little is padding."""
     order = np.argsort([len(window.drawn) * rng.uniform(0.85, 1.15) for window in windows])
     for first in rng.permutation(range(0, len(order), BATCH)):
@@ -124,12 +127,12 @@ def loss_of(said: Tensor, drawn: Tensor, present: Tensor, holds: Tensor, route: 
     by_window = cross_entropy(certainty, holds.nan_to_num(), reduction="none") * holds.isfinite()
     routed = (said[..., 1] * drawn).sum(1) / drawn.sum(1).clamp(min=1)
     by_route = cross_entropy(routed, route.nan_to_num(), reduction="none") * route.isfinite() * (drawn.sum(1) > 0)
-    return (by_mark + by_window * torch.where(holds == 0, FALSE_FLAG_WEIGHT, 1) + by_route).mean()
+    return (by_mark + by_window * torch.where(holds == 0, FALSE_FLAG_WEIGHT, 1) + ROUTE_WEIGHT * by_route).mean()
 
 
-def fit(windows: list[Window], epochs: int) -> Network:
+def fit(windows: list[LabelledWindow], epochs: int) -> TrainableRecogniser:
     torch.manual_seed(SEED)
-    rng, network = np.random.default_rng(SEED), Network(windows[0].measures.shape[1])
+    rng, network = np.random.default_rng(SEED), TrainableRecogniser(windows[0].measures.shape[1])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     steps = epochs * -(-len(windows) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)

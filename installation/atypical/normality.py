@@ -35,7 +35,7 @@ _LAST = np.array(CELLS)[:, None] - 1.0
 _X, _Y, _VX, _VY = (slice(end - cells, end) for cells, end in zip(CELLS, accumulate(CELLS), strict=True))
 
 
-class Grid:
+class NormalityGrid:
     """Lays the array over a floor. An array has the shape (PLACES, VELOCITIES)."""
 
     def __init__(self, corner: ArrayLike, cell: ArrayLike) -> None:
@@ -43,17 +43,17 @@ class Grid:
         self._cell = np.append(cell, 2 * TOP_SPEED / _LAST[2:])[:, None]
 
     @staticmethod
-    def over(floor: Floor) -> "Grid":
+    def over(floor: Floor) -> "NormalityGrid":
         low, high = np.min(floor.outline, axis=0), np.max(floor.outline, axis=0)
         cell = np.maximum((high - low) / _LAST[:2, 0], SMALLEST_CELL)
-        return Grid((low + high - cell * _LAST[:2, 0]) / 2, cell)
+        return NormalityGrid((low + high - cell * _LAST[:2, 0]) / 2, cell)
 
     def offsets(self, steps: Floats) -> Floats:
         """In cells, from each node of each axis to each step. `steps` has the rows x, y, vx and vy."""
         return np.minimum(np.maximum((steps - self._low) / self._cell, 0), _LAST).take(_AXIS, axis=0) - _NODE
 
 
-class RepeatingGrid(Grid):
+class RepeatingGrid(NormalityGrid):
     """Tiles any floor with one array, so that the cells stay small in a large hall."""
 
     def offsets(self, steps: Floats) -> Floats:
@@ -81,7 +81,7 @@ def _paired(along: Floats) -> tuple[Floats, Floats]:
 class Footprint:
     """What one track adds to the array, and where it reads it. Its size does not grow with the track."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: NormalityGrid) -> None:
         self._grid = grid
         self._unfinished = self._last = np.empty((3, 0))  # like all points here, with the rows t, x and y
         self.steps = 0

@@ -50,7 +50,7 @@ class Resampler:
         self._state = (began, 0.0, began, start, start, start, start)
         self._evenness = (0.0, began, began, False)
 
-    def follow(self, piece: Track) -> int:
+    def add(self, piece: Track) -> int:
         """Take the next piece, and say how many marks it adds."""
         # Every point of a day passes through this loop, hence the local variables.
         times, places, guessed = self.times, self.places, self._guessed
@@ -107,5 +107,5 @@ class Resampler:
 
 def path_of(track: Track) -> Floats:
     resampler = Resampler(track)
-    resampler.follow(track)
+    resampler.add(track)
     return resampler.path()

@@ -23,7 +23,7 @@ class Shape(NamedTuple):
     c_main: float  # extent along the main axis over extent across it
 
 
-class Outline:
+class ShapeMeter:
     """Measures a line that arrives in parts. Of a long line it keeps only sums and the outermost points."""
 
     def __init__(self, start: complex) -> None:
@@ -56,9 +56,9 @@ class Outline:
 
 
 def shape_of(places: Points) -> Shape:
-    outline = Outline(places[0])
-    outline.add(places)
-    return outline.shape()
+    meter = ShapeMeter(places[0])
+    meter.add(places)
+    return meter.shape()
 
 
 def d_curve(path: Floats) -> float | None:

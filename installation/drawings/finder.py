@@ -1,11 +1,11 @@
 """Finds the drawings in tracks as they are walked.
 
-1. Most walks are nearly straight. `Trail` adds up each track's turning, and asks for a look only where there is some.
-2. At each look the recogniser says which of the latest marks are drawn. If it is certain enough, they are a drawing,
+1. Most walks are nearly straight. `Trail` adds up each track's turning, and only that calls for a query.
+2. At each query the recogniser says which of the latest marks are drawn. If it is certain enough, they are a drawing,
    unless the paper's shape criteria, a tracking error or the place's habits speak against it.
-3. The drawing grows with later looks, and is finished once the visitor has walked away, halted or left.
+3. The drawing grows with later queries, and is finished once the visitor has walked away, halted or left.
 
-The looks of all tracks are taken in the order of their times, so the wall and `analyse` find the same drawings.
+The queries of all tracks are taken in the order of their times, so the wall and `analyse` find the same drawings.
 """
 
 import heapq
@@ -26,13 +26,13 @@ from installation.drawings.habits import Habits
 from installation.drawings.recogniser import WINDOW, Opinion, recognise
 from installation.model import Drawing, Floats, Points, Span, Track, Verdict
 
-# When to look. Turning is in radians.
+# When to query the recogniser. Turning is in radians.
 SLACK = 0.38  # the heading may swing this far either way before it counts as turning
 TOLL = 0.07 * SPACING  # is taken off at each mark, so that bends far apart do not add up; a circle of 10 m turns 0.05
 NOTABLE = 2.4  # no figure turns less
 MOST = 4.0  # old turning is soon forgotten
-LOOK_MARKS = 2  # between looks
-FASTEST_RISE = 2.5  # of the certainty from one look to the next, so a hopeless walk can do without some
+QUERY_MARKS = 2  # between queries
+FASTEST_RISE = 2.5  # of the certainty from one query to the next, so a hopeless walk can do without some
 MOST_SKIPPED = 5
 STROKE_MARKS = 12  # a figure may show itself this long after its last turn, as when a triangle closes
 STRAIGHT_MARKS = 60  # after so many without turning, any drawing is over
@@ -40,7 +40,7 @@ HALT_SECONDS = 6.0  # someone who stands this long at a closed figure is admirin
 BREAK_SECONDS = 20.0  # at an open one they may be checking on the wall how to go on
 
 # What counts. Certainties are log-odds.
-CERTAIN = 2.9  # at the usual keenness
+CERTAIN = 2.8  # at the usual keenness
 KEENNESS_RANGE = 5.0  # from the shyest setting to the keenest
 FEWEST_MARKS = 12
 LEAST_C_RECT = 3.6  # people who stand and talk shift about within a box of 0.7 m
@@ -54,9 +54,9 @@ STRONGEST_VOTE = 3.0  # log-odds; neighbouring marks say much the same, so none 
 CLOSING_VOTES = 15.0  # for ending exactly where it began
 OPEN = 1.5  # metres between a figure's ends at which closing earns nothing
 DOUBT = -0.1  # log-odds that leave a stroke out unless it closes the figure
-END_MARKS = 3  # waiting among this many at either end is no part of the drawing
-SLOWEST = 3.0  # times the usual time from mark to mark; any more is waiting
-MARGIN_SECONDS = 0.2  # at each end, since a gap in a figure shows more than a stub
+END_MARKS = 2  # waiting among this many at either end is no part of the drawing
+SLOWEST = 4.5  # times the usual time from mark to mark; a slower step was mostly waiting
+MARGIN_SECONDS = 0.25  # at each end, since a gap in a figure shows more than a stub
 LONGEST_STROKE = 1.3  # in sizes of the drawing: a straight line that may yet turn out to be part of it
 LEAST_WAY_OUT = 5.0  # metres, for a small drawing
 WIDEST_SWING = 25.0  # metres
@@ -65,7 +65,7 @@ CONTEXT_MARKS = 24  # nearer than this to the window's edge, the recogniser no l
 
 
 class Moment(IntEnum):
-    """Why a look is due."""
+    """Why a query is due."""
 
     TURNING = 0
     GOING_ON = 1  # straight, but not for long
@@ -74,7 +74,7 @@ class Moment(IntEnum):
     ENDED = 4
 
 
-Look = tuple[float, Moment, complex]  # when, why and where
+Query = tuple[float, Moment, complex]  # when, why and where
 
 
 class Trail:
@@ -88,14 +88,14 @@ class Trail:
         self._certainty = -math.inf  # the highest that was refused
         self.reason = "Does not turn enough for a figure."
         self.free_since = self.now  # then the end of the last finished drawing
-        self.last_look: float | None = None
-        self.looks_to_skip = 0
+        self.last_query: float | None = None
+        self.queries_to_skip = 0
         self.partner: Trail | None = None  # in the growing drawing
-        self.recent: deque[complex] = deque(maxlen=halves.LATEST_LOOKS)  # where the latest looks were due
+        self.recent: deque[complex] = deque(maxlen=halves.LATEST_QUERIES)  # where the latest queries were due
         self._course = 0j  # a direction, which the heading drags along as on a leash
         self._turning = 0.0
         self._straight: int | None = None  # marks since it turned notably, if it has of late
-        self._since_look = cycle(range(LOOK_MARKS))
+        self._since_query = cycle(range(QUERY_MARKS))
         self._halted = False
 
     @property
@@ -110,18 +110,18 @@ class Trail:
         return Verdict(self.id, tuple(self.drawings), score, self.reason)
 
     def refuse(self, certainty: float, reason: str) -> None:
-        """Without a drawing, the verdict tells of the look that came nearest to one."""
+        """Without a drawing, the verdict tells of the query that came nearest to one."""
         if certainty >= self._certainty and not self.drawings:
             self._certainty, self.reason = certainty, reason
 
-    def follow(self, piece: Track) -> list[Look]:
-        """Take the next piece, and give the looks that it calls for."""
+    def add(self, piece: Track) -> list[Query]:
+        """Take the next piece, and give the queries that it calls for."""
         self.now = piece.t.item(-1)
-        if looks := list(self._looks(self.resampler.follow(piece))):
-            self.last_look = looks[-1][0]
-        return looks
+        if queries := list(self._queries(self.resampler.add(piece))):
+            self.last_query = queries[-1][0]
+        return queries
 
-    def _looks(self, added: int) -> Iterator[Look]:
+    def _queries(self, added: int) -> Iterator[Query]:
         times, places = self.resampler.times, self.resampler.places
         for mark in range(len(times) - added, len(times)):
             step = places[mark] - places[mark - 1]
@@ -151,11 +151,11 @@ class Trail:
             return Moment.STOPPED_TURNING
         else:
             self._straight += 1
-        if next(self._since_look):
+        if next(self._since_query):
             return None
         return Moment.TURNING if self._straight <= STROKE_MARKS else Moment.GOING_ON
 
-    def _stand(self, since: float, until: float, place: complex) -> Iterator[Look]:
+    def _stand(self, since: float, until: float, place: complex) -> Iterator[Query]:
         if self._straight is not None and not self._halted:
             yield since + HALT_SECONDS, Moment.HALTED, place
         if self._straight is not None and until > since + BREAK_SECONDS:
@@ -170,14 +170,14 @@ class DrawingFinder:
     def __init__(self, keenness: float) -> None:
         self.keenness = keenness
         self.trails: dict[int, Trail] = {}
-        self._turned: dict[int, Trail] = {}  # those that have asked for a look
+        self._turned: dict[int, Trail] = {}  # those that have called for a query
         self._habits = Habits()
         self._due: list[tuple[float, Moment, int, float, float]] = []  # a heap
 
-    def follow(self, piece: Track) -> None:
+    def add(self, piece: Track) -> None:
         if (trail := self.trails.get(piece.id)) is None:
             trail = self.trails[piece.id] = Trail(piece)
-        for t, moment, place in trail.follow(piece):
+        for t, moment, place in trail.add(piece):
             heapq.heappush(self._due, (t, moment, piece.id, place.real, place.imag))
 
     def end(self, track_id: int) -> None:
@@ -186,11 +186,11 @@ class DrawingFinder:
     def remember(self, track: Track) -> None:
         """Make a track that was judged before part of the place's habits."""
         trail = Trail(track)
-        trail.follow(track)
+        trail.add(track)
         self._note(trail)
 
     def catch_up(self, until: float = math.inf) -> tuple[list[Trail], list[Trail]]:
-        """Take the looks that are due before a time. Returns the trails whose drawings changed, and the ended ones."""
+        """Take the queries that are due before a time. Returns the trails whose drawings changed, and ended ones."""
         changed, ended = [], []
         while self._due and self._due[0][0] < until:
             t, moment, track_id, x, y = heapq.heappop(self._due)
@@ -204,14 +204,14 @@ class DrawingFinder:
             elif trail.recent and (partner := self._find_partner(trail, t)):
                 changed.append(partner)
                 _grow_half(trail, partner, t, moment)
-            elif trail.looks_to_skip and moment < Moment.HALTED:
-                trail.looks_to_skip -= 1
+            elif trail.queries_to_skip and moment < Moment.HALTED:
+                trail.queries_to_skip -= 1
             elif trail.growing:
                 _grow(trail, t, moment)
             elif moment == Moment.TURNING:
-                self._look(trail, t)
+                self._seek_drawing(trail, t)
             if moment == Moment.STOPPED_TURNING:
-                trail.recent.clear()  # no later look would finish its half of a figure
+                trail.recent.clear()  # no later query would finish its half of a figure
             if moment == Moment.ENDED:
                 self._note(trail)
                 self._turned.pop(track_id, None)
@@ -221,17 +221,17 @@ class DrawingFinder:
         return changed, ended
 
     def _note(self, trail: Trail) -> None:
-        until = trail.last_look
+        until = trail.last_query
         self._habits.add(trail.now, None if until is None else trail.resampler.marks(-math.inf, until, MARKS_KEPT))
 
-    def _look(self, trail: Trail, t: float) -> None:
+    def _seek_drawing(self, trail: Trail, t: float) -> None:
         marks = trail.window(t)
         if len(marks.t) < FEWEST_MARKS:
             return
         opinion = recognise(marks)
         certainty = opinion.certainty
         if certainty < self._needed:
-            trail.looks_to_skip = min(int((self._needed - certainty) / FASTEST_RISE), MOST_SKIPPED)
+            trail.queries_to_skip = min(int((self._needed - certainty) / FASTEST_RISE), MOST_SKIPPED)
             likeness, needed = _chance(certainty), _chance(self._needed)
             trail.refuse(certainty, f"Turns as ordinary walks do: {likeness} like a drawing, where {needed} is needed.")
             return
@@ -290,7 +290,7 @@ def _flaw(stretch: Marks) -> str | None:
 
 
 def _grow(trail: Trail, t: float, moment: Moment) -> None:
-    """While it is walked a drawing only grows, so that it does not flicker. The last look sets both of its ends."""
+    """While it is walked a drawing only grows, so that it does not flicker. The last query sets both of its ends."""
     marks, drawing = trail.window(t), trail.drawings[-1]
     opinion = _doubt_way_out(marks, recognise(marks)) if moment == Moment.ENDED else recognise(marks)
     shown = (marks.t >= drawing.t_start) & (marks.t <= drawing.t_end)
@@ -310,7 +310,7 @@ def _grow(trail: Trail, t: float, moment: Moment) -> None:
     else:
         start, end = min(start, drawing.t_start), max(end, drawing.t_end)
     trail.drawings[-1] = Drawing(start, end, max(drawing.score, _score(opinion.certainty)), finished=over)
-    trail.looks_to_skip = 1  # a metre at a time is enough for a highlight to grow by
+    trail.queries_to_skip = 1  # a metre at a time is enough for a highlight to grow by
     if over:
         trail.free_since = end
 
@@ -344,7 +344,7 @@ def _grow_half(trail: Trail, partner: Trail, t: float, moment: Moment) -> None:
 def _extent(marks: Marks, opinion: Opinion, surest: int) -> slice:
     """The run of marks round `surest` with the greatest sum of log-odds, and a bonus if it ends where it began.
 
-    A figure's first and last strokes look like the way in and out, and only its closing tells them apart.
+    A figure's first and last strokes resemble the way in and out, and only its closing tells them apart.
     """
     level = min(opinion.drawn[surest] - 2, 0)  # even a doubtful drawing has an extent
     votes = np.clip(opinion.drawn - level, -STRONGEST_VOTE, STRONGEST_VOTE)
@@ -362,8 +362,11 @@ def _span(times: Floats) -> Span:
     if len(times) < FEWEST_MARKS:
         return times.item(0), times.item(-1)
     waits = np.diff(times)
-    idle = np.maximum(waits - SLOWEST * np.sort(waits)[len(waits) // 2], 0)
-    return float(times[0] + idle[:END_MARKS].sum()), float(times[-1] - idle[-END_MARKS:].sum())
+    usual = np.sort(waits)[len(waits) // 2]
+    # A short wait at the start may be a turn on the spot and the first stroke after it, so less is dropped there.
+    before = np.maximum(waits[:END_MARKS] - SLOWEST * usual, 0).sum()
+    after = sum(wait - usual for wait in waits[-END_MARKS:] if wait > SLOWEST * usual)
+    return float(times[0] + before), float(times[-1] - after)
 
 
 def _described(trail: Trail, stretch: Marks) -> str:

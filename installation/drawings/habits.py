@@ -27,7 +27,7 @@ PACE = 1.5  # m/s; every mark is entered at this speed, so that only place and h
 ONE_PASS = 2.0  # what walking once through a place adds to it; a scribble that passes more often is scaled down
 TRODDEN = 0.1  # the least reading at which a precedent has passed a mark on the same heading
 COVERED = 0.85  # the share of a stretch's marks that a precedent must have passed
-ROUTE = -2.0  # log-odds; nearly every heart lies below, and most circles above, however they are entered
+ROUTE = -0.7  # log-odds; hearts lie below and circles above, however they are entered
 SETTLING_SECONDS = 5.0  # by then the tracker has ended a track, so the wall and `analyse` know the same precedents
 LONGEST_DELAY = 120.0  # seconds by which a piece of track may arrive late
 

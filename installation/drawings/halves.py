@@ -8,8 +8,8 @@ from installation.atypical.resampling import Marks
 from installation.model import Drawing, Floats, Points
 
 MEETING = 0.9  # metres between two lines; friends do not tread on each other
-LATEST_LOOKS = 10  # the first to arrive may have walked on for this many
-JUST = 3  # looks; two who have been together for longer are not asked again
+LATEST_QUERIES = 10  # the first to arrive may have walked on for this many
+JUST = 3  # queries; two who have been together for longer are not asked again
 FEWEST_APART = 6  # marks
 NEARER = 0.03  # metres; two who gain less than this with a mark are walking side by side
 LAG_SECONDS, LAG_SHARE = 3.0, 0.35  # one may set out or arrive later than the other: by either, of a half's duration
@@ -19,7 +19,7 @@ MOST_UNEVEN = 0.35  # how far a half may lie from the other's reflection, as a s
 
 
 def just_met(one: Sequence[complex], other: Sequence[complex]) -> bool:
-    """Whether one has just come to where the other has just been, given the places of their latest looks."""
+    """Whether one has just come to where the other has just been, given the places of their latest queries."""
     return bool(other) and _is_near(one[-1], other) and not (len(one) > JUST and _is_near(one[-1 - JUST], other))
 
 

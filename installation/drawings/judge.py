@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from installation.atypical.models import Conformity, Detour, Models
-from installation.atypical.normality import RING_TRACKS, Footprint, Grid, NormalityArray, Threshold
-from installation.atypical.shape import Outline, d_curve
+from installation.atypical.normality import RING_TRACKS, Footprint, NormalityArray, NormalityGrid, Threshold
+from installation.atypical.shape import ShapeMeter, d_curve
 from installation.config import DrawingSettings, Site
 from installation.drawings.finder import DrawingFinder, Trail
 from installation.drawings.habits import RECENT_TRACKS
@@ -30,18 +30,18 @@ class Analysis(NamedTuple):
 class TrackMeasures:
     """The shape criteria and the normality footprint of one track, kept up while it lasts."""
 
-    def __init__(self, first: Track, grid: Grid) -> None:
+    def __init__(self, first: Track, grid: NormalityGrid) -> None:
         self.began = self.measured_at = first.t.item(0)
-        self.outline = Outline(as_complex(first.xy)[0])
+        self.shape_meter = ShapeMeter(as_complex(first.xy)[0])
         self.footprint = Footprint(grid)
         self.atypical = False
         self.waiting: list[Track] = []
 
     def measure(self, finished: bool) -> None:
-        """Fold the waiting points into the outline and the footprint, which is far cheaper for many at once."""
+        """Fold the waiting points into the shape and the footprint, which is far cheaper for many at once."""
         if self.waiting:
             piece = self.waiting[0] if len(self.waiting) == 1 else Track.joined(self.waiting)
-            self.outline.add(as_complex(piece.xy))
+            self.shape_meter.add(as_complex(piece.xy))
             self.footprint.add(piece.t, piece.xy, finished)
             self.measured_at, self.waiting = piece.t.item(-1), []
         elif finished:
@@ -54,7 +54,7 @@ class Judge:
     def __init__(self, floor: Floor, settings: DrawingSettings, models: Models | None = None) -> None:
         self.settings = settings
         self.models = models
-        self._grid = Grid.over(floor)
+        self._grid = NormalityGrid.over(floor)
         self._finder = DrawingFinder(settings.keenness)
         self._array = NormalityArray()
         self._threshold = Threshold()
@@ -65,7 +65,7 @@ class Judge:
         self._finder.keenness = self.settings.keenness
         reviewed = []
         for piece in step.settled:
-            self._finder.follow(piece)
+            self._finder.add(piece)
             measures = self._take(piece)
             if piece.t[-1] - measures.measured_at >= REVIEW_SECONDS and self._review(measures):
                 reviewed.append(self._finder.trails[piece.id])
@@ -132,7 +132,7 @@ class Judge:
             verdict,
             normality=normality if measures.footprint.steps else None,
             d_curve=d_curve(path),
-            **measures.outline.shape()._asdict(),
+            **measures.shape_meter.shape()._asdict(),
         )
 
     def _learn(self, footprint: Footprint, normality: float) -> None:
@@ -183,7 +183,7 @@ def _ended(tracks: Sequence[Track], finder: DrawingFinder) -> Iterator[Trail]:
     ordered = sorted(tracks, key=lambda track: track.t.item(0))
     for track in progress(ordered, "Judging tracks") if len(ordered) > QUICK_TRACKS else ordered:
         yield from finder.catch_up(track.t.item(0))[1]
-        finder.follow(track)
+        finder.add(track)
         finder.end(track.id)
     yield from finder.catch_up()[1]
 

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from installation.atypical.normality import CELLS, Footprint, Grid, NormalityArray, neighbours, threshold
-from installation.atypical.shape import Outline, d_curve, shape_of
+from installation.atypical.normality import CELLS, Footprint, NormalityArray, NormalityGrid, neighbours, threshold
+from installation.atypical.shape import ShapeMeter, d_curve, shape_of
 from installation.config import DrawingSettings
 from installation.drawings.judge import Judge, judge_all
 from installation.model import Floor, Track, as_complex
 from tests.support import walks
 
-UNIT_GRID = Grid.over(Floor(((0, 0), (9, 0), (9, 9))))  # one cell to the metre, and to the metre a second
+UNIT_GRID = NormalityGrid.over(Floor(((0, 0), (9, 0), (9, 9))))  # one cell to the metre, and to the metre a second
 
 
 def footprint(track):
@@ -60,10 +60,10 @@ def test_a_bow_from_door_to_door_is_far_from_a_line_and_close_to_a_curve():
 
 def test_a_long_line_in_parts_measures_as_it_does_whole():
     places = as_complex(np.random.default_rng(0).normal(0, 0.1, (5000, 2)).cumsum(axis=0))
-    outline = Outline(places[0])
+    meter = ShapeMeter(places[0])
     for part in np.array_split(places, 70):
-        outline.add(part)
-    assert outline.shape() == pytest.approx(shape_of(places), rel=0.005)
+        meter.add(part)
+    assert meter.shape() == pytest.approx(shape_of(places), rel=0.005)
 
 
 def test_a_step_adds_equation_1_weighted_by_its_speed():
