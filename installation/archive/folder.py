@@ -69,15 +69,14 @@ class Archive:
         return self.folder / "models.npz"
 
     def years(self) -> list[int]:
-        return sorted(int(folder.name) for folder in self.folder.glob("[12][0-9][0-9][0-9]"))
+        return sorted(int(name) for name in _names_in(self.folder) if re.fullmatch("[12][0-9]{3}", name))
 
     def dates(self, year: int) -> list[dt.date]:
         dates = []
-        with suppress(OSError):
-            for name in sorted(os.listdir(self.folder / str(year))):  # noqa: PTH208
-                with suppress(ValueError):
-                    if (date := dt.date.fromisoformat(name)).year == year and name == str(date):
-                        dates.append(date)
+        for name in sorted(_names_in(self.folder / str(year))):
+            with suppress(ValueError):
+                if (date := dt.date.fromisoformat(name)).year == year and name == str(date):
+                    dates.append(date)
         return dates
 
     def dates_before(self, date: dt.date = dt.date.max) -> Iterator[dt.date]:
@@ -90,7 +89,7 @@ class Archive:
         """The day that the wall is on, or was on when it stopped."""
         if unsaved := self.unsaved():
             return unsaved.date
-        with suppress(TypeError, ValueError):
+        with suppress(TypeError, ValueError, OSError):
             if self.day_folder(date := dt.date.fromisoformat(self.note("current"))).is_dir():
                 return date
         return next(self.dates_before(), None)
@@ -221,9 +220,9 @@ class Archive:
             shutil.rmtree(self.day_folder(date).parent, ignore_errors=True)
 
     def unsaved(self) -> Unsaved | None:
-        for path in self.folder.glob("unsaved_*"):
+        for name in map(UNSAVED.fullmatch, _names_in(self.folder)):
             with suppress(ValueError):
-                if name := UNSAVED.fullmatch(path.name):
+                if name:
                     last_time = None if name[2] == "None" else float(name[2])
                     return Unsaved(dt.date.fromisoformat(name[1]), last_time, int(name[3]))
         return None
@@ -293,3 +292,10 @@ class Archive:
         if waiting and not (span and last_time and span[1] < last_time):
             found.update(range(max(highest_id, waiting.highest_id - MOST_WAITING) + 1, waiting.highest_id + 1))
         return found
+
+
+def _names_in(folder: Path) -> list[str]:
+    """Empty if it cannot be listed, for the wall must go on. The recorder reports a failing disk."""
+    with suppress(OSError):
+        return os.listdir(folder)  # noqa: PTH208
+    return []

@@ -38,7 +38,7 @@ class HeldDay:
         self.steps: deque[Recorded] = deque()
         self.begun = False  # until then it has only been looked at, and there is nothing to save
         self._folder, self._path = archive.day_folder(date), archive.store_path(date)
-        self._marks = moderation.marks_in(self._folder)
+        self._marks: DecisionMarks = {}
         self._erased: frozenset[int] = frozenset()  # those that the store is rid of
         self._writer: Writer | None = None
         self._stamps: list[Stamp] = []  # as this wall left the files; none until it has read them
@@ -191,7 +191,9 @@ class HeldDay:
             self._waiting.add([self.steps.popleft() for _ in range(len(self.steps))])
 
     def _gather_marks(self) -> DecisionMarks:
-        found = moderation.marks_in(self._folder)
+        found: DecisionMarks = {}
+        with suppress(OSError):  # `save` meets the same trouble, and reports it
+            found = moderation.marks_in(self._folder)
         with self._memory:
             self._marks = moderation.together(self._marks, found)
             return self._marks

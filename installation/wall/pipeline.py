@@ -237,7 +237,7 @@ class Pipeline:
         self._doubted_until = start_of(later, self.settings.site.calendar) if later and later > date else math.inf
         self._floor = self._floor or stored.floor
         style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
-        day = stored.day or Day(style, Floor.around([]), moderation=self._archive.moderation(date))
+        day = stored.day or Day(style, Floor.around([]), moderation=self._recorder.moderation(date))
         t = max(now, stored.last_time + RESUME_GAP) if stored.last_time else now
         self._ids.begin_day(stored.highest_id)
         self._ids.offset = t - self._source_t

@@ -1,5 +1,7 @@
 import datetime as dt
+import errno
 import math
+import os
 from contextlib import contextmanager
 from itertools import pairwise
 from zoneinfo import ZoneInfo
@@ -100,6 +102,25 @@ def test_an_edit_changes_today_and_tomorrows_background_but_no_past_day(tmp_path
     assert tuesday.ink in EDITED["only"].colours
     assert tuesday.background == monday.ink
     assert Archive(tmp_path).styles([MONDAY, TUESDAY]) == {MONDAY: monday, TUESDAY: tuesday}
+
+
+def test_the_day_turns_while_the_disk_answers_only_errors_and_no_point_is_lost(tmp_path, monkeypatch):
+    def failing(real):
+        def call(path=".", *arguments, **options):
+            if str(path).startswith(str(tmp_path)):
+                raise OSError(errno.EIO, "Input/output error")
+            return real(path, *arguments, **options)
+
+        return call
+
+    with running(tmp_path, "2027-01-05T04:59:54.5") as wall, monkeypatch.context() as disk:
+        wall.walk(2)
+        for name in "stat", "listdir", "scandir", "mkdir", "open":
+            disk.setattr(os, name, failing(getattr(os, name)))
+        wall.walk(10)
+        assert wall.style.date == TUESDAY
+        assert Archive(tmp_path).unsaved() is None  # which the scheduler's thread asks
+    assert [len(points(tmp_path, date)) for date in (MONDAY, TUESDAY)] == [5, 7]
 
 
 def test_missed_resets_catch_up(tmp_path):
