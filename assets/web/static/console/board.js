@@ -35,9 +35,9 @@ export class Board {
     new ResizeObserver(() => this.draw()).observe(svg);
   }
 
-  /** Show the picture that `asking` fetches, or else say in `message` why there is none. An old one never stays. */
-  async show(asking, message) {
-    const response = await asking.catch(() => null);
+  /** Show the picture that `request` fetches, or else say in `message` why there is none. An old one never stays. */
+  async show(request, message) {
+    const response = await request.catch(() => null);
     const image = find("image", this.svg);
     message.hidden = Boolean(response?.ok);
     if (response?.ok) {
