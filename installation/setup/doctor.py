@@ -32,7 +32,7 @@ from installation.render.window import Window, has_display, monitor_sizes
 from installation.scene import styles
 from installation.scene.days import date_of
 from installation.scene.palettes import palette_files, palette_folder, read_palette
-from installation.setup.network import gige_findings
+from installation.setup.gige import gige_findings
 from installation.setup.snapshot import one_picture
 from installation.sources.opening import is_live
 from installation.wall import status

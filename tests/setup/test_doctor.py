@@ -140,6 +140,6 @@ def test_a_gige_camera_needs_large_buffers_and_packets_that_fit_the_link(
     }.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(f"{value}\n")
-    monkeypatch.setattr("installation.setup.network.SYSTEM", tmp_path)
+    monkeypatch.setattr("installation.setup.gige.SYSTEM", tmp_path)
     said = findings(camera={"source": "basler:emulator", "packet_size": 3000})["Network"]
     assert [line.partition(":")[0] for line in said.splitlines()] == levels
