@@ -36,7 +36,7 @@ from installation.setup.gige import gige_findings
 from installation.setup.snapshot import one_picture
 from installation.sources.opening import is_live
 from installation.wall import status
-from installation.wall.check import check_site
+from installation.wall.site_check import check_site
 
 ROOMY_BYTES = 20 * 10**9  # below this, pictures and films will soon start to yield to tracks
 TRIAL_SIZE = (320, 180)

@@ -13,9 +13,9 @@ from installation.config import Site, load_site, names_a_file
 from installation.errors import Problem
 from installation.files import shipped
 from installation.scene.palettes import Palette, palette_files, palette_folder, read_palette, read_palettes
-from installation.wall.check import check_site
 from installation.wall.faults import Fault
 from installation.wall.feed import has_real_cameras, replayed_file
+from installation.wall.site_check import check_site
 
 if TYPE_CHECKING:
     from installation.sensing.sensors import Sensors

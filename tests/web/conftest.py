@@ -20,7 +20,7 @@ from installation.scene.palettes import read_palettes
 from installation.scene.styles import Stylist
 from installation.setup import site_folder
 from installation.simulator import Atrium, with_demo_calibration
-from installation.wall.check import check_site
+from installation.wall.site_check import check_site
 from installation.web.server import WebServer
 from tests.support.walls import WallProcess
 from tests.support.web import PATIENCE, Client, store_day
