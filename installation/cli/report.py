@@ -29,7 +29,7 @@ def report(
     Writes days.csv, hours.csv, days.png, hours.png, poster.png and drawings.png.
     """
     from installation.archive.lookup import date_range, is_file, open_day
-    from installation.report.folder import days_in_archive, days_in_file, write_report
+    from installation.report.writing import days_in_archive, days_in_file, write_report
 
     for name in "days.csv", "hours.csv":
         check_not_input(output / name, tracks)

@@ -14,7 +14,7 @@ from installation.errors import Problem
 from installation.formats.track_files import write_tracks
 from installation.model import Moderation
 from installation.report.counts import count_day
-from installation.report.folder import days_in_archive, write_report
+from installation.report.writing import days_in_archive, write_report
 from installation.scene.days import start_of
 from tests.archive.days import MONDAY, after, record, style, ten_on, walk
 
