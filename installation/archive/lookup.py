@@ -152,7 +152,7 @@ def _stored_day(argument: str, archive: Archive) -> Day:
 
 
 def style_of(site: Site, archive: Archive, date: dt.date) -> DayStyle:
-    from installation.archive.colours import day_styles
+    from installation.archive.day_styles import day_styles
     from installation.scene.styles import Stylist
 
     return replace(next(day_styles(Stylist(site), archive, date, 1)), highlight_mode=site.display.highlight)

@@ -36,7 +36,7 @@ def show(
 
     The width is in pixels at 4K.
     """
-    from installation.archive.colours import day_styles
+    from installation.archive.day_styles import day_styles
     from installation.scene.styles import Stylist
 
     settings, archive = open_archive(site, data)
@@ -97,7 +97,7 @@ def preview(
     hints: TableHints = NO_HINTS,
 ) -> None:
     """Draw the seven days of a date's week on one sheet."""
-    from installation.archive.colours import day_styles
+    from installation.archive.day_styles import day_styles
     from installation.archive.lookup import open_day
     from installation.export.picture import check_picture_name, render_sheet, save_image
     from installation.export.sample import sample_day, telling_moment

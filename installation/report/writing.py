@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from installation.archive.colours import day_styles
+from installation.archive.day_styles import day_styles
 from installation.archive.folder import Archive, NoSuchDay
 from installation.archive.overview import Overview
 from installation.config import CalendarSettings, Site

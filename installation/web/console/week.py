@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from installation.archive.colours import day_styles
+from installation.archive.day_styles import day_styles
 from installation.archive.folder import Archive
 from installation.config import Site
 from installation.model import DayStyle
