@@ -17,7 +17,7 @@ from installation.model import Frame, Image, Size, Track
 from installation.simulator.bodies import Kind
 from installation.simulator.camera import HallCamera
 from installation.simulator.crowd import Crowd
-from installation.simulator.earlier import earlier_tracks
+from installation.simulator.earlier_hours import earlier_tracks
 from installation.simulator.hall import as_pairs
 from installation.simulator.lighting import SCREEN, Lighting
 from installation.simulator.painting import HallPainter
