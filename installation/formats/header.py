@@ -58,6 +58,11 @@ def find_layout(head: list[str], hints: TableHints) -> Layout:
     clock = _names(layout.header)[layout.columns[TIME]]
     if clock in FRAME_NAMES or (hints.fps and clock not in NAMES[TIME] and not units[TIME]):
         layout = replace(layout, fps=_frame_rate(notes, hints), start=_start(notes))
+    elif hints.fps and _counts_in_whole_numbers(head, layout):
+        raise Problem(
+            f"column {clock!r} names a time, but --fps is for frames. "
+            "Leave --fps out, or say which column counts frames, as in --columns id,frame,x,y."
+        )
     noted = units[X] or units[Y] or _noted_unit(notes, hints)
     x, y = (_scale(unit or noted, hints) for unit in (units[X], units[Y]))
     return replace(layout, scales=(1, DURATIONS.get(units[TIME], 1), x, y))
@@ -149,6 +154,11 @@ def _row_of_units(head: list[str], layout: Layout) -> list[str] | None:
     below = split("".join(head[layout.header_lines :][:1]), layout.delimiter)
     units = [below[column].strip(" -()[]").lower() if column < len(below) else "" for column in layout.columns]
     return units if set(units) <= {"", *DURATIONS, *LENGTHS} else None
+
+
+def _counts_in_whole_numbers(head: list[str], layout: Layout) -> bool:
+    rows = (split(line, layout.delimiter) for line in head[layout.header_lines :])
+    return all(cell.strip().isdecimal() for row in rows for cell in row[layout.columns[TIME] :][:1])
 
 
 def _noted_unit(notes: str, hints: TableHints) -> str:
