@@ -44,7 +44,7 @@ SWAY_LEEWAYS, FINE_LEEWAYS, CORNER_LEEWAYS = 1.75, 0.55, 0.25  # how many of the
 GIVING_WAY = (1.0, 1.6)  # the shares of that between which the line gives way
 ROUND_METRES = 0.13  # a bend that bulges less than this within a quarter of a second counts for little
 ZIGZAG_METRES = (0.09, 0.13)  # further aside than any sway: turns too quick to show in the calm line
-HOP_METRES, HOP_JITTERS = (0.04, 0.19), 2.0  # how much longer than those around it a step is, beyond so many jitters
+HOP_METRES, HOP_JITTERS = (0.04, 0.15), 2.0  # how much longer than those around it a step is, beyond so many jitters
 HOP_TICKS = 20  # how far the filters spread a hop
 
 LEG_TICKS = 10  # a turn is judged by the way there and the way on, each this long

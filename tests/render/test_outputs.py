@@ -178,7 +178,7 @@ def test_a_stored_day_is_portrayed_as_published_and_a_wiped_one_says_how_to_see_
     assert (wall == pixels_of(day_files.make(archive, Site(), MONDAY, day_files.THUMBNAIL))).all()
     assert (wall != wall[0, 0]).any()
     archive.clear(MONDAY)
-    assert "cleared" in command(*arguments, "--whole").stderr
+    assert not command(*arguments, "--whole").stderr, "the portrait keeps the morning"
     advice, wall = command(*arguments).stderr, pixels_of(tmp_path / "wall.jpg")
     assert (wall == wall[0, 0]).all() and "cleared" in advice
     command(*arguments, *advice.split()[-2:])
