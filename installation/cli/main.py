@@ -1,5 +1,7 @@
 """The `leave-a-trace` command. Nothing slow is imported until `main` is there to answer Ctrl-C."""
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -47,6 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
         os.environ.setdefault(pool, "1")  # on arrays as small as ours, their threads only spin
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    atexit.register(gc.freeze)  # or Python spends a tenth of a second on freeing its modules one by one
     try:
         build()(arguments, prog_name="leave-a-trace")
     except Problem as problem:

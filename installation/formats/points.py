@@ -39,12 +39,14 @@ def tracks_of(points: Floats) -> list[Track]:
         return []
     ids, t, x, y = in_order(points).T
     first = np.append(True, (t[1:] != t[:-1]) | (ids[1:] != ids[:-1]))
-    ids, t, xy = ids[first], t[first], np.column_stack([x[first], y[first]])
+    xy = np.column_stack([x, y])
     if len(again := np.flatnonzero(~first)):
+        ids, t, xy = ids[first], t[first], xy.compress(first, axis=0)
         kept = again - np.arange(1, len(again) + 1)  # where each repeat's first row is once the repeats are gone
         np.add.at(xy, kept, np.column_stack([x[again], y[again]]))
         merged, counts = np.unique(kept, return_counts=True)
         xy[merged] /= counts[:, None] + 1
+    t = t.copy()  # or the tracks would keep the whole table in memory
     starts = [0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1).tolist()]
     return [Track(int(ids[a]), t[a:b], xy[a:b]) for a, b in zip(starts, [*starts[1:], len(t)], strict=True)]
 

@@ -20,6 +20,7 @@ from installation.formats.plausibility import refuse_midnight
 from installation.formats.points import LARGEST
 from installation.model import Floats
 
+BLOCK_BYTES = 1 << 23  # a usual day is one block, so its columns need no joining
 WIDEST = 500  # metres; on a floor that is no wider, 14.647 m has a fraction, but 14.647 mm may mean thousands
 # A row of totals, or a comment; a spreadsheet's error such as #REF! is neither.
 _NO_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:(grand )?totals?|sum|average|mean):?$")
@@ -120,7 +121,7 @@ class _TableBody:
         names = [str(column) for column in columns]
         return csv.read_csv(
             pa.py_buffer(self._body),
-            csv.ReadOptions(use_threads=False, column_names=[str(column) for column in range(self._width)]),
+            csv.ReadOptions(use_threads=False, block_size=BLOCK_BYTES, column_names=list(map(str, range(self._width)))),
             csv.ParseOptions(
                 delimiter=self._layout.delimiter,
                 newlines_in_values=True,

@@ -9,8 +9,6 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
-from scipy.sparse.csgraph import connected_components
 
 from installation.errors import Problem
 from installation.model import Floats
@@ -46,6 +44,8 @@ class Refinement:
 
 def refine(names: Sequence[str], sightings: SharedSightings) -> Refinement:
     """Corrections for the cameras, or a `Problem` if they would gain nothing. Those named first are kept still."""
+    from scipy.optimize import least_squares  # slow to import, and the console seldom needs it
+
     pairs = {pair: seen for pair, seen in sightings.items() if len(seen) >= FEWEST_SIGHTINGS and {*pair} <= {*names}}
     if not pairs:
         raise Problem("Too few walkers have been seen by two cameras at once. Walk through each overlap a few times.")
@@ -87,6 +87,8 @@ def refine(names: Sequence[str], sightings: SharedSightings) -> Refinement:
 
 
 def _to_move(names: Sequence[str], pairs: SharedSightings) -> list[str]:
+    from scipy.sparse.csgraph import connected_components
+
     def groups(links: Container[tuple[str, str]]) -> list[int]:
         linked = np.array([[(one, other) in links for other in names] for one in names])
         return connected_components(linked, directed=False)[1].tolist()

@@ -12,7 +12,6 @@ from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
-from installation.tracking.sensor_model import Disagreement
 from installation.wall.alerts import send_test
 from installation.wall.display import Display
 from installation.wall.health import Health
@@ -24,6 +23,7 @@ from installation.wall.watchdog import WatchedPart
 
 if TYPE_CHECKING:
     from installation.sensing.sensors import Sensors
+    from installation.tracking.sensor_model import Disagreement
 
 SCREEN_OFF_PATIENCE = 1800.0  # then a restart is tried, in case it is the driver and not the screen
 FLUSH_SECONDS = 5.0

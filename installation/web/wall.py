@@ -1,13 +1,15 @@
 """What the web page needs from the running wall."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
-from installation.tracking.sensor_model import Disagreement
+
+if TYPE_CHECKING:  # a replay starts sooner without the tracker's libraries
+    from installation.tracking.sensor_model import Disagreement
 
 
 class Wall(Protocol):
@@ -46,7 +48,7 @@ class Wall(Protocol):
         """Their geometry, with the sizes of their pictures."""
 
     @property
-    def disagreements(self) -> Sequence[Disagreement]:
+    def disagreements(self) -> Sequence["Disagreement"]:
         """Where two cameras saw the same walkers, since their floor points last changed."""
 
     def health(self, private: bool) -> dict[str, Any]:
