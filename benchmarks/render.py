@@ -84,7 +84,7 @@ def cost_of(work: Callable[[], Any]) -> Cost:
 
 
 def against_skia(screen: Screen, day: Scene) -> dict[str, str]:
-    """Skia gets one plain stroke for each track. It is spared our smoothing, our rim, our fading and our tones."""
+    """Skia gets one plain stroke for each track, as a ready path. It is spared our smoothing, rim, fading and tones."""
     painter, end = Painter(screen), end_of(day, math.inf)
     paths = smooth(day.tracks, curve_tolerance(day))
     lines = SkiaWall(replace(day, tracks=[Track(0, path[:, T], path[:, :2]) for path in paths]), UHD, alpha=0.3)
@@ -98,7 +98,7 @@ def against_skia(screen: Screen, day: Scene) -> dict[str, str]:
 
     contests = {
         "From the tracks' points to the picture": (
-            lambda: (points.trace(day), points.repaint()),
+            points.repaint,
             lambda: (painter.show(day, end), paint_all()),
         ),
         "From the same smoothed lines, ready to draw": (

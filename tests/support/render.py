@@ -18,20 +18,16 @@ class SkiaWall:
     def __init__(self, scene: Scene, size: Size, alpha: float) -> None:
         self._surface = skia.Surface(*size)
         self._background = _colour(scene.style.background)
+        view = View(scene, size)
         self._paint = skia.Paint(
             AntiAlias=True,
             Color=_colour(scene.style.ink),
             Style=skia.Paint.kStroke_Style,
-            StrokeWidth=scene.style.width * View(scene, size).zoom,
+            StrokeWidth=scene.style.width * view.zoom,
             StrokeCap=skia.Paint.kRound_Cap,
             StrokeJoin=skia.Paint.kRound_Join,
         )
         self._paint.setAlphaf(alpha)
-        self.trace(scene)
-
-    def trace(self, scene: Scene) -> None:
-        """Turn the tracks into Skia's own paths."""
-        view = View(scene, (self._surface.width(), self._surface.height()))
         points = (view.to_canvas(track.xy).T.tolist() for track in scene.tracks)
         self._paths = [skia.Path.Polygon(list(zip(xs, ys, strict=True)), False) for xs, ys in points]
 
