@@ -20,17 +20,18 @@ from installation.tracking.table import LATELY, TrackTable
 # The log-odds against a track's beginning or ending: in the open, and where the floor or all views end.
 IN_THE_OPEN, AT_AN_EDGE = 6.0, 2.0
 SUPPORT = 9.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
-SCRAP = 2.0  # what a scrap that has already ended again can gain beyond that: it spares no head its end
+SCRAP = 2.0  # what a join with a scrap can gain beyond that: it only moves a beginning or an end, and spares none
 STEP_OUT, EDGE = 0.8, 0.5  # an edge is near within these seconds of walking and these further metres
 WIDEST_GAP = 2.5  # metres between two views, or behind a pillar
 AMBLE = 0.4  # m/s; anyone slower is not heading anywhere
 
 LONGEST_UNSEEN = 6.0  # seconds: a slow walker's way across a blind gap
-HOP = 1.2  # metres by which a camera that skips frames unannounced may move everybody
+HOP, COMMON_HOP = 1.2, 2.0  # metres by which one person's place may jump, and everybody's when frames are skipped
 BRISK, HASTE = 2.5, 1.3  # nobody is assumed to have gone faster unseen than this in m/s, or this times their speed
 LEEWAY = np.diag([0.04, 0.04, 0.1, 0.1]) ** 2  # by which a half may be off however well it is seen
 SHARP_TURN, SELDOM = np.diag([0.1, 0.1, 1.3, 1.3]) ** 2, 1.0  # by which halves may differ now and then, and the odds
-SKIPPED, A_SKIP = np.diag([0.5, 0.5, 0.5, 0.5]) ** 2, 2.0  # likewise for skipped frames, which move everybody at once
+SKIPPED, A_SKIP = np.diag([0.65, 0.65, 0.6, 0.6]) ** 2, 2.0  # likewise for skipped frames, which move everybody at once
+BYSTANDER = 0.1  # the log-odds against a skip, for each who stays where they stood
 LOYALTY = 1.0  # the log-odds by which a new arrangement must beat the present one
 RIVALRY = 6.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
 
@@ -86,7 +87,9 @@ def cut_in_two(
     at_an_edge = edges.are_near(t, state[:, :2], -side[:, None] * state[:, 2:])
     loose = np.minimum(np.where(at_an_edge, AT_AN_EDGE, IN_THE_OPEN), SUPPORT * seconds)
     loose[: len(heads)] -= absence[heads]
-    worth = np.where(history.t[-1] - estimates["seen"][rows] > LATELY / 2, SUPPORT * seconds + SCRAP, np.inf)
+    just_begun = history.first_seen(-np.inf)[heads] > cut - LATELY
+    already_over = history.t[-1] - estimates["seen"][tails] > LATELY / 2
+    worth = np.where(np.concatenate([just_begun, already_over]), SUPPORT * seconds + SCRAP, np.inf)
     columns = t, state[:, :2], *kalman.predict(state, covariance, cut - t, swerve), blur, loose, worth
     parts = slice(len(heads)), slice(len(heads), None)
     before, after = (Halves(rows[part], *(each[part] for each in columns)) for part in parts)
@@ -98,16 +101,21 @@ def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
 
     The gains have two rows: as usual, and supposing that the camera skipped frames at the cut without saying so.
     """
-    reach = gate(heads.covariance) + HOP
+    reach = gate(heads.covariance) + COMMON_HOP
     head, tail = near_pairs(heads.state[:, :2], reach, tails.state[:, :2], gate(tails.covariance))
-    gain = np.minimum(heads.loose[head] + tails.loose[tail], tails.worth[tail]) + heads.blur[head] + tails.blur[tail]
+    gain = np.minimum(heads.loose[head] + tails.loose[tail], np.minimum(heads.worth[head], tails.worth[tail]))
+    gain += heads.blur[head] + tails.blur[tail]
     offset, covariance = heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail]
     usual = np.minimum(misfit(offset, covariance), misfit(offset, covariance + SHARP_TURN) + SELDOM)
     gains = gain - [usual, misfit(offset, covariance + SKIPPED)]
     own = heads.rows[head] == tails.rows[tail]
     metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
     top_speed = np.maximum(BRISK, HASTE * np.linalg.norm(heads.state[head, 2:], axis=1))
-    possible = own | ((metres <= HOP + top_speed * seconds) & (seconds <= LONGEST_UNSEEN))
+    hop = np.where(own, 0, np.where(seconds <= LONGEST_UNSEEN, metres - top_speed * seconds, np.inf))
+    gains[0, hop > HOP] = -np.inf
+    stays = own & (np.linalg.norm(heads.state[head, 2:], axis=1) < AMBLE)  # a skip moves nobody who stands
+    gains[1, stays] = np.maximum(gains[1, stays], gains[0, stays] - BYSTANDER)
+    possible = hop <= COMMON_HOP
     return heads.rows[head[possible]], tails.rows[tail[possible]], (gains + LOYALTY * own)[:, possible]
 
 
@@ -117,7 +125,8 @@ def best_joins(head: Rows, tail: Rows, gains: Floats) -> tuple[Rows, Floats]:
     chosen = best_pairs(head, tail, usual)
     if np.maximum(skipped, 0).sum() - A_SKIP > usual[chosen].sum():
         others = best_pairs(head, tail, skipped)
-        if skipped[others].sum() - A_SKIP > usual[chosen].sum():
+        lone_leap = np.isinf(usual[others]).any() and (usual[others] <= 0).sum() < 2
+        if skipped[others].sum() - A_SKIP > usual[chosen].sum() and not lone_leap:
             return others, skipped
     return chosen, usual
 

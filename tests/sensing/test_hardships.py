@@ -11,6 +11,7 @@ from installation.detection.light import TOO_BRIGHT, TOO_DARK
 from installation.sensing.fusion import Fusion
 from installation.simulator import LONG_STAND, SCENARIOS, SPELL, UPSET, Atrium
 from tests.support.clips import alone, simulated, with_camera
+from tests.support.truth import kept_across
 
 SEED = 1
 
@@ -53,6 +54,17 @@ def test_a_raised_oblique_view_finds_the_feet():
     hall = Atrium("oblique", 0, (640, 360), 8, 20)
     score = simulated(hall).truth.score(track_in(hall)[0])
     assert score.idf1 >= 90 and score.mota >= 88, score
+
+
+def test_a_floor_cut_between_two_unlike_cameras_is_tracked_as_by_one():
+    clip = simulated(*Atrium(replace(SCENARIOS["two_cameras"], crowd=24), SEED, seconds=16).each_camera(shrink=2))
+    tracks = clip.tracks()
+    crossings, kept = kept_across(clip.truth, tracks, seam=10)
+    assert clip.truth.score(tracks).idf1 >= 97 and kept == crossings >= 3
+
+
+def test_a_fisheye_places_people_within_a_quarter_of_a_metre():
+    assert simulated(Atrium("fisheye", SEED, (1200, 960), 6, 14), match=0.25).tracked().idf1 >= 95
 
 
 def test_the_view_of_a_camera_on_its_side_is_learnt():

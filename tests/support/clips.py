@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 import av
@@ -43,6 +44,14 @@ class Clip:
 
     def showing(self, frames: Callable[[], Iterator[Frame]], **changes) -> "Clip":
         return replace(self, readings=lambda: alone(frames()), **changes)
+
+    def first(self, seconds: float) -> "Clip":
+        truth = [piece for track in self.truth.tracks if (piece := track.between(0, seconds))]
+        return replace(
+            self,
+            readings=lambda: takewhile(lambda reading: reading[1].t <= seconds, self.readings()),
+            truth=replace(self.truth, tracks=truth),
+        )
 
     def tracks(self) -> list[Track]:
         fusion = Fusion(self.site)

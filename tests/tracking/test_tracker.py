@@ -104,8 +104,9 @@ def test_whoever_comes_in_where_another_has_just_left_is_somebody_else():
     assert ends(followed(walks, FLOOR)) == [(8, 4, 12, 4), (12, 4, 8, 6)]
 
 
-def test_frames_that_a_camera_skips_just_as_everybody_sets_off_lose_nobody():
-    walks = [walk(y, (0, 3, y), (2, 3, y), (2.01, 3.8, y), (6, 9, y)) for y in (2, 4, 6)]
+@pytest.mark.parametrize("hop", [0.8, 1.2])
+def test_frames_that_a_camera_skips_just_as_everybody_sets_off_lose_nobody(hop):
+    walks = [walk(y, (0, 3, y), (2, 3, y), (2.01, 3 + hop, y), (6, 9, y)) for y in (2, 4, 6)]
     assert ends(followed(walks, FLOOR)) == [(3, y, 9, y) for y in (2, 4, 6)]
 
 
