@@ -226,7 +226,8 @@ class DrawingFinder:
 
     def _seek_drawing(self, trail: Trail, t: float) -> None:
         marks = trail.window(t)
-        if len(marks.t) < FEWEST_MARKS:
+        cut_short = trail.drawings or len(marks.t) == WINDOW
+        if len(marks.t) < FEWEST_MARKS or (cut_short and not _turns_notably(marks)):
             return
         opinion = recognise(marks)
         certainty = opinion.certainty
@@ -274,6 +275,12 @@ class DrawingFinder:
         if route > SURELY_NO_ROUTE and self._habits.excuse(stretch):
             return "Turns where many others have just turned the same way."
         return None
+
+
+def _turns_notably(marks: Marks) -> bool:
+    """Without the turning that went before. The recogniser has learnt nothing about windows that hardly turn."""
+    track = Track(0, marks.t, marks.places.view(float).reshape(-1, 2))
+    return bool(Trail(track).add(track))
 
 
 def _flaw(stretch: Marks) -> str | None:

@@ -185,6 +185,13 @@ def test_a_large_eight_and_a_star_at_a_run_are_one_drawing_each(shape, size, spe
     assert overlap(drawing, span) > 0.85
 
 
+@pytest.mark.parametrize("bend", [0.7, 1.1, 1.5])
+def test_a_corner_on_the_way_out_is_no_second_drawing(bend, rng):
+    door = FIGURES["star"][-1] + (9, 0)
+    route = np.vstack([(0, 0), FIGURES["star"], door, door + 4.5 * np.array([np.cos(bend), np.sin(bend)])])
+    assert len(verdict_of(walks.walk(route, rng, sway=0)).drawings) == 1
+
+
 def test_one_track_holds_two_drawings(rng):
     hearts = [walks.placed(walks.heart(), 3, centre) for centre in [(3, 6), (13, 6)]]
     route = np.vstack([(0, 0), *hearts, (16, 0)])
