@@ -41,6 +41,13 @@ SEED = 41
 FRESH_SEEDS = range(60, 63)
 HALF_SIZE = (960, 540)  # the detector works on the same small picture as at 2 MP
 DETR_FRAMES, DETR_FPS = 21, 7  # it takes seconds for a frame
+# A child's peak memory starts at its parent's, so a small process stands between.
+MEASURE = """
+import os, subprocess, sys, time
+start = time.monotonic()
+used = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2]
+print(f"{time.monotonic() - start:.1f} {used.ru_utime + used.ru_stime:.1f} {used.ru_maxrss / 1024:.0f}")
+"""
 
 
 def _named(name: str) -> str:
@@ -184,15 +191,11 @@ def command(_: Path) -> None:
             for frame in islice(Atrium("ordinary", SEED, seconds=14), 60, None):
                 film.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
             film.mux(stream.encode())
-        start = time.monotonic()
-        arguments = ["track", f"{folder}/clip.mp4", "-o", f"{folder}/tracks.csv"]
-        child = subprocess.Popen([sys.executable, "-m", "installation", *arguments])
-        usage = os.wait4(child.pid, 0)[2]
-    figures = (
-        f"{time.monotonic() - start:.1f}",
-        f"{usage.ru_utime + usage.ru_stime:.1f}",
-        f"{usage.ru_maxrss / 1024:.0f}",
-    )
+        arguments = [sys.executable, "-m", "installation", "track", f"{folder}/clip.mp4", "-o", f"{folder}/tracks.csv"]
+        done = subprocess.run(
+            [sys.executable, "-c", MEASURE, *arguments], stdout=subprocess.PIPE, text=True, check=True
+        )
+    figures = done.stdout.split()[-3:]
     table(["`track`", "Seconds", "CPU seconds", "MB"], [["10 s of uncalibrated 2 MP video", *figures]])
 
 

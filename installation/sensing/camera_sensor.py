@@ -28,6 +28,7 @@ GLANCE_WHILE_CLOSED = 1.0  # seconds; keeps the background up with the night's l
 LONGEST_BACKLOG, BACKLOG_BYTES = 6.0, 100_000_000
 BACKLOG_PIXELS = 500_000  # a larger frame is halved until it fits, as the detector would do
 BETWEEN_LOOKS = 0.055  # seconds; nobody gets far in less, so a faster camera has frames left out
+CROWD, IN_A_CROWD = 32, 0.095  # with more visitors, a look takes so long that the wall would stutter
 CATCHING_UP = 3  # frames of the backlog for each new one; more would hold up the wall
 
 
@@ -104,7 +105,8 @@ class CameraSensor:
         if not (self._detector and self._fits and self.geometry.perspective):
             self.stages = Stages(frame.image)
             return [], None
-        if self.stages and 0 < frame.t - self._looked < BETWEEN_LOOKS:
+        pause = IN_A_CROWD if expected.walked.sum() > CROWD else BETWEEN_LOOKS
+        if self.stages and 0 < frame.t - self._looked < pause:
             self.stages = replace(self.stages, image=frame.image)
             return [], None
         before, self._looked = (self.notice, self.fault), frame.t
