@@ -418,3 +418,10 @@ def test_commands_take_what_the_file_does_not_say(command, tmp_path):
     (tmp_path / "bare.txt").write_text("0 1 100 200\n1 1 110 200\n")
     command("export", "bare.txt", "-o", "a.csv", "--columns", "frame,id,x,y", "--fps", 10, "--unit", "CM")
     np.testing.assert_allclose(points_of(read_tracks(tmp_path / "a.csv")), WALK)
+
+
+def test_a_frame_rate_is_not_ignored_for_times_that_could_be_frames(read):
+    content = lines(HEADER, "1,0,1,2", "1,1,1.1,2")
+    with pytest.raises(Problem, match="--fps is for frames"):
+        read(content, fps=10)
+    assert read(content, fps=10, columns="id,frame,x,y").tolist() == WALK
