@@ -19,6 +19,7 @@ from installation.archive.published import WORKBENCH, Provenance, digest
 from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
+from installation.export.studio import Studio
 from installation.formats.track_files import write_tracks
 from installation.model import UHD, Day, Figure, Moderation, figures
 from installation.scene.compose import close_up, compose, portrait
@@ -66,7 +67,9 @@ def fresh(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = 
     return None
 
 
-def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = False) -> Path:
+def make(
+    archive: Archive, site: Site, date: dt.date, name: str, exact: bool = False, studio: Studio | None = None
+) -> Path:
     """The file, made if it is not fresh, and made again if a curator changes the day meanwhile."""
     path = fresh(archive, site, date, name, exact)
     while not path:
@@ -78,7 +81,7 @@ def make(archive: Archive, site: Site, date: dt.date, name: str, exact: bool = F
         (archive.folder / WORKBENCH).mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f"{date}-", dir=archive.folder / WORKBENCH) as bench:
             try:
-                _write(day, site, draft := Path(bench, name))
+                _write(day, site, draft := Path(bench, name), studio)
                 path = published.put_out(archive, date, draft, provenance, day.moderation)
             except (Problem, OSError):
                 if archive.moderation(date).erased == day.moderation.erased:  # else erasing took the draft away
@@ -121,7 +124,7 @@ def _read(archive: Archive, date: dt.date, *_state: Heading | Moderation | None)
     return archive.read(date)
 
 
-def _write(day: Day, site: Site, path: Path) -> None:
+def _write(day: Day, site: Site, path: Path, studio: Studio | None) -> None:
     if timed := TIMED.fullmatch(path.name):
         if timed[1] and int(timed[1]) >= len(day.parts):
             raise NotPublished("No such file is published.")
@@ -134,14 +137,14 @@ def _write(day: Day, site: Site, path: Path) -> None:
         drawn = [figure for part in day.parts for figure in figures(part.verdicts)]
         hidden = day.moderation.withdrawn | _held_back(site, drawn, day.moderation)
         day = replace(day, moderation=replace(day.moderation, withdrawn=hidden))
-        picture.save_picture(portrait([day], site.display), math.inf, PICTURE_SIZES[path.name], path)
+        picture.save_picture(portrait([day], site.display), math.inf, PICTURE_SIZES[path.name], path, studio)
     elif path.name in PICTURE_SIZES:
         at = closing_time(day)
-        picture.save_picture(compose(day, site.display, at), at, PICTURE_SIZES[path.name], path)
+        picture.save_picture(compose(day, site.display, at), at, PICTURE_SIZES[path.name], path, studio)
     else:
         part = day.part_with(int(path.name.split("-")[1]))
         sketch = _public_sketch(Overview(day.style, {}, part.verdicts, day.moderation, False), path.name, False)
-        picture.save_picture(close_up(day, sketch, site.display), math.inf, picture.DRAWING_SIZE, path)
+        picture.save_picture(close_up(day, sketch, site.display), math.inf, picture.DRAWING_SIZE, path, studio)
 
 
 def _held_back(site: Site, drawn: list[Figure], decided: Moderation) -> set[int]:

@@ -1,15 +1,16 @@
-"""Still pictures of a scene, made by the wall's own renderer. Each call has its own GL context."""
+"""Still pictures of a scene, made by the wall's own renderer."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from installation.export.studio import Studio
 from installation.export.svg import svg_of
 from installation.files import check_destination, replacing
 from installation.model import Scene, Size
@@ -21,7 +22,6 @@ PNG = (cv2.IMWRITE_PNG_COMPRESSION, 2, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_F
 JPEG = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444)
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom in pixels
-Read = TypeVar("Read")
 
 DRAWING_SIZE = (1200, 1200)  # for the scene of `close_up`
 
@@ -35,14 +35,16 @@ def render_picture(scene: Scene, t: float, size: Size) -> Image.Image:
     return render_pictures([scene], t, size)[0]
 
 
-def save_picture(scene: Scene, t: float, size: Size, path: Path) -> None:
+def save_picture(scene: Scene, t: float, size: Size, path: Path, studio: Studio | None = None) -> None:
     check_picture_name(path)
     if path.suffix.lower() == ".svg":
         with replacing(path) as draft:
             draft.write_text(svg_of(scene, end_of(scene, t), size), encoding="utf-8")
     else:
-        (bgr,) = _rendered([scene], t, size, _bgr)
-        _save(bgr, path)
+        with Studio() as own:
+            bottom_first = (studio or own).painter(scene, t, size).pixels()[::-1]  # as GL's rows lie in memory
+        bgr = cv2.cvtColor(bottom_first, cv2.COLOR_RGBA2BGR)
+        _save(cv2.flip(bgr, 0, bgr), path)
 
 
 def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
@@ -52,11 +54,6 @@ def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".
 def save_image(image: Image.Image, path: Path) -> None:
     check_picture_name(path, (".png", ".jpg"))
     _save(cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR), path)
-
-
-def _bgr(painter: Painter) -> NDArray[Any]:
-    bgr = cv2.cvtColor(painter.pixels()[::-1], cv2.COLOR_RGBA2BGR)  # GL's rows lie bottom first in memory
-    return cv2.flip(bgr, 0, bgr)
 
 
 def _save(bgr: NDArray[Any], path: Path) -> None:
@@ -94,12 +91,5 @@ def render_sheet(
 
 def render_pictures(scenes: Sequence[Scene], t: float, size: Size) -> list[Image.Image]:
     """Several scenes, for the cost of one GL context."""
-    return list(_rendered(scenes, t, size, Painter.picture))
-
-
-def _rendered(scenes: Sequence[Scene], t: float, size: Size, read: Callable[[Painter], Read]) -> Iterator[Read]:
-    with Headless(size) as screen:
-        painter = Painter(screen)
-        for scene in scenes:
-            painter.show(scene, end_of(scene, t))
-            yield read(painter)
+    with Studio() as studio:
+        return [studio.painter(scene, t, size).picture() for scene in scenes]

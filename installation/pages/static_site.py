@@ -23,6 +23,7 @@ from installation.archive.store import Heading
 from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
+from installation.export.studio import Studio
 from installation.files import replacing
 from installation.model import Moderation
 from installation.pages.languages import CATALOGUES, LANGUAGES
@@ -69,7 +70,8 @@ def publish(archive: Archive, site: Site, folder: Path, take_over: bool = False)
         if known.get(name) != (settings := site.model_dump(mode="json", include=SHAPE_THE_PAGES, exclude_none=True)):
             archive.write_note(FOLDERS_NOTE, known | {name: settings})
         folder.mkdir(exist_ok=True)
-        return _SiteWriter(pages, folder).run()
+        with Studio() as studio:
+            return _SiteWriter(pages, folder, studio).run()
 
 
 def retract_from_sites(archive: Archive, site: Site) -> list[Path]:
@@ -108,7 +110,8 @@ def _revise(archive: Archive, site: Site, folder: Path) -> bool:
             return False
         with archive.opened(dates[0]) as stored:
             pages = _PublishedPages(site, archive, stored.heading().style, static=True, folder=folder)
-        _SiteWriter(pages, folder).run()
+        with Studio() as studio:
+            _SiteWriter(pages, folder, studio).run()
         return True
 
 
@@ -137,9 +140,9 @@ def _check_folder(folder: Path, archive: Archive, site: Site) -> None:
 
 
 class _SiteWriter:
-    def __init__(self, pages: PublicPages, folder: Path) -> None:
+    def __init__(self, pages: PublicPages, folder: Path, studio: Studio) -> None:
         self._pages, self._site, self._archive = pages, pages.site, pages.archive
-        self._folder, self._tally = folder, Tally()
+        self._folder, self._studio, self._tally = folder, studio, Tally()
         self._settings = digest(self._site.web, self._site.display, self._site.calendar, _design())
         self._overview = lru_cache(1)(pages.overview)  # so that the front page shows just what its day's page does
         self._untiled: set[dt.date] = set()
@@ -209,7 +212,7 @@ class _SiteWriter:
 
     def _made(self, date: dt.date, name: str) -> bytes:
         while True:
-            path = day_files.make(self._archive, self._site, date, name, exact=True)
+            path = day_files.make(self._archive, self._site, date, name, exact=True, studio=self._studio)
             with suppress(FileNotFoundError):  # a curator has decided something this instant
                 return path.read_bytes()
 

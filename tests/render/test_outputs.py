@@ -16,6 +16,7 @@ from installation.errors import Problem
 from installation.export import day_files
 from installation.export.film import FPS, write_film
 from installation.export.picture import DRAWING_SIZE, render_picture, render_sheet, save_picture
+from installation.export.studio import Studio
 from installation.formats.track_files import write_tracks
 from installation.model import Day, Drawing, Figure, Moderation, Period, Verdict
 from installation.scene.compose import close_up
@@ -82,6 +83,14 @@ def test_a_sheet_shows_each_scene():
     scenes = [scene_of(LOOP, colours=(f"#{level:02x}0000", "#ffffff", "#ff0000")) for level in range(10, 80, 10)]
     sheet = np.asarray(render_sheet(scenes, math.inf, ["A day"] * 7, tile_size=(160, 90)))
     assert all((sheet == (level, 0, 0)).all(axis=2).sum() > 0.9 * 160 * 90 for level in range(10, 80, 10))
+
+
+def test_a_still_owes_nothing_to_those_made_before_it_in_the_same_studio():
+    lit, plain = scene_of(LOOP, highlights={1: (LOOP_SPAN,)}), scene_of(*passers_by(9, 20), colours=COLOURS, width=4)
+    stills = [(lit, SIZE), (plain, SIZE), (lit, (200, 300)), (plain, SIZE), (lit, SIZE)]
+    with Studio() as studio:
+        shared = [studio.painter(scene, math.inf, size).picture() for scene, size in stills]
+    assert shared == [render_picture(scene, math.inf, size) for scene, size in stills]
 
 
 def test_threads_render_side_by_side(painter):
