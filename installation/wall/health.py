@@ -8,19 +8,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from installation import clock
-from installation.archive.recorder import Recorder
 from installation.wall.alerts import Heartbeat, Notifier, repeat
-from installation.wall.display import Display
 from installation.wall.faults import Fault
 from installation.wall.logs import RecentWarnings
-from installation.wall.loop import PipelineLoop
 from installation.wall.meters import RECENT_SECONDS
-from installation.wall.pipeline import Pipeline
-from installation.wall.poller import Poller
-from installation.wall.settings import SettingsFiles
+from installation.wall.parts import WallParts
 
 if TYPE_CHECKING:
-    from installation.sensing.sensors import SensorReport, Sensors
+    from installation.sensing.sensors import SensorReport
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +27,9 @@ LONGEST_LATENCY_MS = 500  # at the median, so that one pause is no fault; a line
 
 
 @dataclass
-class Health:
+class Health(WallParts):
     """Any thread may ask."""
 
-    files: SettingsFiles
-    sensors: Sensors | None  # a replay has none
-    pipeline: Pipeline
-    recorder: Recorder
-    loop: PipelineLoop
-    poller: Poller
-    display: Display
     warnings: RecentWarnings
     heartbeat: Heartbeat
     notifier: Notifier

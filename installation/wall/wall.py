@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from installation.wall.parts import WallParts
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -21,8 +22,6 @@ from installation.wall.poller import Poller
 from installation.wall.settings import SettingsFiles
 from installation.wall.watchdog import WatchedPart
 
-if TYPE_CHECKING:
-    from installation.sensing.sensors import Sensors
     from installation.tracking.sensor_model import Disagreement
 
 SCREEN_OFF_PATIENCE = 1800.0  # then a restart is tried, in case it is the driver and not the screen
@@ -30,16 +29,9 @@ FLUSH_SECONDS = 5.0
 
 
 @dataclass
-class RunningWall:
+class RunningWall(WallParts):
     """The properties and the methods from `health` on are `web.wall.Wall`, which describes them."""
 
-    files: SettingsFiles
-    sensors: Sensors | None  # a replay has none
-    pipeline: Pipeline
-    recorder: Recorder
-    loop: PipelineLoop
-    poller: Poller
-    display: Display
     monitor: Health
 
     def start(self) -> None:
