@@ -31,9 +31,9 @@ from installation.wall.options import Options
 from installation.wall.pipeline import Pipeline
 from installation.wall.poller import LEARNT_NOTE, Poller
 from installation.wall.replay import Replay
+from installation.wall.running_wall import RunningWall
 from installation.wall.settings import SettingsFiles
 from installation.wall.status import ADDRESS_NOTE
-from installation.wall.wall import RunningWall
 from installation.wall.watchdog import PATIENCE, Watchdog, WatchedPart, notify_systemd
 from installation.web.server import WebServer
 
