@@ -64,7 +64,7 @@ def film(folder):
     scenario = replace(SCENARIOS["ordinary"], crowd=PEOPLE, cameras=tuple(cameras))
     views, entries = Atrium(scenario, seconds=FILMED_SECONDS).each_camera(), []
     for number, view in enumerate(views):
-        cv2.imwrite(folder / f"{view.camera.name}.png", view.empty_floor())
+        cv2.imwrite(folder / f"{view.camera.name}.png", view.background())
         with (folder / f"{view.camera.name}.raw").open("wb") as raw:
             for frame in view:
                 mosaic = frame.image[..., 1].copy()

@@ -89,7 +89,7 @@ class Atrium(Source):
         floor = FloorSettings(image_points=own.image_points, floor_points=own.floor_points, area=self.area)
         return site.model_copy(update={"camera": camera, "cameras": (), "floor": floor})
 
-    def empty_floor(self) -> Image:
+    def background(self) -> Image:
         """The hall with nobody in it, in plain light."""
         kept = {key: getattr(self.scenario, key) for key in ("hall", "white", "monochrome")}
         return next(iter(Atrium(replace(SCENARIOS["empty"], cameras=(self.camera,), **kept), self._seed))).image

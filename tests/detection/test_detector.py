@@ -29,7 +29,7 @@ class StagedFrame:
     def __init__(self, scenario="ordinary", size=(480, 270), crowd=25):
         hall = Atrium(replace(SCENARIOS[scenario], crowd=crowd, drawings=False), 4, size, 1, 16)
         *_, last = hall
-        self.crowded, self.empty, self.camera, self.area = last.image, hall.empty_floor(), hall.settings, hall.area
+        self.crowded, self.empty, self.camera, self.area = last.image, hall.background(), hall.settings, hall.area
         self.people = np.array([track.xy[-1] for track in hall.truth() if track.t[-1] == last.t])
 
     def detector(self, **changes):

@@ -73,7 +73,7 @@ def test_every_scenario_is_reproducible_at_an_odd_size(scenario):
 @pytest.mark.parametrize("scenario", ["ordinary", "oblique"])
 def test_pictures_truth_and_calibration_agree(scenario):
     atrium = Atrium(scenario, seed=3, size=(960, 540), fps=0.5, seconds=30)
-    site, truth, empty = atrium.calibrated(Site()), atrium.truth(), atrium.empty_floor()
+    site, truth, empty = atrium.calibrated(Site()), atrium.truth(), atrium.background()
     *nadir, height = site.camera.position
     hall = cv2.fillPoly(np.zeros((540, 960), np.uint8), [np.int32(site.floor.image_points)], 1)
     hall = cv2.erode(hall, np.ones((121, 121)))  # clear of those who are still outside
@@ -220,7 +220,7 @@ def test_every_camera_films_the_same_crowd_where_its_calibration_says(scenario):
     for view, camera in zip(views, rig.cameras, strict=True):
         assert places_at(Atrium(view.scenario, 2, fps=7, seconds=2).truth(), 1.0) == pytest.approx(feet)
         (frame,) = islice(Atrium(view.scenario, 2, view.size, fps=1), 1, 2)
-        changed = cv2.blur(cv2.absdiff(frame.image, view.empty_floor()), (3, 3)).max(axis=2) > 8
+        changed = cv2.blur(cv2.absdiff(frame.image, view.background()), (3, 3)).max(axis=2) > 8
         x, y = camera.perspective.to_image(feet[camera.sees(feet)], 0.875).astype(int).T
         assert changed[y, x].mean() > 0.85 and changed.mean() < 0.15
         seen += camera.sees(feet)

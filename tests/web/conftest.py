@@ -111,7 +111,7 @@ def _place(folder, source="demo", calibrated=True):
 def footage(tmp_path_factory):
     """Half an hour of an empty floor, which costs the tracker next to nothing."""
     folder = tmp_path_factory.mktemp("footage")
-    cv2.imwrite(folder / "0.jpg", Atrium(size=(640, 360)).empty_floor())
+    cv2.imwrite(folder / "0.jpg", Atrium(size=(640, 360)).background())
     for number in range(1, 3600):
         (folder / f"{number}.jpg").hardlink_to(folder / "0.jpg")
     return folder
