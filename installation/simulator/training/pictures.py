@@ -42,7 +42,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
     )
     people = figures(random, xy, heading, holds, scenery.colour)
 
-    frame = background = scenery.floor()
+    frame = background = scenery.flooring()
     if chance(0.4):
         frame = background = studio.add(frame, clutter(random, _spots(random, viewpoint, 0.4, 6)))[0]
     if chance(0.17):
@@ -65,7 +65,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
 
     hidden = np.zeros((SIDE, SIDE, 1), np.float32)
     if chance(0.15):  # a post, a sign or a branch in front
-        hidden, cover = scenery.patch(), scenery.painted(scenery.floor())
+        hidden, cover = scenery.patch(), scenery.painted(scenery.flooring())
         frame, background = frame + hidden * (cover - frame), background + hidden * (cover - background)
     frame, background = scenery.filmed(*_relit(random, scenery, frame, background))
     if chance(0.04):  # nothing is known of the empty floor yet

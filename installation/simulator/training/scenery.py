@@ -42,7 +42,7 @@ class Scenery:
             cv2.fillConvexPoly(mask, (corners + 1.2 * pane * (corners[1] - corners[0])).astype(np.int32), 1)
         return blurred(mask, random.choice([0.5, 0.7, 2.5]))[..., None]
 
-    def floor(self) -> Image:
+    def flooring(self) -> Image:
         random = self._random
         floor = np.empty((self._side, self._side, 3), np.float32)
         floor[:] = self.colour
