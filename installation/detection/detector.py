@@ -8,8 +8,8 @@ import numpy as np
 from installation.config import NamedCamera
 from installation.detection import light
 from installation.detection.blobs import BlobFinder
-from installation.detection.finder import NetworkFinder
 from installation.detection.grid import Grid
+from installation.detection.network_finder import NetworkFinder
 from installation.detection.picture import Mask, size_of
 from installation.detection.view_learner import ViewLearner
 from installation.detection.working import Sightings, WorkingView
