@@ -17,7 +17,7 @@ from installation.config import Site
 from installation.detection import light
 from installation.detection.blobs import BlobFinder
 from installation.detection.picture import as_grey
-from installation.detection.working import WorkingView
+from installation.detection.working_view import WorkingView
 from installation.geometry.polygons import as_points, within
 from installation.geometry.rig import Rig
 from installation.model import Expected, Frame, Size, Track

@@ -6,7 +6,7 @@ import numpy as np
 from installation.detection import light
 from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, edges, exceeds, grown, size_of
 from installation.detection.stabiliser import Stabiliser
-from installation.detection.working import WorkingView
+from installation.detection.working_view import WorkingView
 from installation.model import Image
 
 NOISE_MARGIN, RESTLESS_MARGIN = 3.0, 2.5  # times the usual difference, in the whole picture and in one pixel

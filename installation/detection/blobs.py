@@ -9,7 +9,7 @@ import numpy as np
 from installation.detection import light
 from installation.detection.grid import HALF_WIDTH
 from installation.detection.picture import Mask, above, as_bytes, as_grey, square
-from installation.detection.working import Sightings, WorkingView
+from installation.detection.working_view import Sightings, WorkingView
 from installation.model import Expected, Image
 
 MEMORY = 60.0  # seconds; MOG2 takes in whoever stands for a tenth of this

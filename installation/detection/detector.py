@@ -12,7 +12,7 @@ from installation.detection.grid import Grid
 from installation.detection.network_finder import NetworkFinder
 from installation.detection.picture import Mask, size_of
 from installation.detection.view_learner import ViewLearner
-from installation.detection.working import Sightings, WorkingView
+from installation.detection.working_view import Sightings, WorkingView
 from installation.errors import Problem
 from installation.geometry.rig import CameraGeometry
 from installation.model import Coverage, Detection, Expected, Frame, Image, Size

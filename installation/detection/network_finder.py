@@ -10,7 +10,7 @@ from installation.detection.background import Background
 from installation.detection.picture import Mask, as_grey, grown, nonzero
 from installation.detection.search import Search
 from installation.detection.stabiliser import lines_up
-from installation.detection.working import Sightings, WorkingView
+from installation.detection.working_view import Sightings, WorkingView
 from installation.model import Expected, Image
 
 UPSET_FOR = 1.5  # seconds; a picture that stays out of place this long is the new background

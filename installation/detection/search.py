@@ -17,7 +17,7 @@ from installation.detection import network
 from installation.detection.grid import STEP, Grid
 from installation.detection.network import CELL, CUE_CELL, FAINTEST_PEAK, Answer
 from installation.detection.picture import Mask, above, shrink, square
-from installation.detection.working import Sightings
+from installation.detection.working_view import Sightings
 from installation.model import Floats, Image
 from installation.ragged import Indices
 
