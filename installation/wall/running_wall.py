@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from installation.wall.parts import WallParts
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from installation import clock
-from installation.archive.recorder import Recorder
 from installation.config import NamedCamera, Site
 from installation.geometry.rig import Rig
 from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
 from installation.wall.alerts import send_test
-from installation.wall.display import Display
 from installation.wall.health import Health
-from installation.wall.loop import PipelineLoop
-from installation.wall.pipeline import Pipeline
-from installation.wall.poller import Poller
-from installation.wall.settings import SettingsFiles
+from installation.wall.parts import WallParts
 from installation.wall.watchdog import WatchedPart
 
+if TYPE_CHECKING:
     from installation.tracking.sensor_model import Disagreement
 
 SCREEN_OFF_PATIENCE = 1800.0  # then a restart is tried, in case it is the driver and not the screen
