@@ -30,11 +30,6 @@ CAPTION_HEIGHT = 34
 SHEET_COLOUR, CAPTION_COLOUR = "#f4f2ee", "#222222"
 
 
-def render_picture(scene: Scene, t: float, size: Size) -> Image.Image:
-    """The wall at `t`. An infinite `t` means the scene's last moment."""
-    return render_pictures([scene], t, size)[0]
-
-
 def save_picture(scene: Scene, t: float, size: Size, path: Path, studio: Studio | None = None) -> None:
     check_picture_name(path)
     if path.suffix.lower() == ".svg":

@@ -12,11 +12,11 @@ from PIL import Image
 from installation.errors import Problem
 from installation.export import prints
 from installation.export.paper import Paper
-from installation.export.picture import render_picture
 from installation.export.plotter import nearest_first, plotter_svg
 from installation.export.prints import save_print
 from installation.formats.track_files import write_tracks
 from tests.render.walks import passers_by, scene_of, walk
+from tests.support.render import render_picture
 
 SCENE = scene_of(*passers_by(60, 600))
 

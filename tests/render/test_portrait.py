@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from installation.config import DisplaySettings
-from installation.export.picture import render_picture, render_tiles
+from installation.export.picture import render_tiles
 from installation.model import Day, Drawing, Figure, Floor, Moderation, Track, Verdict
 from installation.scene import compose as composing
 from installation.scene.compose import close_up, compose, portrait
 from tests.render.walks import BACKGROUND, FLOOR, HIGHLIGHT, MORNING, at, circle, drawn, passers_by, scene_of, walk
+from tests.support.render import render_picture
 
 DISPLAY = DisplaySettings()
 

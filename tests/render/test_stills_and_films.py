@@ -15,13 +15,14 @@ from installation.config import DisplaySettings, Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.export.film import FPS, write_film
-from installation.export.picture import DRAWING_SIZE, render_picture, render_sheet, save_picture
+from installation.export.picture import DRAWING_SIZE, render_sheet, save_picture
 from installation.export.studio import Studio
 from installation.formats.track_files import write_tracks
 from installation.model import Day, Drawing, Figure, Moderation, Period, Verdict
 from installation.scene.compose import close_up
 from tests.archive.days import MONDAY, record
 from tests.render.walks import FLOOR, HIGHLIGHT, MORNING, SIZE, at, circle, drawn, passers_by, scene_of, walk
+from tests.support.render import render_picture
 
 COLOURS = ("#204060", "#f0d080", "#ff0000")
 LOOP = walk([(1, 8), *circle((8, 4), 2), (15, 8)], speed=1)

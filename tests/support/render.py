@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import skia
 
+from installation.export.picture import render_pictures
 from installation.model import Scene, Size, Step, Track, Visitor
 from installation.render.view import View
 
@@ -65,3 +66,8 @@ def steps_of(tracks: Sequence[Track], times: Sequence[float], before: float = -m
             visitors.append(Visitor(track.id, tuple(track.xy[now]), tuple(velocity), track.t[0], unsettled))
         before = t - SETTLING
         yield Step(t, tuple(visitors), tuple(settled), tuple(ended))
+
+
+def render_picture(scene, t, size):
+    """The wall at `t`. An infinite `t` means the scene's last moment."""
+    return render_pictures([scene], t, size)[0]
