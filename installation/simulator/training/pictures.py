@@ -36,7 +36,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
     """In the middle of the patch, something `height` above the floor has `scale(distance)` pixels a metre."""
     viewpoint, scenery = Viewpoint(random, SIDE, scale, height), Scenery(random, SIDE)
     drawn = scenery.chance(0.25 if viewpoint.position[2] > 8 and viewpoint.tilt < 0.6 else 0.07)
-    studio, chance = _Studio(random, viewpoint, scenery), scenery.chance
+    studio, chance = _Staging(random, viewpoint, scenery), scenery.chance
     xy, heading, holds = _gathering(
         random, viewpoint, height, random.choice([0, 1, 2, 4, 7, 12], p=[0.05, 0.2, 0.25, 0.25, 0.15, 0.1])
     )
@@ -184,7 +184,7 @@ def _with_alpha(canvas: Image) -> tuple[Image, Image]:
     return _shrunk(canvas).astype(np.float32), owners
 
 
-class _Studio:
+class _Staging:
     """Paints capsules into a picture, with their shadows and reflections, all in one light."""
 
     def __init__(self, random: Generator, viewpoint: Viewpoint, scenery: Scenery) -> None:
