@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 Points = NDArray[np.complex128]  # x + iy, so that a distance is `abs` and a rotation is a product
 Image = NDArray[Any]
 Size = tuple[int, int]  # width, height in pixels

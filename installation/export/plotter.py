@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 from installation.export import svg
 from installation.export.paper import Paper, caption_font
 from installation.export.picture import CAPTION_COLOUR
-from installation.model import Floats, Scene
-from installation.render.paths import NO_PATH, START, Flags, stretches
+from installation.model import Flags, Floats, Scene
+from installation.render.paths import NO_PATH, START, stretches
 from installation.render.smoothing import smooth
 from installation.render.view import View, curve_tolerance
 

@@ -11,14 +11,13 @@ from typing import Any
 import moderngl
 import numpy as np
 
-from installation.model import Floats, Image, Size
+from installation.model import Flags, Floats, Image, Size
 from installation.ragged import Indices
 from installation.render.codes import Codes
 from installation.render.exposure import FRESH
 from installation.render.gl import NO_QUADS, Shader, Surface, Vertices, rectangles, whole
 from installation.render.highlights import Highlights
 from installation.render.ink import PILE_UP, Ink
-from installation.render.paths import Flags
 from installation.render.screen import Screen
 from installation.render.tiles import LEVEL
 

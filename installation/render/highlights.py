@@ -12,10 +12,10 @@ from dataclasses import dataclass
 import moderngl
 import numpy as np
 
-from installation.model import Floats, Scene, Span
+from installation.model import Flags, Floats, Scene, Span
 from installation.ragged import Indices
 from installation.render.gl import Resources, Surface, Vertices
-from installation.render.paths import START, Flags, T, stretches
+from installation.render.paths import START, T, stretches
 from installation.render.strokes import cover
 from installation.render.tiles import LEVEL, Tiles
 from installation.render.view import View

@@ -11,11 +11,11 @@ from itertools import compress
 import moderngl
 import numpy as np
 
-from installation.model import Floats, Size
+from installation.model import Flags, Floats, Size
 from installation.ragged import Indices
 from installation.render.exposure import FRESH, MEMORY, Exposure
 from installation.render.gl import NO_QUADS, Resources, Surface, Vertices, whole
-from installation.render.paths import START, Flags, T, batches, split
+from installation.render.paths import START, T, batches, split
 from installation.render.smoothing import roughened
 from installation.render.strokes import NO_STROKE, Edit, segments_for
 from installation.render.tiles import LEVEL, Tiles

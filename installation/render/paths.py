@@ -9,14 +9,12 @@ from itertools import accumulate, pairwise
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from installation.model import Floats, Span
 
 X, Y, T, START = range(4)
 NO_PATH: Floats = np.empty((0, 4))
 
-Flags = NDArray[np.bool_]
 Item = TypeVar("Item")
 
 

@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from installation.errors import Problem
-from installation.model import Floats, Points, Track, as_complex
+from installation.model import Flags, Floats, Points, Track, as_complex
 from installation.ragged import Indices, ragged
-from installation.render.paths import START, Flags, batches, split
+from installation.render.paths import START, batches, split
 
 RATE = 16  # samples a second; a power of two, so that thinning can halve a second down to one tick
 REACH = 5.5  # seconds: the filter, two legs, the handovers and the thinning, rounded up

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from installation.model import Floats, Points, as_complex
+from installation.model import Flags, Floats, Points, as_complex
 from installation.ragged import Indices, ragged
 from installation.render.gl import Vertices
-from installation.render.paths import START, Flags, X, Y
+from installation.render.paths import START, X, Y
 
 SHARPEST_MITRE = 0.5  # the tangent of half the turn
 ONWARD = 0.1  # the cosine of the angle to its stroke's overall direction within which a segment cannot double back

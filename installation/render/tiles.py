@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from installation.model import Floats, Size
+from installation.model import Flags, Floats, Size
 from installation.ragged import Indices, ragged
 from installation.render.gl import NO_QUADS, Vertices, rectangles
-from installation.render.paths import Flags
 
 TILE = 64
 LEVEL = 1 / 255  # less than this is toned as nothing

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from installation.model import Floats, as_complex
+from installation.model import Flags, Floats, as_complex
 from installation.tracking import kalman
 from installation.tracking.association import near_pairs
-from installation.tracking.history import Flags, Rows
+from installation.tracking.history import Rows
 from installation.tracking.table import LATELY, TrackTable
 
 WALKED = 0.55  # metres

@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from installation.geometry.projection import inverse
-from installation.model import Floats
+from installation.model import Flags, Floats
 from installation.tracking import kalman
 from installation.tracking.smoothing import smooth
 
 Rows = NDArray[np.intp]
-Flags = NDArray[np.bool_]
 
 NOBODY = -1  # in place of a row
 FITTED = 1.5  # seconds of sightings that say where someone was heading

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from installation.geometry.polygons import clearance
-from installation.model import Coverage, Floats
+from installation.model import Coverage, Flags, Floats
 from installation.tracking import kalman
 from installation.tracking.association import best_pairs, gate, misfit, near_pairs
-from installation.tracking.history import NOBODY, Flags, History, Rows
+from installation.tracking.history import NOBODY, History, Rows
 from installation.tracking.table import LATELY, TrackTable
 
 # The log-odds against a track's beginning or ending: in the open, and where the floor or all views end.

@@ -15,10 +15,10 @@ from scipy.special import expit, logit
 
 from installation.geometry.polygons import as_points, clearance
 from installation.geometry.projection import inverse
-from installation.model import Coverage, Detection, Expected, Floats, Floor, Step, Track, Visitor
+from installation.model import Coverage, Detection, Expected, Flags, Floats, Floor, Step, Track, Visitor
 from installation.tracking import admission, association, kalman, reassignment
 from installation.tracking.appearance import Appearances, Vectors, compare
-from installation.tracking.history import FITTED, NOBODY, Flags, History, Rows
+from installation.tracking.history import FITTED, NOBODY, History, Rows
 from installation.tracking.sensor_model import Disagreement, Overlaps, SensorModel, visibility
 from installation.tracking.table import LATELY, no_estimate, no_identity
 

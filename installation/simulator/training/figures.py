@@ -7,9 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from installation.model import Floats
-
-Flags = NDArray[np.bool_]
+from installation.model import Flags, Floats
 
 NOBODY = -1  # the owner of whatever is not part of a body
 SKIN = np.array([(160.0, 185, 230), (45, 65, 100)])  # BGR, from pale to dark
