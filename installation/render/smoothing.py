@@ -45,6 +45,7 @@ GIVING_WAY = (1.0, 1.6)  # the shares of that between which the line gives way
 ROUND_METRES = 0.13  # a bend that bulges less than this within a quarter of a second counts for little
 ZIGZAG_METRES = (0.09, 0.13)  # further aside than any sway: turns too quick to show in the calm line
 HOP_METRES, HOP_JITTERS = (0.04, 0.15), 2.0  # how much longer than those around it a step is, beyond so many jitters
+MOST_JITTER = 0.025  # metres; what seems more is made of hops, and must not excuse them
 HOP_TICKS = 20  # how far the filters spread a hop
 
 LEG_TICKS = 10  # a turn is judged by the way there and the way on, each this long
@@ -225,7 +226,8 @@ def _leeway(samples: Points, fine: Points) -> Floats:
     jitter = _filtered(np.sqrt(abs(samples - fine)), _window(RATE)) ** 2  # the root discounts corners
     steps: Floats = np.abs(np.diff(samples, append=0))
     hop = _widened(steps - _filtered(steps, _window(FILTER_TICKS - HOP_TICKS - 1)), HOP_TICKS)
-    return LEEWAY + JITTER_LEEWAY * jitter + HOP_LEEWAY * _ramp(hop - HOP_JITTERS * jitter, *HOP_METRES) ** 2
+    hop -= HOP_JITTERS * np.minimum(jitter, MOST_JITTER)
+    return LEEWAY + JITTER_LEEWAY * jitter + HOP_LEEWAY * _ramp(hop, *HOP_METRES) ** 2
 
 
 def _giving_way(astray: Floats, ticks: int) -> Floats:
