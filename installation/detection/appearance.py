@@ -12,6 +12,7 @@ BANDS, LEVELS, HUES = 3, 10, 5
 _LEVEL_OF_GREY = np.minimum(np.sqrt(np.arange(256) / 205) * LEVELS, LEVELS - 1).astype(np.intp)
 _HUE_EDGES = np.array([-0.11, -0.03, 0.03, 0.11], np.float32)
 HUE_SHARE = 0.45  # lightness is kept apart, so that it still matches when a camera turns to grey at night
+COLOURLESS = 2  # levels by which the channels of a grey picture differ at most
 BAND_SHARES = np.array([0.3, 0.5, 0.2], np.float32)
 HIDDEN, OFF_THE_BODY = 0.15, 0.03  # what a sample counts for, if someone nearer covers it or it may be floor
 
@@ -34,9 +35,7 @@ _OVER_LEVELS = _blur(LEVELS, 0.35).astype(np.float32)
 _OVER_HUES = np.kron(_blur(HUES, 0.15), _blur(HUES, 0.15)).astype(np.float32)
 
 
-def appearances(
-    picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likely: NDArray[np.bool_], grey_mode: bool
-) -> Singles:
+def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likely: NDArray[np.bool_]) -> Singles:
     """A vector of length 1 for each person. Those who are `likely` to be real hide others."""
     spots = grid.spots(anchors)
     knee, head = ((part[spots] - grid.anchor[spots] + anchors) @ [1, 1j] for part in (grid.knee, grid.head))
@@ -64,6 +63,6 @@ def appearances(
         return (counts * (share * BAND_SHARES[:, None] / counts.sum(axis=2, keepdims=True))).reshape(len(anchors), -1)
 
     # A grey picture says nothing of hue. To count it as neutral would make everyone resemble whoever wears grey.
-    hue_share = 0 if grey_mode else HUE_SHARE
+    hue_share = HUE_SHARE if np.abs([red - green, blue - green]).max() > COLOURLESS else 0
     levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - hue_share)
     return np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, hue_share)]))
