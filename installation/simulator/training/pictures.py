@@ -35,7 +35,7 @@ class TrainingPicture:
 def training_picture(random: Generator, scale: Callable[[float], float], height: float) -> TrainingPicture:
     """In the middle of the patch, something `height` above the floor has `scale(distance)` pixels a metre."""
     viewpoint, scenery = Viewpoint(random, SIDE, scale, height), Scenery(random, SIDE)
-    drawn = scenery.chance(0.25 if viewpoint.position[2] > 8 and viewpoint.tilt < 0.6 else 0.07)
+    drawn = scenery.chance(0.17 if viewpoint.position[2] > 8 and viewpoint.tilt < 0.6 else 0.07)
     studio, chance = _Staging(random, viewpoint, scenery), scenery.chance
     xy, heading, holds = _gathering(
         random, viewpoint, height, random.choice([0, 1, 2, 4, 7, 12], p=[0.05, 0.2, 0.25, 0.25, 0.15, 0.1])
@@ -172,8 +172,9 @@ def _add_tokens(random: Generator, viewpoint: Viewpoint, picture: Image, xy: Flo
             points = _fine(np.column_stack([shape.real, shape.imag]))
             cv2.fillConvexPoly(canvas, points, (*colour, int(person) + 1), cv2.LINE_8, SUBPIXEL_BITS)
     layer, owners = _with_alpha(canvas)
-    shade = blurred(np.roll(layer[..., 3], random.normal(0, 6, 2).astype(int), (0, 1)), random.uniform(1, 4))
-    picture = picture * (1 - shade[..., None] * np.float32(max(random.uniform(-0.5, 0.6), 0) / 255))
+    shade = np.roll(layer[..., 3], random.normal(0, 9, 2).astype(int), (0, 1))
+    shade = blurred(cv2.dilate(shade, np.ones((random.integers(1, 10),) * 2)), random.uniform(1.5, 4))
+    picture = picture * (1 - shade[..., None] * np.float32(max(random.uniform(-0.3, 0.6), 0) / 255))
     return picture * (1 - layer[..., 3:] / 255) + layer[..., :3], owners
 
 
@@ -189,14 +190,16 @@ class _Staging:
 
     def __init__(self, random: Generator, viewpoint: Viewpoint, scenery: Scenery) -> None:
         self._random, self._viewpoint, self._scenery = random, viewpoint, scenery
-        self._sunny = scenery.chance(0.35)
+        self._sunny = scenery.chance(0.6 if viewpoint.position[2] > 8 and viewpoint.tilt < 0.9 else 0.35)
         self._lamps = [(self._towards(0, 0.3), random.uniform(0, 0.45), random.uniform(2, 5))]
         if self._sunny:
-            self._lamps.append((self._towards(0.3, 3.5), random.uniform(0.35, 0.9), random.uniform(0.3, 0.9)))
+            self._lamps.append(
+                (self._towards(0.3, random.choice([1.5, 3.5])), random.uniform(0.3, 0.9), random.uniform(0.3, 0.9))
+            )
         elif scenery.chance(0.5):
             for _ in range(random.integers(1, 3)):
                 self._lamps.append((self._towards(0.2, 1.8), random.uniform(0.05, 0.45), random.uniform(1, 3.5)))
-        self._shade_tint = np.array([0.94, 1, 1.03]) + random.normal(0, 0.03, 3)
+        self._shade_tint = np.array([0.94, 1, 1.03]) + random.normal(0, 0.05, 3)
         self._gloss = random.uniform(0.08, 0.55) if scenery.chance(0.2) else 0
         self._relief = random.uniform(0, 0.65 if self._sunny else 0.45)
         self._lit_side = random.normal(0, 0.25, 2)

@@ -23,7 +23,7 @@ class Viewpoint:
             ((4, 16), (48, 83)),
             ((2.1, 4), (62, 86)),
         ]
-        heights, tilts = kinds[random.choice(len(kinds), p=[0.13, 0.18, 0.3, 0.32, 0.07])]
+        heights, tilts = kinds[random.choice(len(kinds), p=[0.12, 0.16, 0.38, 0.28, 0.06])]
         above, self.tilt = np.exp(random.uniform(*np.log(heights))) - height, np.radians(abs(random.uniform(*tilts)))
         self.position = np.array([0, -above * np.tan(self.tilt), above + height])
         aside = random.normal(0, 0.3 if above < 4 else 0.15, 2).clip(-0.6, 0.6)
