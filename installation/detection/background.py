@@ -32,7 +32,7 @@ class Background:
         self._noise = 0.0
         self._mean = picture.astype(np.float32)
         self._mean /= light.level_of(self._mean)
-        self._light, self.grey_mode = (
+        self._light, self._grey_mode = (
             light.Light(watched, person_pixels),
             _colourfulness(as_bytes(picture)) < COLOURLESS,
         )
@@ -48,7 +48,7 @@ class Background:
     def compare(self, picture: Image) -> None:
         """Set `frame` to the picture in the background's light and place, and find what has `changed`."""
         seen = as_bytes(picture)
-        if (_colourfulness(seen) < (COLOURED if self.grey_mode else COLOURLESS)) != self.grey_mode:
+        if (_colourfulness(seen) < (COLOURED if self._grey_mode else COLOURLESS)) != self._grey_mode:
             self._switch_mode(picture)
         self.sun = light.sun_patches(as_grey(seen), self._person_pixels)
         even = self._light.compensate(picture, self._mean, self._people | self.changed | self.sun)
@@ -105,10 +105,10 @@ class Background:
 
     def _switch_mode(self, picture: Image) -> None:
         """Between colour and the grey of night mode. The background keeps its lightness, and takes the frame's hues."""
-        self.grey_mode = not self.grey_mode
+        self._grey_mode = not self._grey_mode
         self._light = light.Light(self._watched, self._person_pixels)
         self._mean = as_colour(as_grey(self._mean))
-        if not self.grey_mode:
+        if not self._grey_mode:
             lightness = self._light.compensate(as_colour(as_grey(picture)), self._mean, self._people)
             hidden = self._beyond_tolerance(_apart(lightness, cv2.convertScaleAbs(self._mean))) | self._people
             seen = self.stabiliser.shifted(as_bytes(picture), as_bytes(picture))

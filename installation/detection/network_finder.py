@@ -63,7 +63,7 @@ class NetworkFinder:
             background.learn(t, visitors, figures | grown(found.bodies, 5))
         if not len(found.anchors):
             return found
-        looks = appearances(background.frame, found.bodies, grid, found.anchors, likely, background.grey_mode)
+        looks = appearances(background.frame, found.bodies, grid, found.anchors, likely)
         return replace(found, appearances=looks)
 
     def _background_from(self, picture: Image) -> Background:

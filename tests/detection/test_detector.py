@@ -144,13 +144,14 @@ def test_nobody_is_found_behind_a_mask_and_the_coverage_says_so():
 
 
 @pytest.mark.parametrize("modes", [(np.copy, grey), (grey, np.copy)], ids=["into night mode", "out of it"])
-def test_a_switch_between_colour_and_grey_changes_nobody(modes):
+def test_a_switch_between_colour_and_grey_changes_nobody(modes, tmp_path):
     hall = scene()
     stain = np.zeros_like(hall.empty)
     stain[::40, ::40] = 0, 0, 90
     stain = cv2.dilate(stain, np.ones((11, 11)))  # red patches of a person's size, which a grey picture lacks
     empty, crowded = (cv2.subtract(image, stain) for image in (hall.empty, hall.crowded))
-    _, before, after = show(hall.detector(), [modes[0](empty), modes[0](crowded), modes[1](crowded)])
+    cv2.imwrite(str(tmp_path / "empty.png"), modes[0](empty))
+    before, after = show(hall.detector(empty_floor=tmp_path / "empty.png"), [mode(crowded) for mode in modes])
     found, invented = hall.found_and_invented(after)
     assert found >= 0.85 and invented <= 1
     before, after = ([each for each in crowd if each.confidence > 0.5] for crowd in (before, after))
