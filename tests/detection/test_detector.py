@@ -105,7 +105,10 @@ def test_people_who_stand_in_the_first_frame_are_found_and_leave_no_ghosts():
     found, invented = hall.found_and_invented(show(detector, [hall.crowded] * SECONDS * FPS)[-1])
     assert found >= 0.85 and invented <= 1
     after = show(detector, [hall.empty] * SECONDS * FPS, start=SECONDS)
-    assert max(len(sure(each)) for each in after) <= 1 and after[-1] == []
+    # One of them hid the corner of a mat. Uncovered, that is a figure which never walks, and goes as those do.
+    assert max(len(sure(each)) for each in after) <= 1 and len(after[-1]) <= 1
+    later = [detector.detect(Frame(hall.empty, 2 * SECONDS + t), Expected()) for t in np.arange(STILL_FIGURE)]
+    assert later[-1] == []
 
 
 def test_a_figure_that_never_walks_becomes_background_and_a_visitor_does_not():
