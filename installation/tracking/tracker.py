@@ -43,7 +43,7 @@ LONGEST_STAND = 900.0  # seconds after which a visitor who has not moved is take
 MARGIN, DOORSTEP = 0.1, 0.5  # metres outside the floor: still drawn, and where a visit ends
 
 OFFSET_DRIFT = 0.3  # by this share of its noise, a sensor's offset for one person changes in a second
-OFFSET_FADES = 2.0  # seconds in which it returns to the sensor's usual one, so that a seam shows no step
+OFFSET_FADES = 1.0  # seconds in which it returns to the sensor's usual one, so that a seam shows no step
 
 
 @dataclass(frozen=True, eq=False)
