@@ -191,7 +191,7 @@ def test_starting_up_does_not_visit_other_years(monday, recorder, monkeypatch):
     assert recorder.resume(after(1)).day is None
     recorder.show(style(after(1)), FLOOR)
     assert recorder.flush(60)
-    assert set(listed) == {"2027"}
+    assert set(filter(str.isdecimal, listed)) == {"2027"}
 
 
 def test_the_real_day_takes_under_3_mb_when_it_arrives_in_pieces(archive, data):

@@ -59,7 +59,7 @@ def test_no_camera_is_touched_unless_named_nor_while_the_wall_holds_it(findings,
     monkeypatch.setattr(doctor.status, "ask", lambda *_, **__: {"cameras": [], "problems": ["It is unplugged."]})
     with closing(Recorder(Archive(tmp_path / "archive"))):
         said = findings(camera={"source": "basler:emulator"}, floor=FLOOR)
-    assert said["Camera"] == "FAIL: The running wall holds it, and gets 0 pictures a second. It is unplugged.\n"
+    assert said["Camera"] == "FAIL: The running wall holds it, and gets 0 frames a second. It is unplugged.\n"
     assert said["Calibration"].startswith("ok")
 
 
