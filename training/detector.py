@@ -10,7 +10,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from onnxruntime import quantization
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -199,7 +198,7 @@ def train(seed: int, steps: int) -> Network:
     return network.to("cpu", memory_format=torch.contiguous_format).eval()
 
 
-class Samples(quantization.CalibrationDataReader):
+class Samples:
     """Pictures from which the range of each layer's values is measured."""
 
     def __init__(self) -> None:
@@ -211,6 +210,8 @@ class Samples(quantization.CalibrationDataReader):
 
 def export(network: Network, path: Path) -> None:
     """In 8 bits, which is three times as fast. Weights keep to 7, or processors without VNNI would overflow."""
+    from onnxruntime import quantization  # only now that `network` has switched its reports off
+
     inputs = {name: torch.from_numpy(value) for name, value in Samples().get_next().items()}
     sides = {name: {0: "batch", 1: f"{name}_height", 2: f"{name}_width"} for name in inputs}
     with tempfile.NamedTemporaryFile(suffix=".onnx") as exact:

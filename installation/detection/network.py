@@ -4,6 +4,7 @@ It is shown the frame, the background and some cues about how a person would loo
 each cell of 2 x 2 pixels, whether somebody's anchor is there: the point of the body that is ANCHOR above the floor.
 """
 
+import os
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -14,6 +15,9 @@ import numpy as np
 
 from installation.detection.picture import Singles
 from installation.model import Floats, Image
+
+# Otherwise onnxruntime gives this machine an id and reports its use to Microsoft. It looks as it is first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 WEIGHTS = "assets/detector.onnx"
 ANCHOR = 1.0  # metres: on the trunk of an adult, and no higher than a small child's head
