@@ -66,12 +66,13 @@ class Background:
         """Take in the last frame, except where there are `visitors`, or `figures` that look like people."""
         elapsed = float(np.clip(t - self._learnt_at, 0, 1)) if np.isfinite(self._learnt_at) else 0.0
         self._learnt_at, self._people, self._age = t, visitors | figures, self._age + elapsed
-        sample = np.sort(self._difference[::9, ::9][self._unmasked[::9, ::9] > self._people[::9, ::9]])
+        # Noise is measured between frames, since sun may set most of the picture apart from the background.
+        motion, self._earlier = _apart(self.frame, self._earlier), self.frame
+        sample = np.sort(motion[::9, ::9][self._unmasked[::9, ::9] > self._people[::9, ::9]])
         if len(sample):  # whoever has just come in is among the louder half
-            self._noise = NOISE_MARGIN * 2 * float(sample[: len(sample) // 2 + 1].mean())
+            self._noise = NOISE_MARGIN * 2**0.5 * float(sample[: len(sample) // 2 + 1].mean())
         slack = cv2.convertScaleAbs(self._difference, alpha=0.25, beta=self._noise + 2)
-        moving, self._earlier = exceeds(_apart(self.frame, self._earlier), slack), self.frame
-        self._still = cv2.copyTo(self._still + np.float32(elapsed), self.changed & ~moving)
+        self._still = cv2.copyTo(self._still + np.float32(elapsed), self.changed & ~exceeds(motion, slack))
 
         free = ~self._people
         # Leaves and banners never lie still. They are given more slack, until they count as unchanged.

@@ -8,6 +8,7 @@ import numpy as np
 from installation.detection.appearance import appearances
 from installation.detection.background import Background
 from installation.detection.picture import Mask, as_grey, grown, nonzero
+from installation.detection.plain_figures import with_plain_figures
 from installation.detection.search import Search
 from installation.detection.stabiliser import lines_up
 from installation.detection.working_view import Sightings, WorkingView
@@ -56,6 +57,8 @@ class NetworkFinder:
         stirred = grid.stirred(background.changed)
         stirred[grid.spots(awaited)] = True
         found = self._search.find(background.frame, background.picture, stirred)
+        if stirred.any():
+            found = with_plain_figures(found, as_grey(background.frame), background.grey, grid)
         self.foreground, likely = found.bodies, found.confidences > LIKELY
         if background.due(t):
             figures = np.concatenate([awaited[~expected.walked], found.anchors[likely]])

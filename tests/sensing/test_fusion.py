@@ -46,6 +46,11 @@ def frames(seconds, *walks, shadow=0.0):
         yield Frame(image, float(t))
 
 
+def standing_at(y):
+    """A disc is a body a metre above the floor, so it stands a little nearer to the camera than it is drawn."""
+    return y + (4 - y) / 60
+
+
 def ends(tracks):
     return sorted((*track.xy[0].round().tolist(), *track.xy[-1].round().tolist()) for track in tracks)
 
@@ -134,7 +139,7 @@ def test_a_floor_that_is_overexposed_from_the_start_has_no_false_rim():
 
 def test_someone_half_out_of_the_picture_is_drawn_where_they_are():
     (track,) = tracks_in(frames(9, walk(RED, (1, 1, -0.08), (9, 11, -0.08))), site())
-    assert np.median(track.xy[:, 1]) < 0.02  # the middle of what shows is 0.1 m in
+    assert abs(np.median(track.xy[:, 1]) - standing_at(-0.08)) < 0.07  # the middle of what shows is 0.15 m further in
 
 
 def test_a_slow_drift_is_undone_and_is_no_knock():
@@ -159,7 +164,7 @@ def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
         for each in frames(9, walk(RED, (1, 1, 1), (9, 11, 1)))
     )
     (track,) = tracks_in(bent, site(lens=tmp_path / "lens.yml").model_copy(update={"floor": floor}))
-    assert np.abs(track.xy[:, 1] - 1).max() < 0.06
+    assert np.abs(track.xy[:, 1] - standing_at(1)).max() < 0.03
 
 
 def test_tracking_goes_on_after_a_finish_with_new_ids():

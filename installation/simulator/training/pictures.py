@@ -35,7 +35,7 @@ class TrainingPicture:
 def training_picture(random: Generator, scale: Callable[[float], float], height: float) -> TrainingPicture:
     """In the middle of the patch, something `height` above the floor has `scale(distance)` pixels a metre."""
     viewpoint, scenery = Viewpoint(random, SIDE, scale, height), Scenery(random, SIDE)
-    drawn = scenery.chance(0.17 if viewpoint.position[2] > 8 and viewpoint.tilt < 0.6 else 0.07)
+    drawn = scenery.chance(0.05)
     studio, chance = _Staging(random, viewpoint, scenery), scenery.chance
     xy, heading, holds = _gathering(
         random, viewpoint, height, random.choice([0, 1, 2, 4, 7, 12], p=[0.05, 0.2, 0.25, 0.25, 0.15, 0.1])
