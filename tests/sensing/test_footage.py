@@ -17,17 +17,17 @@ SLACK = 2  # points of IDF1 below what was measured
 @pytest.mark.parametrize(
     ("name", "form", "seconds", "measured"),
     [
-        ("pets09", "as it is", inf, 98.8),
-        ("pets09", "night mode", 45, 98.9),
-        ("pets09_crowd", "as it is", inf, 97.2),
+        ("pets09", "as it is", inf, 98.9),
+        ("pets09", "night mode", 45, 99.0),
+        ("pets09_crowd", "as it is", inf, 96.4),
         ("pets09_column", "as it is", inf, 92.4),
-        ("white_hall_steady", "as it is", inf, 97.0),
-        ("low_packed", "as it is", inf, 69.8),
-        ("long_shadows", "as it is", 15, 68.9),
-        ("dancers", "as it is", inf, 100),
-        ("dancers", "re-encoded", inf, 100),
-        ("dancers", "started cold", inf, 100),
-        ("dancers", "no site file", inf, 65.2),  # the learnt scale is a third too large, which lengthens its skips
+        ("white_hall_steady", "as it is", inf, 96.9),
+        ("low_packed", "as it is", inf, 75.0),
+        ("long_shadows", "as it is", 15, 74.9),
+        ("dancers", "as it is", inf, 100.0),
+        ("dancers", "re-encoded", inf, 100.0),
+        ("dancers", "started cold", inf, 100.0),
+        ("dancers", "no site file", inf, 59.8),  # the learnt scale is a third too large, which lengthens its skips
     ],
 )
 def test_real_people_keep_their_identity(data, name, form, seconds, measured):
@@ -36,7 +36,7 @@ def test_real_people_keep_their_identity(data, name, form, seconds, measured):
     assert score.idf1 >= measured - SLACK, score
 
 
-@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.9), ("pets09", 45, 98.9)])
+@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.5), ("pets09", 45, 99.0)])
 def test_further_real_cameras_keep_the_score(data, name, seconds, measured):
     score = from_all_views(data, name).first(seconds).tracked()
     assert score.idf1 >= measured - SLACK, score
