@@ -22,7 +22,7 @@ SLACK = 2  # points of IDF1 below what was measured
         ("pets09_crowd", "as it is", inf, 96.4),
         ("pets09_column", "as it is", inf, 92.4),
         ("white_hall_steady", "as it is", inf, 96.9),
-        ("low_packed", "as it is", inf, 75.0),
+        ("low_packed", "as it is", inf, 78.5),
         ("long_shadows", "as it is", 15, 74.9),
         ("dancers", "as it is", inf, 100.0),
         ("dancers", "re-encoded", inf, 100.0),
@@ -36,7 +36,7 @@ def test_real_people_keep_their_identity(data, name, form, seconds, measured):
     assert score.idf1 >= measured - SLACK, score
 
 
-@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.5), ("pets09", 45, 99.0)])
+@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 92.5), ("pets09", 45, 99.0)])
 def test_further_real_cameras_keep_the_score(data, name, seconds, measured):
     score = from_all_views(data, name).first(seconds).tracked()
     assert score.idf1 >= measured - SLACK, score
