@@ -18,6 +18,7 @@ let chosen; // the camera, as it was when the form was filled
 const address = (camera) => `cameras/${encodeURIComponent(camera.name)}`;
 
 export function startCamera() {
+  for (const field of device.elements) field.disabled = true; // what was typed before it is filled would be lost
   startFloor();
   startPlan(() => hasUnsavedFloor() || showFloor(chosen.name, cameras));
   whileShown(device, RENEW_SECONDS, () => call("GET", "cameras").then(adopt, () => {}));
@@ -62,6 +63,7 @@ function fillDevice(camera) {
   const files = new Set([...lenses, camera.device.lens].filter(Boolean));
   device.elements.lens.replaceChildren(make("option", { value: "" }, "None"), ...[...files].map((name) => make("option", {}, name)));
   for (const [key, value] of Object.entries(camera.device)) device.elements[key].value = value ?? "";
+  for (const field of device.elements) field.disabled = false;
   touched.clear();
   find("#bench").hidden = !camera.has_pictures;
 }
