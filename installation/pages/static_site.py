@@ -327,6 +327,9 @@ class _Section:
         if not (path.is_file() and path.read_bytes() == data):
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(data)
+            # Web servers and rsync date a file by the second, and would take a change within one for none.
+            if path.is_file() and (later := path.stat().st_mtime + 1) > draft.stat().st_mtime:
+                os.utime(draft, (later, later))
             draft.replace(path)
             self._tally.written += 1
 

@@ -1,7 +1,6 @@
 """The static site, as files and in a browser, served from a folder of a plain web server."""
 
 import errno
-import os
 import re
 import shutil
 import threading
@@ -221,7 +220,7 @@ def test_a_drawing_waits_for_a_curator_and_then_appears_by_itself(hosted, page):
     written = own_page.stat().st_mtime
     hosted.archive.approve(hosted.today, hosted.heart, 0)
     hosted.publish()
-    os.utime(own_page, (written, written))  # as if within one second, so that the server sees no change
+    assert int(own_page.stat().st_mtime) > int(written)
     page.clock.fast_forward(30_000)
     expect(page.locator("#figure svg")).to_be_visible()
     assert np.ptp(cv2.imread(portrait, cv2.IMREAD_GRAYSCALE)[hearts_half]) > 20

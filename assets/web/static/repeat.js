@@ -1,8 +1,7 @@
 const PATIENCE_SECONDS = 10; // a request may hang for good when a phone changes its network
 
 /** `fetch` that gives up, also in the middle of the body. */
-// The answer replaces the browser's copy. A server that dates its files by the second may call that one current.
-export const fetchSoon = (address) => fetch(address, { cache: "reload", signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000) });
+export const fetchSoon = (address) => fetch(address, { cache: "no-store", signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000) });
 
 /**
  * Run `work` now and every `seconds`, and only while `element` is shown in a tab that is in view. A turn waits for the
