@@ -216,7 +216,7 @@ def test_a_drawing_waits_for_a_curator_and_then_appears_by_itself(hosted, page):
     page.clock.install()
     page.goto(hosted.link)
     expect(page.get_by_role("heading")).to_have_text("Your drawing is waiting")
-    (own_page,) = hosted.pages.glob("d/*/index.html")
+    own_page = hosted.pages / f"d/{hosted.today:%Y%m%d}-{hosted.heart}/index.html"
     written = own_page.stat().st_mtime
     hosted.archive.approve(hosted.today, hosted.heart, 0)
     hosted.publish()
