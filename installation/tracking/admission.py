@@ -12,7 +12,7 @@ WALKED = 0.55  # metres
 BEYOND_NOISE = 2.0  # standard deviations; towards a low camera, any flutter makes half a metre
 ELBOW_ROOM = 0.26  # metres that two people keep between their middles, even at rest
 HEADWAY, SIDEWAY = 0.4, 0.18  # and the further metres for each m/s, along their course and across it
-TWINS_APART, TWINS_DRIFT = 1.0, 1.0  # metres, and m/s
+TWINS_APART, TWINS_DRIFT = 0.6, 1.0  # metres, and m/s
 
 
 def have_walked(estimates: TrackTable, way: Floats) -> Flags:

@@ -1,10 +1,9 @@
 """The tracker's promises, on made-up detections."""
 
-import gc
-import tracemalloc
 from collections import defaultdict
 from dataclasses import replace
 
+import cloudpickle
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -198,14 +197,10 @@ def test_memory_stays_flat_while_one_stands_and_others_come_and_go():
             places = [(min(1 + t, 3), 1), (t % 6 * 2.5 - 1, 5), tuple(random.uniform(0, 8, 2))]
             found = [Detection(t, xy, np.eye(2) / 100, 0.8, np.ones(64, np.float32) / 8) for xy in places]
             tracker.update(found, Coverage("camera", t, lambda xy: np.ones(len(xy))))
-        gc.collect()
-        return tracemalloc.get_traced_memory()[0]
+        return len(cloudpickle.dumps(tracker))  # all that it holds, and none of the interpreter's own caches
 
-    held_after(range(48))
-    tracemalloc.start()
-    early, late = held_after(range(48, 96)), held_after(range(96, 240))
-    tracemalloc.stop()
-    assert late < early + 40_000
+    early, late = held_after(range(96)), held_after(range(96, 480))
+    assert late < early + 20_000
 
 
 places = st.tuples(st.floats(-1, 13), st.floats(-1, 9))
