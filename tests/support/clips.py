@@ -121,7 +121,7 @@ def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
     def changed(change: Callable[[Image], Image], points: np.ndarray) -> Clip:
         cv2.imwrite(str(scratch / "empty.png"), change(empty))
         site = clip.site.model_copy(
-            update={"floor": clip.site.floor.model_copy(update={"image_points": points.tolist()})}
+            update={"floor": clip.site.floor.model_copy(update={"image_points": tuple(map(tuple, points.tolist()))})}
         )
         site = with_camera(site, empty_floor=scratch / "empty.png")
         return clip.showing(lambda: (Frame(change(each.image), each.t) for each in clip.frames()), site=site)

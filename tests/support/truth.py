@@ -19,7 +19,7 @@ REAL = {
     "dancers": ("dancers", 1.0),
     "white_hall_steady": ("white_hall_steady", 1.0),
 }
-LEFT_OUT = ("pets09_column", "white_hall_steady")  # of all tuning
+LEFT_OUT = ("white_hall_steady",)  # of all tuning
 LABELLED = {
     "dancers": lambda xy: (xy[:, 0] > 7.16) & (xy[:, 0] < 14.7) & (xy[:, 1] < 7.41),  # bystanders have no truth
     "low_packed": lambda xy: (np.abs(xy[:, 0]) < 0.9) & (xy[:, 1] < 0.15),
