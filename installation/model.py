@@ -46,7 +46,7 @@ class Detection:
     xy: tuple[float, float]  # where they stand on the floor
     covariance: Floats  # (2, 2) in square metres: how far off `xy` may be, and in which direction
     confidence: float  # from 0 to 1: the chance that this is a person
-    appearance: NDArray[np.float32] | None = None  # of length 1, so that the product of two is their likeness
+    appearance: NDArray[np.float32] | None = None  # alike if they point one way; of length 1 at full worth
 
 
 @dataclass(frozen=True, eq=False)

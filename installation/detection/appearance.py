@@ -36,7 +36,7 @@ _OVER_HUES = np.kron(_blur(HUES, 0.15), _blur(HUES, 0.15)).astype(np.float32)
 
 
 def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likely: NDArray[np.bool_]) -> Singles:
-    """A vector of length 1 for each person. Those who are `likely` to be real hide others."""
+    """A vector for each person, of length 1 unless they are partly out of view. The `likely` ones hide others."""
     spots = grid.spots(anchors)
     knee, head = ((part[spots] - grid.anchor[spots] + anchors) @ [1, 1j] for part in (grid.knee, grid.head))
     points = (
@@ -65,4 +65,6 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
     # A grey picture says nothing of hue. To count it as neutral would make everyone resemble whoever wears grey.
     hue_share = HUE_SHARE if np.abs([red - green, blue - green]).max() > COLOURLESS else 0
     levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - hue_share)
-    return np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, hue_share)]))
+    # Whatever the picture's edge cuts looks alike, and would be taken for one person who stands there.
+    worth = (grid.shown[spots, None] ** 3).astype(np.float32)
+    return worth * np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, hue_share)]))

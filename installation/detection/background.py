@@ -1,13 +1,16 @@
 """The background, which is the picture of the empty floor: what differs from it, and how it is kept up to date."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
 from installation.detection import light
-from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, edges, exceeds, grown, size_of
+from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, edges, exceeds, grown, nonzero, size_of
 from installation.detection.stabiliser import Stabiliser
 from installation.detection.working_view import WorkingView
 from installation.model import Image
+from installation.ragged import Indices
 
 NOISE_MARGIN, RESTLESS_MARGIN = 3.0, 2.5  # times the usual difference, in the whole picture and in one pixel
 FAINTEST = 0.04  # share of the background's brightness that a change must reach
@@ -20,6 +23,14 @@ MEMORY, LIGHT_MEMORY, RESTLESS_MEMORY = 5.0, 60.0, 10.0
 # What lies still becomes background: soon if it is nobody, later if it looks like somebody, and last if it has walked.
 STILL_THING, STILL_FIGURE, STILL_VISITOR = 2.0, 60.0, 900.0
 YOUNG, STILL_GHOST = 5.0, 0.5  # a live first frame is full of ghosts, so at first things are taken in sooner
+# What was painted out of that frame is a fixture if it stays this long with under this share of it stirring.
+STILL_FIXTURE, STIRRING = 3.0, 0.1
+
+
+@dataclass
+class _PaintedOut:
+    pixels: Indices
+    still: float = 0.0  # seconds, which a passer-by does not set back
 
 
 class Background:
@@ -41,8 +52,9 @@ class Background:
         self._still: Image = np.zeros(watched.shape, np.float32)  # seconds
         self._restless: Image = np.zeros(watched.shape, np.float32)  # grey levels
         self._learnt_at, self._chores_at, self._age = -np.inf, -np.inf, 0.0 if live else np.inf
+        self._painted_out: list[_PaintedOut] = []
         self._refresh()
-        self._earlier = self.frame = self.picture
+        self._first = self._earlier = self.frame = self.picture
         self.stabiliser.choose_landmarks(self.grey, unmasked)
 
     def compare(self, picture: Image) -> None:
@@ -81,6 +93,7 @@ class Background:
         adopted = grown(above(self._still, STILL_GHOST if self._age < YOUNG else STILL_THING), 3) & free
         if self._still.max() > STILL_FIGURE:
             adopted |= grown(above(self._still, STILL_FIGURE) & ~visitors | above(self._still, STILL_VISITOR), 3)
+        self._adopt_fixtures(adopted, elapsed)
         cv2.accumulateWeighted(self.frame, self._mean, 1, adopted)
         cv2.accumulateWeighted(np.zeros_like(adopted), self._restless, 1, adopted)
         if not 0 <= t - self._chores_at < CHORES_EVERY:
@@ -97,12 +110,24 @@ class Background:
         )
         return cv2.resize(cv2.medianBlur(coarse, 15), size)
 
-    def paint_out(self, people: Mask) -> None:
-        """These were in the frame that the background was taken from."""
+    def paint_out(self, figures: Image) -> None:
+        """These seem to have been in the frame that the background was taken from. Each has a number of its own."""
+        people, self._first = nonzero(figures), self.picture
+        self._painted_out = [_PaintedOut(np.flatnonzero(figures == each)) for each in np.unique(figures[people > 0])]
         self._mean = cv2.inpaint(self.picture, people, 3, cv2.INPAINT_TELEA).astype(np.float32)
         self._people = people
         self._refresh()
         self.stabiliser.choose_landmarks(self.grey, self._unmasked & ~people)
+
+    def _adopt_fixtures(self, adopted: Mask, elapsed: float) -> None:
+        if self._painted_out:
+            stirred = self._beyond_tolerance(_apart(self.frame, self._first))
+            for figure in self._painted_out:
+                figure.still += elapsed * (np.mean(stirred.take(figure.pixels) > 0) < STIRRING)
+                if figure.still > STILL_FIXTURE:
+                    adopted.put(figure.pixels, 255)
+            waiting = self._painted_out if self._age < STILL_FIGURE else []
+            self._painted_out = [figure for figure in waiting if figure.still <= STILL_FIXTURE]
 
     def _switch_mode(self, picture: Image) -> None:
         """Between colour and the grey of night mode. The background keeps its lightness, and takes the frame's hues."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from installation.detection.appearance import appearances
 from installation.detection.background import Background
-from installation.detection.picture import Mask, as_grey, grown, nonzero
+from installation.detection.picture import Mask, as_grey, grown, nonzero, square
 from installation.detection.plain_figures import with_plain_figures
 from installation.detection.search import Search
 from installation.detection.stabiliser import lines_up
@@ -73,8 +73,8 @@ class NetworkFinder:
         """People are painted out of it, or they would be invisible until they moved, and would then leave ghosts."""
         background, grid = Background(picture, self.view, live=True), self.view.grid
         found = self._search.find(background.picture, background.plain(), grid.watched)
-        people = nonzero(grid.silhouettes(found.anchors[found.confidences > SURE], 2 * HALO))
-        background.paint_out(grown(found.bodies & people, self.view.person_pixels / 2))
+        figures, rim = grid.silhouettes(found.anchors[found.confidences > SURE], 2 * HALO), self.view.person_pixels / 2
+        background.paint_out(cv2.dilate(cv2.copyTo(figures, found.bodies), square(rim)))
         return background
 
     def _endure_upset(self, t: float, grey: Image) -> None:

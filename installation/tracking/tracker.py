@@ -328,7 +328,7 @@ class Tracker:
         agreed = (residual * say[..., None]).sum(axis=1)
         for index, sensor in enumerate(self._sensors):
             if (rows := shared[:, index]).any():
-                sensor.learn_offsets(xy[rows], residual[rows, index] - agreed[rows])
+                sensor.learn_offsets(xy[rows], residual[rows, index] - agreed[rows], tracks["noise"][rows, index])
             usual, variance = sensor.offsets(xy)
             offset, unsure = tracks["offset"][:, index], tracks["offset_variance"][:, index]
             unseen = self._t - tracks["seen_by"][:, index] > LONGEST_GAP
