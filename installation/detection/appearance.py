@@ -66,5 +66,5 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
     hue_share = HUE_SHARE if np.abs([red - green, blue - green]).max() > COLOURLESS else 0
     levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - hue_share)
     # Whatever the picture's edge cuts looks alike, and would be taken for one person who stands there.
-    worth = (grid.shown[spots, None] ** 3).astype(np.float32)
+    worth = (grid.shown[spots, None] ** 2).astype(np.float32)
     return worth * np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, hue_share)]))

@@ -6,7 +6,18 @@ import cv2
 import numpy as np
 
 from installation.detection import light
-from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, edges, exceeds, grown, nonzero, size_of
+from installation.detection.picture import (
+    Mask,
+    above,
+    as_bytes,
+    as_colour,
+    as_grey,
+    edges,
+    exceeds,
+    grown,
+    nonzero,
+    size_of,
+)
 from installation.detection.stabiliser import Stabiliser
 from installation.detection.working_view import WorkingView
 from installation.model import Image

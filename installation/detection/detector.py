@@ -29,7 +29,7 @@ TOO_SMALL = (
 
 IDLE_GLANCE = 0.19  # while nobody is about, only one frame in this many seconds is looked at
 LEAST_ERROR = 0.04  # metres; a body sways about the place where it stands
-CUT_OFF = 0.3  # metres; someone who is partly out of the picture is placed where the rest of them shows
+CUT_OFF = 0.2  # metres; someone who is partly out of the picture is placed where the rest of them shows
 
 
 class Detector:

@@ -59,7 +59,9 @@ class SensorModel:
         """At these places it put people so far from where all who saw them did on average."""
         # Towards a low camera every detection is vague, which says little of its calibration.
         sharpness = np.trace(inverse(noise), axis1=1, axis2=2)
-        squares = [np.sum(squared_distance(each, noise) / sharpness) for each in (offsets, offsets - self.offsets(xy)[0])]
+        squares = [
+            np.sum(squared_distance(each, noise) / sharpness) for each in (offsets, offsets - self.offsets(xy)[0])
+        ]
         self._comparisons = min(self._comparisons, OFFSET_MEMORY) + len(xy)
         self._spreads += (squares - len(xy) * self._spreads) / self._comparisons
         self._offsets += self._nearness(xy).T @ np.column_stack([offsets, np.ones(len(xy))])
