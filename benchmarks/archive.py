@@ -24,7 +24,7 @@ from installation.archive.folder import Archive
 from installation.archive.recorder import Recorder
 from installation.config import DrawingSettings
 from installation.drawings.judge import judge_all
-from installation.formats.points import points_of, tracks_of
+from installation.formats.points import in_order, points_of, tracks_of
 from installation.formats.track_files import read_tracks, write_tracks
 from installation.model import DayStyle, Floor, Step, Track, Visitor
 from tests.support import walls
@@ -114,7 +114,7 @@ def record(archive: Archive, tracks: list[Track], seconds_per_commit: float) -> 
     recorder, largest = Recorder(archive), 0
     recorder.show(STYLE, floor)
     for rows in np.split(points, np.flatnonzero(np.diff(points[:, 1] // seconds_per_commit)) + 1):
-        now, pieces = rows[-1, 1], tracks_of(rows)
+        now, pieces = rows[-1, 1], tracks_of(in_order(rows))
         tails = {piece.id: whole[piece.id].between(now + 0.01, now + 0.5) for piece in pieces}
         visitors = tuple(Visitor(key, (0, 0), (0, 0), now, tail) for key, tail in tails.items() if tail)
         ended = tuple(piece.id for piece in pieces if piece.t[-1] == whole[piece.id].t[-1])

@@ -70,7 +70,7 @@ class Expected:
     walked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Track:
     """One visitor's path, or a piece of it: at least one point, with strictly rising times."""
 
@@ -92,7 +92,7 @@ class Track:
         return Track(pieces[0].id, np.concatenate([p.t for p in pieces]), np.concatenate([p.xy for p in pieces]))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Visitor:
     """Someone on the floor now."""
 
@@ -107,7 +107,7 @@ class Visitor:
 class Step:
     """What one frame changed. A track is all its settled pieces in order; a settled point is never taken back.
 
-    A piece may lie up to a few seconds in the past, or further when a new track inherits a group's history.
+    A piece may lie up to a few seconds in the past, or further when someone who stood sets off.
     Every id that has appeared in `visitors` or `settled` appears once in `ended`, and never after that.
     """
 

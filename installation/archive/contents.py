@@ -9,7 +9,7 @@ import numpy as np
 
 from installation.archive.floors import coordinates_of, day_of
 from installation.archive.overview import StateSpan
-from installation.formats.points import points_of, tracks_of
+from installation.formats.points import in_order, points_of, tracks_of
 from installation.model import Day, DayStyle, Floats, Floor, Moderation, Period, Step, Track, Verdict, WallState
 
 NOT_YET_SHOWN = math.inf  # the `since` of a period until the first step after it
@@ -50,6 +50,9 @@ class Contents:
     def all_points(self) -> Floats:
         return np.concatenate([*self.points, self.tails])
 
+    def tracks(self) -> list[Track]:
+        return tracks_of(in_order(self.all_points()))
+
     def last_time(self) -> float | None:
         points = self.all_points()
         return float(points[:, 1].max()) if len(points) else None
@@ -58,7 +61,7 @@ class Contents:
         """With a `floor`, as the day would be if the wall turned to that floor now."""
         periods = self._periods_with(self.style, floor)
         tracks: dict[int, list[Track]] = defaultdict(list)
-        for track in tracks_of(self.all_points()):
+        for track in self.tracks():
             tracks[self.coordinates.get(track.id, 0)].append(track)
         verdicts: dict[int, dict[int, Verdict]] = defaultdict(dict)
         for id, verdict in self.verdicts.items():
@@ -126,11 +129,11 @@ class Contents:
 
         The wall gives ids from `first_new_id` on to its own visitors, so a stranger with such an id must move.
         """
-        ours = {track.id: track for track in tracks_of(self.all_points())}
+        ours = {track.id: track for track in self.tracks()}
         known = set(map(_beginning, ours.values()))
         theirs = [
             track
-            for track in tracks_of(found.all_points())
+            for track in found.tracks()
             if _beginning(track) not in known and not (track.id in ours and _overlap(track, ours[track.id]))
         ]
         free = (max(self.highest_id, found.highest_id) // IDS_PER_STORE + 1) * IDS_PER_STORE

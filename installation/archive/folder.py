@@ -16,7 +16,7 @@ from installation.archive import moderation, store, year_index
 from installation.archive.overview import Overview
 from installation.errors import Problem
 from installation.files import replacing
-from installation.formats.points import tracks_of
+from installation.formats.points import in_order, tracks_of
 from installation.model import Day, DayStyle, Moderation, Span
 from installation.scene.days import parse_date
 
@@ -285,7 +285,7 @@ class Archive:
             with self.opened(date) as stored:
                 highest_id, last_time = (heading := stored.heading()).highest_id, heading.last_time
                 if span:
-                    tracks = tracks_of(stored.points(*store.Block))
+                    tracks = tracks_of(in_order(stored.points(*store.Block)))
                     found = {track.id for track in tracks if track.t[0] <= span[1] and span[0] <= track.t[-1]}
                 else:
                     found = {*stored.arrivals(), *stored.verdicts(only_drawn=True)}

@@ -1,5 +1,6 @@
 """`leave-a-trace report`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,14 +30,15 @@ def report(
     Writes days.csv, hours.csv, days.png, hours.png, poster.png and drawings.png.
     """
     from installation.archive.lookup import date_range, is_file, open_day
+    from installation.drawings.judge import find_drawings
     from installation.report.writing import days_in_archive, days_in_file, write_report
 
     for name in "days.csv", "hours.csv":
         check_not_input(output / name, tracks)
     settings, archive = open_archive(site, data)
     if is_file(tracks):
-        lit = settings.model_copy(update={"display": settings.display.model_copy(update={"highlight": "drawings"})})
-        reported = days_in_file(open_day(tracks, lit, data, hints=hints), archive, settings)
+        day = open_day(tracks, settings, data, judged=False, hints=hints)
+        reported = days_in_file(replace(day, verdicts=find_drawings(day.tracks, settings.drawings)), archive, settings)
     else:
         reported = days_in_archive(*date_range(tracks, archive), archive, settings)
     days = [day.whole for day in write_report(reported, settings, output)]

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import expit
 
 from installation.detection import network
-from installation.detection.grid import STEP, Grid
+from installation.detection.grid import Grid
 from installation.detection.network import CELL, CUE_CELL, FAINTEST_PEAK, Answer
 from installation.detection.picture import Mask, above, shrink, square
 from installation.detection.working_view import Sightings

@@ -34,10 +34,10 @@ def in_order(points: Floats) -> Floats:
 
 
 def tracks_of(points: Floats) -> list[Track]:
-    """The tracks in a table of any order, by id. Points of one track at one time become their mean."""
+    """The tracks in a table that is `in_order`. Points of one track at one time become their mean."""
     if not len(points):
         return []
-    ids, t, x, y = in_order(points).T
+    ids, t, x, y = points.T
     first = np.append(True, (t[1:] != t[:-1]) | (ids[1:] != ids[:-1]))
     xy = np.column_stack([x, y])
     if len(again := np.flatnonzero(~first)):
@@ -48,7 +48,8 @@ def tracks_of(points: Floats) -> list[Track]:
         xy[merged] /= counts[:, None] + 1
     t = t.copy()  # or the tracks would keep the whole table in memory
     starts = [0, *(np.flatnonzero(ids[1:] != ids[:-1]) + 1).tolist()]
-    return [Track(int(ids[a]), t[a:b], xy[a:b]) for a, b in zip(starts, [*starts[1:], len(t)], strict=True)]
+    bounds = zip(ids[starts].astype(int).tolist(), starts, [*starts[1:], len(t)], strict=True)
+    return [Track(id, t[first:last], xy[first:last]) for id, first, last in bounds]
 
 
 def spelt(row: str, t: Floats, xy: Floats) -> str:

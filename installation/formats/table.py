@@ -13,7 +13,7 @@ from pyarrow import csv
 
 from installation.errors import Problem
 from installation.formats import cells
-from installation.formats.cells import TIME, X, Y
+from installation.formats.cells import ID, TIME, X, Y
 from installation.formats.header import HEAD_LINES, SPACES, Layout, find_layout, split
 from installation.formats.hints import TableHints
 from installation.formats.plausibility import refuse_midnight
@@ -66,13 +66,14 @@ class _TableBody:
         if self._mark == layout.delimiter or layout.date_column is not None:
             return None
         try:
-            table = self._parse(pa.float64(), layout.columns, None)
+            table = self._parse(self._body, pa.float64(), layout.columns, None)
         except pa.ArrowInvalid:
             return None
         points = np.empty((len(table), 4), order="F")  # all that follows works on whole columns
         for values, column, scale in zip(points.T, table.columns, layout.scales, strict=True):
             np.multiply(_as_array(column), scale, out=values)
-        return None if _doubtful(points).any() else points
+        shortened = (points[:, ID] >= cells.SHORTENED_IDS).any() and re.search(rb"E\+", self._body)
+        return None if shortened or _doubtful(points).any() else points
 
     def cell_by_cell(self) -> Floats:
         """The points of a table as people save it. Arrow still reads the plain cells; `cells` reads the others."""
@@ -80,9 +81,9 @@ class _TableBody:
 
         layout = self._layout
         ragged: dict[int, str] = {}
-        self._body = memoryview(str(self._body, "utf-8", "replace").encode())  # Arrow hands over ragged rows as text
+        body = memoryview(str(self._body, "utf-8", "replace").encode())  # Arrow hands over ragged rows as text
         shown = sorted({0, *layout.columns, layout.date_column or 0})
-        table = self._parse(pa.string(), shown, ragged)
+        table = self._parse(body, pa.string(), shown, ragged)
         points = np.empty((len(table), 4), order="F")
         filled = np.zeros(len(table), bool)
         plain = rf"^ *-?\d{{1,15}}(\{self._mark}\d+)? *$"
@@ -110,7 +111,9 @@ class _TableBody:
         others = np.fromiter(self._points_in(unread_rows()), (float, 4))
         return np.concatenate([points[~doubtful], others])
 
-    def _parse(self, kind: pa.DataType, columns: Iterable[int], ragged: dict[int, str] | None) -> pa.Table:
+    def _parse(
+        self, body: memoryview, kind: pa.DataType, columns: Iterable[int], ragged: dict[int, str] | None
+    ) -> pa.Table:
         """These columns. Rows of another length go into `ragged` by their number; without it they are an error."""
 
         def set_aside(row: csv.InvalidRow) -> str:
@@ -120,7 +123,7 @@ class _TableBody:
 
         names = [str(column) for column in columns]
         return csv.read_csv(
-            pa.py_buffer(self._body),
+            pa.py_buffer(body),
             csv.ReadOptions(use_threads=False, block_size=BLOCK_BYTES, column_names=list(map(str, range(self._width)))),
             csv.ParseOptions(
                 delimiter=self._layout.delimiter,
@@ -203,10 +206,8 @@ def _decimal_mark(rows: list[list[str]], layout: Layout) -> str:
 def _doubtful(points: Floats) -> NDArray[np.bool_]:
     """The rows that need a closer look. A lost position does not."""
     ids, t, x, y = points.T
-    doubtful = (
-        (ids != np.trunc(ids)) | ~(np.abs(t) <= LARGEST[TIME]) | (np.abs(x) > LARGEST[X]) | (np.abs(y) > LARGEST[Y])
-    )
-    return doubtful | (np.abs(ids) >= cells.SHORTENED_IDS)
+    too_large = (np.abs(ids) > LARGEST[ID]) | (np.abs(x) > LARGEST[X]) | (np.abs(y) > LARGEST[Y])
+    return (ids != np.trunc(ids)) | ~(np.abs(t) <= LARGEST[TIME]) | too_large
 
 
 def _as_array(column: pa.ChunkedArray) -> Floats:

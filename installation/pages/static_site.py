@@ -1,18 +1,15 @@
 """The public pages as plain files, for a web server that cannot reach the wall.
 
-The site is written in sections: one for each day, one for the calendar, and one for the rest. A section keeps a list of
-its files beside them. Only files on such a list are ever replaced or removed, so the folder may hold others.
+The site is written in sections: one for each day, one for the calendar, and one for the rest.
 """
 
 import datetime as dt
-import json
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock
 
@@ -24,35 +21,18 @@ from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
 from installation.export.studio import Studio
-from installation.files import replacing
 from installation.model import Moderation
 from installation.pages.languages import CATALOGUES, LANGUAGES
 from installation.pages.links import Links, index_name
 from installation.pages.public import PublicPages
+from installation.pages.section import LIST, Content, Section, Tally
 from installation.pages.templating import WEB, Page, logo_name
 from installation.progress import progress
 
-LIST = ".leave-a-trace.json"
-DRAFT = ".leave-a-trace.draft"
 LOCK = ".publishing.lock"  # in the archive
 SHAPE_THE_PAGES = {"web", "display", "calendar", "archive"}  # tables of the site file; none holds a secret
 CODES_LEAD_TO = "d/"
 LIVE_ONLY = ("console.css", "today.js")
-
-
-class Content(NamedTuple):
-    """A file's content, which is made only if the file has another version."""
-
-    version: str
-    make: Callable[[], bytes]
-    decisions: str = ""  # a version of what curators had taken off the wall
-
-
-@dataclass
-class Tally:
-    written: int = 0
-    removed: int = 0
-    problems: list[Problem] = field(default_factory=list)
 
 
 def publish(archive: Archive, site: Site, folder: Path, take_over: bool = False) -> Tally:
@@ -104,7 +84,7 @@ def _revise(archive: Archive, site: Site, folder: Path) -> bool:
     with FileLock(archive.folder / LOCK):
         dates = [date for date in archive.dates_before() if (folder / f"day/{date}" / LIST).exists()]
         if all(
-            _Section(folder, f"day/{date}", Tally()).heeds(digest_of_decisions(archive.moderation(date)))
+            Section(folder, f"day/{date}", Tally()).heeds(digest_of_decisions(archive.moderation(date)))
             for date in dates
         ):
             return False
@@ -166,8 +146,8 @@ class _SiteWriter:
             raise Problem(f"Not everything could be published. {self._tally.problems[0]}")
         return self._tally
 
-    def _section(self, path: str) -> "_Section":
-        return _Section(self._folder, path, self._tally)
+    def _section(self, path: str) -> Section:
+        return Section(self._folder, path, self._tally)
 
     def _day(self, date: dt.date) -> None:
         section = self._section(f"day/{date}")
@@ -256,103 +236,3 @@ def _design() -> str:
     """Changes when an upgrade brings other templates or translations."""
     paths = sorted([*WEB.glob("templates/*.html"), *CATALOGUES.glob("*.po")])
     return digest(*(path.read_bytes() for path in paths))
-
-
-class _ListedFile(NamedTuple):
-    """A file on a section's list. One without a version is about to be written."""
-
-    version: str = ""
-    decisions: str = ""
-    size: int = 0
-
-
-class _Section:
-    """Files that are brought up to date together. Their names count from the site's folder."""
-
-    def __init__(self, folder: Path, path: str, tally: Tally) -> None:
-        self._folder, self._list, self._tally = folder, folder / path / LIST, tally
-        self._version, self._entries = "", dict[str, _ListedFile]()
-        with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
-            self._version, entries = json.loads(self._list.read_bytes())
-            self._entries = {name: _ListedFile(*entry) for name, entry in entries.items() if _stays_inside(name)}
-
-    def has(self, name: str) -> bool:
-        """Whether the file is there as it was written."""
-        with suppress(OSError, KeyError):
-            return os.stat(f"{self._folder}/{name}").st_size == self._entries[name].size  # noqa: PTH116 (for speed)
-        return False
-
-    def is_complete(self, version: str) -> bool:
-        return version == self._version and all(map(self.has, self._entries))
-
-    def heeds(self, decisions: str) -> bool:
-        """Whether its pictures were made under these `decisions`."""
-        return all(entry.decisions in ("", decisions) for entry in self._entries.values())
-
-    def check_free(self, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in self._entries and os.path.lexists(self._folder / name):
-                raise Problem(
-                    f"{self._folder / name} was not written by `publish`, so it is left alone. "
-                    "Move it away, or publish to a folder of its own."
-                )
-
-    def update(self, files: Mapping[str, Content], version: str = "") -> None:
-        """First of all, remove what is not wanted, and what may show something that a curator has taken away."""
-        for name, entry in list(self._entries.items()):
-            if name not in files or entry.decisions != files[name].decisions:
-                self._remove(name)
-        if not files:
-            return self._remove_list()
-        self.check_free(files)
-        due = {name: content for name, content in files.items() if not self._is_current(name, content)}
-        if due:  # listed beforehand, so that they are known as ours even if the power fails
-            self._entries |= {name: _ListedFile(decisions=content.decisions) for name, content in due.items()}
-            self._save("")
-        for name, content in due.items():
-            try:
-                self._write(name, data := content.make())
-                self._entries[name] = _ListedFile(content.version, content.decisions, len(data))
-            except Problem as problem:
-                self._tally.problems.append(problem)
-                version = ""
-        self._save(version)
-
-    def _is_current(self, name: str, content: Content) -> bool:
-        return self.has(name) and self._entries[name].version == content.version
-
-    def _write(self, name: str, data: bytes) -> None:
-        """The host never serves half a file, and one that comes out the same keeps its date."""
-        path, draft = self._folder / name, self._folder / DRAFT
-        if not (path.is_file() and path.read_bytes() == data):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(data)
-            # Web servers and rsync date a file by the second, and would take a change within one for none.
-            if path.is_file() and (later := path.stat().st_mtime + 1) > draft.stat().st_mtime:
-                os.utime(draft, (later, later))
-            draft.replace(path)
-            self._tally.written += 1
-
-    def _remove(self, name: str) -> None:
-        del self._entries[name]
-        with suppress(FileNotFoundError):
-            (self._folder / name).unlink()
-            self._tally.removed += 1
-        with suppress(OSError):  # it is not empty
-            (self._folder / name).parent.rmdir()
-
-    def _remove_list(self) -> None:
-        with suppress(OSError):
-            self._list.unlink()
-            self._list.parent.rmdir()
-
-    def _save(self, version: str) -> None:
-        text = json.dumps([version, self._entries])
-        if not (self._list.is_file() and self._list.read_bytes() == text.encode()):
-            self._list.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(self._list) as draft:
-                draft.write_text(text)
-
-
-def _stays_inside(name: str) -> bool:
-    return not PurePath(name).is_absolute() and ".." not in PurePath(name).parts

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from installation.errors import Problem
 from installation.formats import table, track_files
 from installation.formats.hints import TableHints
-from installation.formats.points import points_of, tracks_of
+from installation.formats.points import in_order, points_of, tracks_of
 from installation.formats.track_files import is_track_file, read_tracks, write_tracks
 from installation.model import Track
 from tests.archive.days import sample, walk
@@ -278,7 +278,7 @@ def test_numbers_are_exactly_what_float_gives(numbers):
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 5), st.integers(-9, 9), st.integers(-9, 9))))
 def test_any_table_gives_tracks_with_rising_times(rows):
-    found = points_of(tracks_of(np.array(rows, float).reshape(-1, 4)))
+    found = points_of(tracks_of(in_order(np.array(rows, float).reshape(-1, 4))))
     keys = sorted({row[:2] for row in rows})
     expected = [np.mean([row for row in rows if row[:2] == key], axis=0) for key in keys]
     np.testing.assert_allclose(found, np.reshape(expected, (-1, 4)))

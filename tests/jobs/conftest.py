@@ -1,0 +1,1 @@
+from tests.archive.conftest import archive, monday, recorder  # noqa: F401
