@@ -70,7 +70,7 @@ class Expected:
     walked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Track:
     """One visitor's path, or a piece of it: at least one point, with strictly rising times."""
 
@@ -92,7 +92,7 @@ class Track:
         return Track(pieces[0].id, np.concatenate([p.t for p in pieces]), np.concatenate([p.xy for p in pieces]))
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False)
 class Visitor:
     """Someone on the floor now."""
 

@@ -35,7 +35,7 @@ MEMORY, LIGHT_MEMORY, RESTLESS_MEMORY = 5.0, 60.0, 10.0
 STILL_THING, STILL_FIGURE, STILL_VISITOR = 2.0, 60.0, 900.0
 YOUNG, STILL_GHOST = 5.0, 0.5  # a live first frame is full of ghosts, so at first things are taken in sooner
 # What was painted out of that frame is a fixture if it stays this long with under this share of it stirring.
-STILL_FIXTURE, STIRRING = 3.0, 0.1
+STILL_FIXTURE, STIRRING = 15.0, 0.1
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Background:
         self._painted_out: list[_PaintedOut] = []
         self._refresh()
         self._first = self._earlier = self.frame = self.picture
-        self.stabiliser.choose_landmarks(self.grey, unmasked)
+        self.stabiliser.choose_landmarks(self.grey, self.grey, unmasked)
 
     def compare(self, picture: Image) -> None:
         """Set `frame` to the picture in the background's light and place, and find what has `changed`."""
@@ -110,7 +110,8 @@ class Background:
         if not 0 <= t - self._chores_at < CHORES_EVERY:
             self._chores_at = t
             self._light.fold_into(self._mean, CHORES_EVERY / LIGHT_MEMORY)
-            self.stabiliser.choose_landmarks(self.grey, self._unmasked & ~(self.sun | self._people | self.changed))
+            usable = self._unmasked & ~(self.sun | self._people | self.changed)
+            self.stabiliser.choose_landmarks(self.grey, as_grey(self.frame), usable)
         self._refresh()
 
     def plain(self) -> Image:
@@ -128,7 +129,7 @@ class Background:
         self._mean = cv2.inpaint(self.picture, people, 3, cv2.INPAINT_TELEA).astype(np.float32)
         self._people = people
         self._refresh()
-        self.stabiliser.choose_landmarks(self.grey, self._unmasked & ~people)
+        self.stabiliser.choose_landmarks(self.grey, as_grey(self._first), self._unmasked & ~people)
 
     def _adopt_fixtures(self, adopted: Mask, elapsed: float) -> None:
         if self._painted_out:
@@ -137,7 +138,7 @@ class Background:
                 figure.still += elapsed * (np.mean(stirred.take(figure.pixels) > 0) < STIRRING)
                 if figure.still > STILL_FIXTURE:
                     adopted.put(figure.pixels, 255)
-            waiting = self._painted_out if self._age < STILL_FIGURE else []
+            waiting = self._painted_out if self._age < 4 * STILL_FIXTURE else []
             self._painted_out = [figure for figure in waiting if figure.still <= STILL_FIXTURE]
 
     def _switch_mode(self, picture: Image) -> None:

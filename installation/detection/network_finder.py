@@ -16,6 +16,7 @@ from installation.model import Expected, Image
 
 UPSET_FOR = 1.5  # seconds; a picture that stays out of place this long is the new background
 STEADY_FOR = 5.0  # only a camera that has been in place this long can be knocked out of it
+PLAIN_FOR = 2.0  # plain figures are rare, so every frame is searched for them only this long after the last
 HALO = 1.4  # the background is not learnt within this multiple of a person's width
 LIKELY, SURE = 0.3, 0.7  # confidences: to be kept out of the background, and to be painted out of it
 
@@ -29,7 +30,7 @@ class NetworkFinder:
         self.foreground: Mask | None = None
         self._background = None if empty is None else Background(empty, view, live=False)
         self._upset: tuple[float, Image] | None = None  # since when, and how the picture looked then
-        self._steady_from = -np.inf
+        self._steady_from = self._plain_until = -np.inf
 
     @property
     def sun(self) -> Mask | None:
@@ -57,8 +58,9 @@ class NetworkFinder:
         stirred = grid.stirred(background.changed)
         stirred[grid.spots(awaited)] = True
         found = self._search.find(background.frame, background.picture, stirred)
-        if stirred.any():
-            found = with_plain_figures(found, as_grey(background.frame), background.grey, grid)
+        if stirred.any() and (background.due(t) or t < self._plain_until):
+            amended = with_plain_figures(found, as_grey(background.frame), background.grey, grid)
+            found, self._plain_until = amended, self._plain_until if amended is found else t + PLAIN_FOR
         self.foreground, likely = found.bodies, found.confidences > LIKELY
         if background.due(t):
             figures = np.concatenate([awaited[~expected.walked], found.anchors[likely]])

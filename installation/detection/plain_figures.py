@@ -32,18 +32,19 @@ def with_plain_figures(found: Sightings, frame: Image, background: Image, grid: 
     sharp = above(step, FAINTEST_OUTLINE) & exceeds(step, whole_step // 2)
     for contour in cv2.findContours(sharp, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         area = -cv2.contourArea(contour, oriented=True)  # negative for the inner side of an outline
-        if (
-            area < SMALLEST
-            or area < CONVEX * cv2.contourArea(cv2.convexHull(contour))
-            or not _is_plain(contour, relief)
-        ):
+        if area < SMALLEST or area < CONVEX * cv2.contourArea(cv2.convexHull(contour)):
             continue
         middle = contour.mean(axis=0) - RIM
         (spot,) = grid.spots(middle)
         width, length = 2 * HALF_WIDTH * grid.scale[spot], np.linalg.norm(grid.head[spot] - grid.feet[spot])
         near = np.linalg.norm(found.anchors - middle, axis=1) < np.hypot(width, length)
         sized = SIZES[0] * width**2 < area * 4 / np.pi < SIZES[1] * width * np.hypot(width, length)
-        if sized and grid.watched[spot] and not (found.confidences[near] > DOUBTED).any():
+        if (
+            sized
+            and grid.watched[spot]
+            and not (found.confidences[near] > DOUBTED).any()
+            and _is_plain(contour, relief)
+        ):
             found = replace(
                 found,
                 anchors=np.concatenate([found.anchors[~near], middle]),

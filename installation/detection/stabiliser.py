@@ -9,6 +9,7 @@ from installation.model import Floats, Image
 GRID = 20  # landmarks are spread over this many cells each way, so that no one object can pull the picture along
 FEWEST_LANDMARKS = 30
 FAINTEST_EDGE = 3.0  # grey levels per pixel
+CONFIRMED = 0.7  # of its contrast in the background
 PLAIN_EDGE = 30.0  # grey levels from side to side
 SEARCH = 3  # pixels each way from the last shift
 UNMOVED = 0.05  # mean error in the landmarks' levels, as a share of their contrast, below which nothing has moved
@@ -30,7 +31,8 @@ class Stabiliser:
         self.in_place = True
         self._points: Floats = np.zeros((0, 2))
 
-    def choose_landmarks(self, background: Image, usable: Image) -> None:
+    def choose_landmarks(self, background: Image, frame: Image, usable: Image) -> None:
+        """The `frame`, shifted back, must show them too. After a start in a crowd, most edges are those of ghosts."""
         slope = np.dstack([cv2.Sobel(background, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
         height, width = (side // GRID for side in background.shape)
         if min(height, width) < 2:
@@ -43,8 +45,8 @@ class Stabiliser:
         self._points, self._slope = np.column_stack([x, y]).astype(float), slope[y, x].astype(float)
         if len(x):
             self._across = 1.5 * self._slope / np.linalg.norm(self._slope, axis=1, keepdims=True)
-            contrast = self._contrast_in(background, np.zeros((1, 2)))[0]
-            steps = contrast >= 2 * FAINTEST_EDGE  # a speck or a hairline has no lighter side
+            contrast, now = (self._contrast_in(each, np.zeros((1, 2)))[0] for each in (background, frame))
+            steps = (contrast >= 2 * FAINTEST_EDGE) & (now > CONFIRMED * contrast)  # a speck has no lighter side
             self._points, self._slope, self._across = self._points[steps], self._slope[steps], self._across[steps]
             self._contrast, self._level = contrast[steps], background[y[steps], x[steps]]
 

@@ -96,11 +96,11 @@ class Appearances:
         self._lasting /= np.maximum(np.linalg.norm(self._lasting, axis=1, keepdims=True) / LASTING, 1)
 
 
-def compare(some: Vectors, others: Vectors) -> tuple[Vectors, Vectors]:
-    """The likeness of each pair of rows, and from 0 to 1 how much has been seen of the less seen one."""
-    lengths = np.sqrt(np.vecdot(some, some)), np.sqrt(np.vecdot(others, others))
+def compare(some: Vectors, others: Vectors, rows: Rows, columns: Rows) -> tuple[Vectors, Vectors]:
+    """For these pairs of some and others, the likeness, and from 0 to 1 how much has been seen of the less seen one."""
+    lengths = np.sqrt(np.vecdot(some, some))[rows], np.sqrt(np.vecdot(others, others))[columns]
     least = np.minimum(*lengths)
-    return np.vecdot(some, others) / (lengths[0] * lengths[1] + 1e-12), least / (least + WELL_SEEN)
+    return (some @ others.T)[rows, columns] / (lengths[0] * lengths[1] + 1e-12), least / (least + WELL_SEEN)
 
 
 def _unlikeness(likeness: Vectors) -> Vectors:

@@ -5,7 +5,6 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from installation.model import Floats
-from installation.tracking import kalman
 from installation.tracking.history import Rows
 
 TAILS = 5.0  # degrees of freedom of Student's t: detectors and walkers surprise more often than a bell curve allows
@@ -25,8 +24,14 @@ def gate(covariance: Floats) -> Floats:
 
 def misfit(offset: Floats, covariance: Floats) -> Floats:
     """The negative log-likelihood of offsets, up to a constant. A vague match is worth less than a sharp one."""
-    distance = kalman.squared_distance(offset, covariance)
-    return np.asarray((TAILS + offset.shape[1]) / 2 * np.log1p(distance / TAILS) + np.linalg.slogdet(covariance)[1] / 2)
+    left, spread = offset.T, covariance.transpose(1, 2, 0).copy()
+    distance, determinant = np.zeros(len(offset)), np.ones(len(offset))
+    while len(left):  # Gaussian elimination of all at once, which is ten times as fast as LAPACK's one by one
+        pivot, factors = spread[0, 0], spread[1:, 0] / spread[0, 0]
+        distance += left[0] ** 2 / pivot
+        determinant *= pivot
+        left, spread = left[1:] - factors * left[0], spread[1:, 1:] - factors[:, None] * spread[0, 1:]
+    return (TAILS + offset.shape[1]) / 2 * np.log1p(distance / TAILS) + np.log(determinant) / 2
 
 
 def best_pairs(rows: Rows, columns: Rows, gain: Floats) -> Rows:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from installation.geometry.polygons import clearance
-from installation.model import Coverage, Flags, Floats
+from installation.model import Coverage, Flags, Floats, as_complex
 from installation.tracking import kalman
 from installation.tracking.association import best_pairs, gate, misfit, near_pairs
 from installation.tracking.history import NOBODY, History, Rows
@@ -103,20 +103,21 @@ def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
     """
     reach = gate(heads.covariance) + COMMON_HOP
     head, tail = near_pairs(heads.state[:, :2], reach, tails.state[:, :2], gate(tails.covariance))
+    own, speed = heads.rows[head] == tails.rows[tail], np.linalg.norm(heads.state[:, 2:], axis=1)[head]
+    metres, seconds = abs(as_complex(heads.xy)[head] - as_complex(tails.xy)[tail]), tails.t[tail] - heads.t[head]
+    hop = np.where(seconds <= LONGEST_UNSEEN, metres - np.maximum(BRISK, HASTE * speed) * seconds, np.inf)
+    possible = own | (hop <= COMMON_HOP)
+    head, tail, own, speed, near = (each[possible] for each in (head, tail, own, speed, own | (hop <= HOP)))
+
     gain = np.minimum(heads.loose[head] + tails.loose[tail], np.minimum(heads.worth[head], tails.worth[tail]))
-    gain += heads.blur[head] + tails.blur[tail]
+    gain += heads.blur[head] + tails.blur[tail] + LOYALTY * own
     offset, covariance = heads.state[head] - tails.state[tail], heads.covariance[head] + tails.covariance[tail]
-    usual = np.minimum(misfit(offset, covariance), misfit(offset, covariance + SHARP_TURN) + SELDOM)
-    gains = gain - [usual, misfit(offset, covariance + SKIPPED)]
-    own = heads.rows[head] == tails.rows[tail]
-    metres, seconds = np.linalg.norm(heads.xy[head] - tails.xy[tail], axis=1), tails.t[tail] - heads.t[head]
-    top_speed = np.maximum(BRISK, HASTE * np.linalg.norm(heads.state[head, 2:], axis=1))
-    hop = np.where(own, 0, np.where(seconds <= LONGEST_UNSEEN, metres - top_speed * seconds, np.inf))
-    gains[0, hop > HOP] = -np.inf
-    stays = own & (np.linalg.norm(heads.state[head, 2:], axis=1) < AMBLE)  # a skip moves nobody who stands
-    gains[1, stays] = np.maximum(gains[1, stays], gains[0, stays] - BYSTANDER)
-    possible = hop <= COMMON_HOP
-    return heads.rows[head[possible]], tails.rows[tail[possible]], (gains + LOYALTY * own)[:, possible]
+    usual, skipped = np.full(len(head), np.inf), misfit(offset, covariance + SKIPPED)
+    offset, covariance = offset[near], covariance[near]
+    usual[near] = np.minimum(misfit(offset, covariance), misfit(offset, covariance + SHARP_TURN) + SELDOM)
+    stays = own & (speed < AMBLE)  # a skip moves nobody who stands
+    skipped[stays] = np.minimum(skipped[stays], usual[stays] + BYSTANDER)
+    return heads.rows[head], tails.rows[tail], gain - [usual, skipped]
 
 
 def best_joins(head: Rows, tail: Rows, gains: Floats) -> tuple[Rows, Floats]:

@@ -184,7 +184,7 @@ class Tracker:
         gain = STRAY - association.misfit(surprise, spread[rows] + found.noise[columns])
         gain += np.log(expit(tracks["existence"][rows]) * found.confidence[columns])
         if appearances and found.appearance is not None:
-            likeness, known = compare(appearances.recent[rows], found.appearance[columns])
+            likeness, known = compare(appearances.recent, found.appearance, rows, columns)
             chosen = association.best_pairs(rows, columns, gain + known * appearances.of_detections.log_odds(likeness))
             appearances.of_detections.learn(likeness, known, same=chosen)
         else:
@@ -282,8 +282,7 @@ class Tracker:
         head, tail, gains = reassignment.possible_joins(heads, tails)
         odds, weight = np.zeros(len(head)), np.zeros(len(head))
         for appearances in self._appearances():
-            before, after = appearances.either_side(cut)
-            likeness, known = compare(before[head], after[tail])
+            likeness, known = compare(*appearances.either_side(cut), head, tail)
             odds += known * appearances.of_stretches.log_odds(likeness)
             weight += known
             appearances.of_stretches.learn(likeness, known, same=np.flatnonzero(head == tail))

@@ -10,7 +10,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from installation.config import NamedCamera
-from installation.detection.background import STILL_FIGURE, STILL_THING
+from installation.detection.background import STILL_FIGURE, STILL_FIXTURE, STILL_THING
 from installation.detection.detector import TOO_SMALL, Detector
 from installation.detection.light import TOO_DARK
 from installation.detection.network import WEIGHTS
@@ -19,6 +19,7 @@ from installation.geometry.polygons import as_points, clearance
 from installation.geometry.rig import CameraGeometry
 from installation.model import Expected, Frame
 from installation.simulator import SCENARIOS, Atrium
+from installation.simulator.scenarios import OVERHEAD
 
 FPS, SECONDS = 4, 5
 
@@ -76,7 +77,8 @@ def test_a_crowd_is_found_where_it_stands(scenario, size):
     assert nobody == [] and len(hall.people) > 10 and found >= 0.9 and invented <= 1
     assert detector.coverage.eye == pytest.approx(hall.camera.position, abs=0.05)
     assert all(np.linalg.eigvalsh(each.covariance).min() > 0 for each in crowd)
-    assert np.allclose([np.linalg.norm(each.appearance) for each in crowd], 1, atol=1e-3)
+    worths = [np.linalg.norm(each.appearance) for each in crowd]
+    assert np.median(worths) == pytest.approx(1, abs=1e-3) and max(worths) < 1.001
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -109,6 +111,19 @@ def test_people_who_stand_in_the_first_frame_are_found_and_leave_no_ghosts():
     assert max(len(sure(each)) for each in after) <= 1 and len(after[-1]) <= 1
     later = [detector.detect(Frame(hall.empty, 2 * SECONDS + t), Expected()) for t in np.arange(STILL_FIGURE)]
     assert later[-1] == []
+
+
+def test_a_fixture_that_looks_like_somebody_in_the_first_frame_becomes_background():
+    hall = scene()
+    detector, visitors = hall.detector(), Expected(hall.people, np.ones(len(hall.people), bool))
+    first, *_, last = show(detector, [hall.crowded] * round(STILL_FIXTURE + 2) * FPS, expected=visitors)
+    assert len(sure(first)) > 10 and len(sure(last)) == 0
+
+
+def test_a_start_in_a_throng_keeps_its_background_and_is_no_knock():
+    hall = Atrium(replace(SCENARIOS["crowd_200"], cameras=(replace(OVERHEAD, delay=-30),)), 4, (480, 270), FPS, 7)
+    detector = Detector(hall.settings, CameraGeometry.from_settings(hall.settings, hall.area).sized(hall.size))
+    assert min(len(detector.detect(frame, Expected())) for frame in hall) > 100 and not detector.knocked
 
 
 def test_a_figure_that_never_walks_becomes_background_and_a_visitor_does_not():

@@ -19,6 +19,7 @@ SLACK = 2  # points of IDF1 below what was measured
     [
         ("pets09", "as it is", inf, 98.9),
         ("pets09", "night mode", 45, 99.0),
+        ("pets09", "started cold", 45, 98.7),
         ("pets09_crowd", "as it is", inf, 96.4),
         ("pets09_column", "as it is", inf, 92.4),
         ("white_hall_steady", "as it is", inf, 96.9),

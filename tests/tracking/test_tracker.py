@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import multivariate_t
 
 from installation.model import Coverage, Detection, Floor, Track
+from installation.tracking.association import TAILS, misfit
 from installation.tracking.tracker import Tracker, whole_tracks
 from tests.support.made_up_sensors import MadeUpSensor, followed, place_of, steps_of, walk
 
@@ -173,6 +175,23 @@ def test_the_disagreement_of_two_cameras_is_measured():
     (pair,) = tracker.disagreements
     assert (pair.first, pair.second) == ("west", "east") and pair.metres == pytest.approx(0.5, abs=0.05)
     assert np.median(pair.places[:, 1] - pair.places[:, 0], axis=0) == pytest.approx((0.3, 0.4), abs=0.05)
+
+
+def test_companions_are_not_crossed_at_the_seam_of_cameras_that_have_agreed_so_far():
+    earlier = [walk(k, (k, 1, 2 + k % 5), (k + 8, 11, 2 + k % 5)) for k in range(10)]
+    companions = walk(20, (20, 1, 4), (28, 11, 4)), walk(21, (20, 1.3, 4.6), (28, 11.3, 4.6))
+    for seed in range(4):
+        tracks = followed([*earlier, *companions], FLOOR, WEST, replace(EAST, misses=0.3), seed=seed)[10:]
+        assert len(tracks) == 2 and all(np.ptp(track.xy[:, 1]) < 0.3 for track in tracks)
+
+
+@given(st.integers(0, 99), st.sampled_from([2, 4]))
+def test_a_misfit_is_the_negative_log_likelihood_of_students_t(seed, size):
+    random = np.random.default_rng(seed)
+    offsets, roots = random.normal(size=(3, size)), random.normal(size=(3, size, size + 1))
+    covariances = roots @ roots.mT
+    true = [-multivariate_t(shape=shape, df=TAILS).logpdf(x) for x, shape in zip(offsets, covariances, strict=True)]
+    assert np.ptp(misfit(offsets, covariances) - true) < 1e-6
 
 
 def test_a_poor_second_camera_does_no_harm():
