@@ -12,6 +12,7 @@ WALKED = 0.55  # metres
 BEYOND_NOISE = 2.0  # standard deviations; towards a low camera, any flutter makes half a metre
 ELBOW_ROOM = 0.26  # metres that two people keep between their middles, even at rest
 HEADWAY, SIDEWAY = 0.4, 0.18  # and the further metres for each m/s, along their course and across it
+SURENESS, ROOM = (0.8, 0.95), (1, 0.5)  # whom the detector is sure of needs only a share of that, as arm in arm
 TWINS_APART, TWINS_DRIFT = 0.6, 1.0  # metres, and m/s
 
 
@@ -28,7 +29,8 @@ def belongings(estimates: TrackTable, rank: Floats, now: float) -> Flags:
     ahead, aside = ELBOW_ROOM + HEADWAY * abs(velocity), ELBOW_ROOM + SIDEWAY * abs(velocity)
     owner, thing = near_pairs(state[:, :2], ahead, state[:, :2], np.zeros(len(state)))
     offset = as_complex(state[thing] - state[owner]) * np.exp(-1j * np.angle(velocity[owner]))
-    near = np.hypot(offset.real / ahead[owner], offset.imag / aside[owner]) < 1
+    room = np.interp(estimates["sureness"][thing], SURENESS, ROOM)
+    near = np.hypot(offset.real / ahead[owner], offset.imag / aside[owner]) < room
     belongs = np.zeros(len(state), bool)
     belongs[thing[near & (rank[owner] > rank[thing]) & (now - estimates["seen"][owner] < LATELY)]] = True
     return belongs

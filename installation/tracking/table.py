@@ -30,6 +30,7 @@ def no_estimate(sensors: int) -> TrackTable:
         ("state", (float, 4), 0),
         ("covariance", (float, (4, 4)), 0),
         ("acceleration", (float, 2), 0),  # of late
+        ("sureness", float, 0),  # the confidence of its detections, of late
         ("seen", float, -np.inf),
         # For each sensor:
         ("seen_by", (float, (sensors,)), -np.inf),

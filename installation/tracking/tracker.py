@@ -34,6 +34,7 @@ FADING = 0.7  # log-odds lost in each second, since anybody may leave unseen
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
 THRONG = 3.0  # metres from another track, within which a stray detection may well be that person misplaced
 MOST_CONFIDENCE = 0.995
+SURENESS_MEMORY = 1.5  # seconds
 STRAY = 2.0  # the log-odds against a detection in a square metre being clutter or somebody new
 
 LEAST_SUPPORT = 0.4  # seconds of sure detections before a track may draw
@@ -199,6 +200,7 @@ class Tracker:
         missed[rows] = False
         odds = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE)
         existence[rows] = np.minimum(existence[rows] + odds, CERTAIN)
+        tracks["sureness"][rows] += (confidence - tracks["sureness"][rows]) * interval / SURENESS_MEMORY
         chances = float(walked[rows].sum())
         if missed.any():
             visible = visibility(coverage, tracks["state"][missed, :2], xy)
@@ -230,6 +232,7 @@ class Tracker:
                 born["offset"][:, other], born["offset_variance"][:, other] = sensor.offsets(xy)
             born["offset_variance"][:, index] = 0
         born["state"], born["covariance"] = kalman.start(xy - born["offset"][:, index], noise)
+        born["sureness"] = confidence
         born["existence"] = NEWBORN + np.minimum(logit(confidence), SURE)
         self._estimates = np.concatenate([self._estimates, born])
         self._identities = np.concatenate([self._identities, self._no_identity.repeat(len(xy))])

@@ -18,6 +18,7 @@ class MadeUpSensor:
     sees: Callable = everywhere
     noise: float = 0.05  # metres
     misses: float = 0.05  # share of frames
+    confidences: tuple[float, float] = (0.5, 0.95)  # the least and the most, for a person
     clutter: float = 0.1  # false detections in a frame
     merges: float = 0.35  # metres within which two people give one detection
     offset: tuple[float, float] = (0.0, 0.0)  # of its calibration
@@ -37,7 +38,7 @@ class MadeUpSensor:
                 if random.random() >= self.misses and all(
                     np.hypot(*places[row] - xy) >= self.merges for xy, *_ in found
                 ):
-                    found.append((places[row], random.uniform(0.5, 0.95), clothes[present[row].id]))
+                    found.append((places[row], random.uniform(*self.confidences), clothes[present[row].id]))
             false = random.uniform(*bounds, (random.poisson(self.clutter), 2))
             found += [(xy, random.uniform(0.1, 0.6), random.normal(size=16)) for xy in false[self.sees(false)]]
             detections = [self._detection(t, *each, random) for each in found]

@@ -100,6 +100,12 @@ def test_a_suitcase_draws_no_line_but_a_follower_does(behind, lines):
     assert len(followed(walks, FLOOR)) == lines
 
 
+@pytest.mark.parametrize("apart", [(0, 0.4), (0.55, 0)], ids=["arm in arm", "in a close file"])
+def test_two_whom_the_detector_is_sure_of_each_draw_however_close(apart):
+    walks = ACROSS, replace(ACROSS, id=2, xy=ACROSS.xy - apart)
+    assert len(followed(walks, FLOOR, replace(CAMERA, confidences=(0.9, 1)))) == 2
+
+
 def test_whoever_comes_in_where_another_has_just_left_is_somebody_else():
     walks = walk(1, (0, 8, 4), (3, 12, 4)), walk(2, (3.3, 12, 4.2), (6, 8, 6))
     assert ends(followed(walks, FLOOR)) == [(8, 4, 12, 4), (12, 4, 8, 6)]
