@@ -15,14 +15,13 @@ from typing import Any
 from pythonosc import osc_message
 from pythonosc.parsing import osc_types
 
-from installation.osc.encoding import TUIO_CURSOR
+from installation.osc.encoding import BUNDLE_HEADER, TUIO_CURSOR
 
 RESTART_SECONDS = 0.5  # a sender whose frames have all been old for this long has begun to count anew
 FORGET_SECONDS = 2.0  # a silence that outlasts TUIO's keep-alives; ids may mean other people after it
 UNMENTIONED_SECONDS = 0.5  # Augmenta tells of everyone in every frame, so this person's farewell was lost
 MOST_PEOPLE = 1000
 BEYOND_EDGE = 1.0  # places run from 0 to 1; one much further out is in pixels or metres, or is noise
-BUNDLE_HEADER = 16  # bytes: "#bundle" and a time tag
 _PLAIN_MESSAGE = re.compile(rb"/[^\0]*\0+,[ifdhsTF]*\0")
 
 Message = tuple[str, list[Any]]
@@ -152,7 +151,7 @@ def _messages(datagram: bytes) -> Iterator[Message]:
         elif not datagram.startswith(b"/"):
             raise ValueError("no OSC")
         return
-    start = BUNDLE_HEADER
+    start = len(BUNDLE_HEADER)
     while start < len(datagram):
         size, start = osc_types.get_int(datagram, start)
         if not 0 < size <= len(datagram) - start:

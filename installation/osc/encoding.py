@@ -1,13 +1,12 @@
 """What other programs are told about the visitors: TUIO 1.1, Augmenta OSC v2 and recognised drawings, as datagrams."""
 
 import math
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
-from pythonosc.osc_message import OscMessage
-from pythonosc.osc_message_builder import OscMessageBuilder
+from pythonosc.parsing.osc_types import IMMEDIATELY, write_date, write_float, write_int, write_string
 
 from installation.model import Drawing
 
@@ -16,6 +15,8 @@ PACKET_BYTES = 1472  # what one Ethernet frame carries; a larger datagram is los
 MOST_PER_BUNDLE = 22  # as TUIO's own servers send
 BODY_WIDTH, BODY_HEIGHT = 0.5, 1.7  # Augmenta wants a box; the camera does not measure one, so everyone gets this
 STANDING_SPEED = 0.2  # slower than this, the direction of movement is noise, and the last heading is kept
+BUNDLE_HEADER = write_string("#bundle") + write_date(IMMEDIATELY)
+_WRITERS: dict[str, Callable[[Any], bytes]] = {"s": write_string, "i": write_int, "f": write_float}
 
 
 class Person(NamedTuple):
@@ -39,21 +40,23 @@ class Snapshot:
     drawings: Sequence[tuple[Person, Drawing]] = ()  # those recognised in this frame
 
 
-class Encoder(Protocol):
+class Encoder(ABC):
     """One receiver's protocol. It tells the difference from the last snapshot, so skipped frames lose no departure."""
 
+    @abstractmethod
     def encode(self, snapshot: Snapshot, number: int) -> list[bytes]: ...
 
-    def keep_alive(self) -> list[bytes]: ...
+    def keep_alive(self) -> list[bytes]:
+        return []
 
 
-class TuioEncoder:
+class TuioEncoder(Encoder):
     """Each visitor is a 2D cursor."""
 
     def __init__(self) -> None:
         self._t = 0.0
         self._speeds: dict[int, float] = {}
-        self._cursors: list[OscMessage] = []
+        self._cursors: list[bytes] = []
 
     def encode(self, snapshot: Snapshot, number: int) -> list[bytes]:
         speeds = {person.id: math.hypot(person.vx, person.vy) for person in snapshot.people}
@@ -61,7 +64,7 @@ class TuioEncoder:
         self._cursors = []
         for id_, _, x, y, vx, vy in snapshot.people:
             acceleration = (speeds[id_] - self._speeds.get(id_, speeds[id_])) / elapsed
-            self._cursors.append(_message(TUIO_CURSOR, "ifffff", (id_, x, y, vx, vy, acceleration), "set"))
+            self._cursors.append(_message(TUIO_CURSOR, "sifffff", "set", id_, x, y, vx, vy, acceleration))
         self._t, self._speeds = snapshot.t, speeds
         return self._state(number)
 
@@ -69,13 +72,13 @@ class TuioEncoder:
         return self._state(-1)
 
     def _state(self, number: int) -> list[bytes]:
-        source = _message(TUIO_CURSOR, "", (), "source", "leave-a-trace")
-        alive = _message(TUIO_CURSOR, "i" * len(self._speeds), self._speeds, "alive")
-        end = _message(TUIO_CURSOR, "i", [number], "fseq")
+        source = _message(TUIO_CURSOR, "ss", "source", "leave-a-trace")
+        alive = _message(TUIO_CURSOR, "s" + "i" * len(self._speeds), "alive", *self._speeds)
+        end = _message(TUIO_CURSOR, "si", "fseq", number)
         return _bundles(self._cursors, [source, alive], [end])
 
 
-class AugmentaEncoder:
+class AugmentaEncoder(Encoder):
     """Each visitor is an object that enters, is updated and leaves."""
 
     def __init__(self) -> None:
@@ -96,50 +99,34 @@ class AugmentaEncoder:
         events += [("update" if id_ in self._objects else "enter", values) for id_, values in objects.items()]
         self._objects, self._headings = objects, headings
 
-        messages = [_message("/scene", "iiff", (number, len(objects), width, height))]
-        messages += [_message(f"/object/{event}", "iii" + "f" * 12, (number, *values)) for event, values in events]
+        messages = [_message("/scene", "iiff", number, len(objects), width, height)]
+        messages += [_message(f"/object/{event}", "iii" + "f" * 12, number, *values) for event, values in events]
         return _bundles(messages)
 
-    def keep_alive(self) -> list[bytes]:
-        return []
 
-
-class DrawingsEncoder:
+class DrawingsEncoder(Encoder):
     """One message for each drawing, when it is recognised."""
 
     def encode(self, snapshot: Snapshot, number: int) -> list[bytes]:
         return [
-            _message(
-                "/drawing", "iffff", (artist.id, artist.x, artist.y, drawing.t_end - drawing.t_start, drawing.score)
-            ).dgram
+            _message("/drawing", "iffff", artist.id, artist.x, artist.y, drawing.t_end - drawing.t_start, drawing.score)
             for artist, drawing in snapshot.drawings
         ]
 
-    def keep_alive(self) -> list[bytes]:
-        return []
+
+def _message(address: str, tags: str, *values: str | float) -> bytes:
+    """From python-osc's writers. Its builders parse all that they have built, which takes most of their time."""
+    arguments = [_WRITERS[tag](value) for tag, value in zip(tags, values, strict=True)]
+    return b"".join([write_string(address), write_string("," + tags), *arguments])
 
 
-def _message(address: str, tags: str, numbers: Iterable[float], *words: str) -> OscMessage:
-    """The words, then the numbers."""
-    builder = OscMessageBuilder(address)
-    values: list[str | float] = [*words, *numbers]
-    for value, tag in zip(values, "s" * len(words) + tags, strict=True):
-        builder.add_arg(value, tag)
-    return builder.build()
-
-
-def _bundles(
-    messages: list[OscMessage], before: Sequence[OscMessage] = (), after: Sequence[OscMessage] = ()
-) -> list[bytes]:
+def _bundles(messages: list[bytes], before: Sequence[bytes] = (), after: Sequence[bytes] = ()) -> list[bytes]:
     """The messages in as few packets as hold them, each with those `before` and `after`."""
     room = PACKET_BYTES - len(_bundle([*before, *after]))
-    largest = max((message.size for message in messages), default=0) + 4  # and its length
+    largest = max(map(len, messages), default=0) + 4  # and its length
     each = min(room // largest, MOST_PER_BUNDLE) if room >= largest else MOST_PER_BUNDLE
     return [_bundle([*before, *messages[first : first + each], *after]) for first in range(0, len(messages) or 1, each)]
 
 
-def _bundle(messages: Iterable[OscMessage]) -> bytes:
-    builder = OscBundleBuilder(IMMEDIATELY)
-    for message in messages:
-        builder.add_content(message)
-    return builder.build().dgram
+def _bundle(messages: list[bytes]) -> bytes:
+    return BUNDLE_HEADER + b"".join(write_int(len(message)) + message for message in messages)

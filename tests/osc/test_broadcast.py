@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message_builder import build_msg
 from pythonosc.osc_packet import OscPacket
 from pythontuio import TuioClient
 
@@ -225,3 +227,14 @@ def test_every_tuio_bundle_fits_one_ethernet_packet(count):
     datagrams = TuioEncoder().encode(Snapshot(people=[Person(n, 0, 0.5, 0.5, 0, 0) for n in range(count)]), 1)
     assert max(map(len, datagrams)) <= 1472
     assert [params[1] for _, params in parsed(datagrams) if params[0] == "set"] == list(range(count))
+
+
+@pytest.mark.parametrize("encoder", [TuioEncoder, AugmentaEncoder])
+@pytest.mark.parametrize("count", [0, 1, 50])
+def test_datagrams_are_what_python_oscs_builders_make(encoder, count):
+    people = [Person(n, 1.5, n / 50, 0.3, -0.1, 0.02) for n in range(count)]
+    for datagram in encoder().encode(Snapshot(people=people), 7):
+        bundle = OscBundleBuilder(IMMEDIATELY)
+        for address, values in parsed([datagram]):
+            bundle.add_content(build_msg(address, values))
+        assert datagram == bundle.build().dgram
