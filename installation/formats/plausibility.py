@@ -1,11 +1,15 @@
 """Refuses tracks that no walker could have made, since they mean that the file was misread, and names the cause."""
 
+import logging
+
 import numpy as np
 
 from installation.errors import Problem
 from installation.formats.hints import TableHints
 from installation.model import Floats
 from installation.ragged import Indices
+
+log = logging.getLogger(__name__)
 
 SPRINT = 12.0  # metres a second; nobody is faster
 SAME_PLACE = 0.5  # two sightings of one person at one time seldom lie further apart
@@ -34,6 +38,27 @@ def check_plausible(points: Floats, hints: TableHints) -> None:
         if not hints.unit and too_fast.sum() > (within & (squared > 0)).sum() / 2:
             _refuse_other_length_units(points)
         _refuse_shared_ids(points, np.flatnonzero(too_fast))
+
+
+def without_strays(points: Floats) -> Floats:
+    """Of one track's points that lie far apart at one time, only that on its way: their mean is where nobody was."""
+    ids, t, xy = points[:, 0], points[:, 1], points[:, 2:]
+    repeats = np.flatnonzero((ids[1:] == ids[:-1]) & (t[1:] == t[:-1]))
+    split = repeats[np.hypot(*(xy[repeats + 1] - xy[repeats]).T) > STRIDES]
+    if not len(split):
+        return points
+    kept = np.ones(len(points), bool)
+    for row in split:
+        own = np.arange(np.searchsorted(ids, ids[row]), np.searchsorted(ids, ids[row], "right"))
+        rivals, others = own[t[own] == t[row]], own[t[own] != t[row]]
+        if not len(others):
+            raise _shared_id(ids[row], t[row])
+        on_its_way = [np.interp(t[row], t[others], axis) for axis in xy[others].T]
+        kept[rivals] = False
+        kept[rivals[np.hypot(*(xy[rivals] - on_its_way).T).argmin()]] = True
+    first = f"Track {ids[split[0]]:.0f} is in two places at {t[split[0]]:.15g} s"
+    log.warning("%s. Only the one on its way is kept. Tracks like that: %d.", first, len(split))
+    return points[kept]
 
 
 def refuse_midnight(points: Floats) -> None:
@@ -79,8 +104,11 @@ def _refuse_shared_ids(points: Floats, too_fast: Indices) -> None:
     sizes = np.searchsorted(points[:, 0], jumping, "right") - np.searchsorted(points[:, 0], jumping)
     split, splits = np.unique(ids[(seconds == 0) & (metres > STRIDES)], return_counts=True)
     for id in np.union1d(jumping[(jumps >= 3) & (jumps >= sizes / 4) | (jumps >= 30)], split[splits > 1]):
-        raise Problem(
-            f"track {id:.0f} is in several places at once, from {points[too_fast[ids == id][0], 1]:.15g} s on. "
-            "Give each person an id of their own, or name the right id column with --columns; "
-            "and save the times with all their digits."
-        )
+        raise _shared_id(id, points[too_fast[ids == id][0], 1])
+
+
+def _shared_id(id: float, since: float) -> Problem:
+    return Problem(
+        f"track {id:.0f} is in several places at once, from {since:.15g} s on. Give each person an id of their own, "
+        "or name the right id column with --columns; and save the times with all their digits."
+    )

@@ -13,7 +13,7 @@ from installation.errors import Problem
 from installation.files import check_writable, replacing
 from installation.formats import petrack, xmlfile
 from installation.formats.hints import LENGTHS, NO_HINTS, TableHints
-from installation.formats.plausibility import check_plausible
+from installation.formats.plausibility import check_plausible, without_strays
 from installation.formats.points import MAX_BYTES, MAX_ROWS, in_order, spelt, tracks_of
 from installation.model import Floats, Track
 from installation.progress import progress
@@ -43,13 +43,13 @@ def read_tracks(path: Path, zone: dt.tzinfo | None = None, hints: TableHints = N
     try:
         points = in_order(_points(path, zone, hints))
         check_plausible(points, hints)
+        return tracks_of(without_strays(points))
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise Problem(f"{path} is a damaged or incomplete gzip file. Copy or export it again.") from None
     except OSError as error:
         raise Problem(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except Problem as problem:
         raise Problem(f"{path}: {problem}") from None
-    return tracks_of(points)
 
 
 def check_output(path: Path) -> None:

@@ -135,6 +135,15 @@ def test_points_at_one_time_become_their_mean(read):
     np.testing.assert_allclose(found, [[1, 0, 0, 0], [1, 1, 1.5, 1.1], [1, 2, 5, 5], [2, 1, 7.5, 7]])
 
 
+@pytest.mark.parametrize("when", range(4))
+@pytest.mark.parametrize("stray_first", [True, False])
+def test_a_lone_repeat_far_away_is_left_out_with_a_warning(read, caplog, when, stray_first):
+    walked = [[id, t, t, id] for id in (1, 2, 3) for t in range(4)]
+    rows = [[2, when, 9, 9], *walked] if stray_first else [*walked, [2, when, 9, 9]]
+    assert read(lines(HEADER, *(",".join(map(str, row)) for row in rows))).tolist() == walked
+    assert f"Track 2 is in two places at {when} s" in caplog.text
+
+
 def test_a_header_alone_is_a_day_without_visitors(read):
     assert len(read(HEADER)) == 0
 
@@ -370,6 +379,7 @@ def test_other_programs_files_are_read_or_name_the_option_that_reads_them(read, 
         ([(1, n / 10, n * 12, 300) for n in range(6)], "120 m/s.*--unit cm"),
         ([(1, n / 25, n * 44, 300) for n in range(2)], "--unit mm"),
         ([(1, n * 40, n / 20, 3) for n in range(20)], "milliseconds"),
+        ([(7, 0, 0, 0), (7, 0, 9, 9)], "track 7 is in several places"),
         ([(7, n // 2, n // 2, n % 2 * 5) for n in range(4)], "track 7 is in several places"),
         ([(7, n // 2 / 10, n // 2 / 10, n % 2 * 0.8) for n in range(40)], "track 7 is in several places"),
         ([(7, n / 20, n / 20, n % 2 * 5) for n in range(40)], "track 7 is in several places"),
