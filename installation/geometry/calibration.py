@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from installation.config import Point
 from installation.errors import Problem
 from installation.geometry.lens import Lens
-from installation.geometry.polygons import as_points
+from installation.geometry.polygons import SMALLEST_AREA, area_of, as_points, hull, turns
 from installation.geometry.projection import Projection
 from installation.model import Floats, Size
 
@@ -62,6 +62,17 @@ def fit_floor(
             f"One pixel would cover {finest:.1f} m of floor, so nobody could be seen. Give the points in metres."
         )
     return FloorFit(projection, tuple((errors * 100).tolist()), float(np.max(steps)) * 100 if in_pixels else None)
+
+
+def check_scale(image_points: ArrayLike, floor_points: ArrayLike, size: Size | None) -> None:
+    """Refuse floor points by which nobody would fit the picture. One of unknown size reaches at least to the points."""
+    pixels, metres = as_points(image_points), as_points(floor_points)
+    picture = np.prod(size or pixels.max(axis=0))
+    if (seen := area_of(hull(metres)) * max(picture / area_of(hull(pixels)), 1)) < SMALLEST_AREA:
+        raise Problem(
+            f"By these floor points the whole view is {seen:.2g} square metres, so nobody would fit in it. "
+            "They seem far too small: give them in metres."
+        )
 
 
 def check_in_picture(image_points: ArrayLike, size: Size) -> None:
@@ -130,9 +141,7 @@ def _misfit(projection: Projection, pixels: Floats, metres: Floats, tolerance: f
 
 def _turn(points: Floats) -> int:
     """1 or -1 if the path round the points turns that way at every corner, else 0."""
-    edges = np.roll(points, -1, axis=0) - points
-    following = np.roll(edges, -1, axis=0)
-    return int(np.sign(edges[:, 0] * following[:, 1] - edges[:, 1] * following[:, 0]).mean())
+    return int(np.sign(turns(points)).mean())
 
 
 # From here on, corners are complex numbers x + iy, in order of positive turning.

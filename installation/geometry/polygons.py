@@ -29,9 +29,26 @@ def hull(points: Floats) -> Floats:
     return points[cv2.convexHull((points - points[0]).astype(np.float32), returnPoints=False).ravel()]
 
 
+def area_of(outline: Floats) -> float:
+    return cv2.contourArea((outline - outline[0]).astype(np.float32))
+
+
+def turns(outline: Floats) -> Floats:
+    """At each corner: positive where the outline turns one way, negative for the other, and 0 where it runs on."""
+    return _cross(outline - np.roll(outline, 1, axis=0), np.roll(outline, -1, axis=0) - outline)
+
+
 def require_area(outline: Floats) -> None:
-    if len(outline) < 3 or cv2.contourArea((outline - outline[0]).astype(np.float32)) < SMALLEST_AREA:
-        raise Problem("The area covers less than a square metre. Click its corners in order round it.")
+    """Refuse an outline that is no floor to walk on."""
+    edges = np.roll(outline, -1, axis=0) - outline
+    sides = _cross(edges[:, None], outline - outline[:, None])  # on which side of each edge each corner lies
+    cuts = sides * np.roll(sides, -1, axis=1) < -1e-9  # whether one edge's line passes between another's ends
+    for one, other in np.argwhere(cuts & cuts.T) + 1:
+        raise Problem(
+            f"The area's outline crosses itself, after its corners {one} and {other}. Give them in order round it."
+        )
+    if area_of(outline) < SMALLEST_AREA:
+        raise Problem("The area covers less than a square metre. Give its corners in metres, and in order round it.")
 
 
 def grid_over(outline: Floats) -> Floats:
@@ -39,3 +56,7 @@ def grid_over(outline: Floats) -> Floats:
     shares = (np.mgrid[:GRID_SIDE, :GRID_SIDE].reshape(2, -1).T + 0.5) / GRID_SIDE
     points = outline.min(axis=0) + shares * np.ptp(outline, axis=0)
     return points[within(outline, points)]
+
+
+def _cross(one: Floats, other: Floats) -> Floats:
+    return one[..., 0] * other[..., 1] - one[..., 1] * other[..., 0]

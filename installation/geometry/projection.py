@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from installation.errors import Problem
 from installation.geometry.lens import Lens
-from installation.geometry.polygons import as_points
+from installation.geometry.polygons import as_points, turns
 from installation.model import Floats, Floor, Size
 
 THINNEST_SPREAD = 0.02  # points whose width is a smaller share of their length lie on a line
@@ -91,8 +91,7 @@ class Projection:
             if spare[here] * spare[there] < 0:
                 kept.append(rim[here] + (rim[there] - rim[here]) * spare[here] / (spare[here] - spare[there]))
         outline = transform(to_floor, np.array(kept))
-        before, after = outline - np.roll(outline, 1, axis=0), np.roll(outline, -1, axis=0) - outline
-        return outline[np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0]) > 1e-5]
+        return outline[np.abs(turns(outline)) > 1e-5]
 
     def floor(self, outline: Floats, seen: Floats | None = None) -> Floor:
         """The floor within `outline`, lying as the camera sees it, or sees the part `seen`."""

@@ -15,11 +15,11 @@ from pydantic import TypeAdapter
 
 from installation.config import NamedCamera, Point, Polygon, Site, names_a_tracker
 from installation.errors import Problem
-from installation.geometry.calibration import FloorFit, fit_floor
+from installation.geometry.calibration import FloorFit, check_scale, fit_floor
 from installation.geometry.learnt import LearntView
 from installation.geometry.lens import Lens, read_lens
 from installation.geometry.perspective import STATURE, Perspective, Position, likely_position
-from installation.geometry.polygons import as_points, grid_over, hull, within
+from installation.geometry.polygons import as_points, grid_over, hull, require_area, within
 from installation.geometry.projection import Projection
 from installation.model import Floats, Floor, Size
 
@@ -151,11 +151,15 @@ class Rig:
         site: Site, sizes: Mapping[str, Size] | None = None, learnt: Mapping[str, LearntView] | None = None
     ) -> "Rig":
         """The site's geometry, or a `Problem` that says what is wrong with it. The mappings are by camera name."""
+        if site.floor.area:
+            require_area(as_points(site.floor.area))
         cameras = []
         for settings in site.all_cameras:
             with naming_camera(settings.name, site):
                 camera = CameraGeometry.from_settings(settings, site.floor.area)
                 camera = camera.sized(sizes[camera.name]) if sizes and camera.name in sizes else camera
+                if camera.image_points:
+                    check_scale(camera.image_points, camera.floor_points, camera.size)
             cameras.append(camera.having_learnt((learnt or {}).get(camera.name)))
         return Rig(tuple(cameras))
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from installation import tomlfile
-from installation.config import Site
+from installation.config import Site, load_site
 from installation.errors import Problem
 from installation.geometry.learnt import LearntView, learnt_from_json, learnt_to_json
 from installation.geometry.lens import Lens
@@ -89,6 +89,52 @@ def test_a_tracker_spans_the_area_unless_it_has_points():
 def test_geometry_that_cannot_work_is_refused_by_the_cameras_name(camera, area, reason):
     with pytest.raises(Problem, match=f"Camera 'east'.*{reason}"):
         rig(WEST, camera, area=area)
+
+
+@pytest.mark.parametrize("sizes", [SIZES, None])
+def test_floor_points_a_hundred_times_too_small_are_refused_but_one_tile_will_do(sizes):
+    with pytest.raises(Problem, match=r"0\.011 square metres.*too small"):
+        rig({**WEST, "floor_points": np.divide(WEST["floor_points"], 100).tolist()}, sizes=sizes)
+    tile = np.array([[4, 5], [4.6, 5], [4.6, 5.6], [4, 5.6]])
+    assert rig({**WEST, "image_points": (100 * tile).tolist(), "floor_points": tile.tolist()}, sizes=sizes).floor
+
+
+@pytest.mark.parametrize("camera", [WEST, LIDAR])
+@pytest.mark.parametrize(
+    ("area", "reason"),
+    [
+        ([[0, 0], [9, 0], [0, 12], [9, 12]], "crosses itself, after its corners 2 and 4"),
+        ([[0, 0], [9, 0], [9, 12], [2, 12], [5, -1]], "crosses itself, after its corners 1 and 4"),
+        ([[0, 0], [0.09, 0], [0.09, 0.12]], "less than a square metre"),
+    ],
+)
+def test_an_area_that_is_no_floor_is_refused(camera, area, reason):
+    with pytest.raises(Problem, match=reason):
+        rig(camera, area=area)
+
+
+def test_an_area_may_have_a_dent_a_hole_and_its_first_corner_again():
+    hole = [[2.1, 3.3], [2.1, 6], [4, 6], [4, 3.3], [2.1, 3.3]]
+    area = [[0, 0], *hole, [0, 0], [9, 0], [6, 6], [9, 12], [0, 12], [0, 0]]
+    assert len(rig(WEST, area=area).floor.outline) == len(area)
+
+
+def test_a_stored_rig_is_read_even_if_a_site_with_it_is_refused():
+    (west,) = rig(WEST).cameras
+    tiny = tuple((x / 100, y / 100) for x, y in west.floor_points)
+    stored = Rig.from_json(Rig((replace(west, floor_points=tiny, area=(*tiny[:2], *tiny[:1:-1])),)).to_json())
+    assert stored.floor and stored.shares_coordinates(stored) and not stored.shares_coordinates(rig(WEST))
+
+
+def test_real_sites_are_accepted_and_refused_once_shrunk(data):
+    sites = [load_site(path) for path in data.glob("footage/**/site.toml")]
+    assert sites
+    for site in sites:
+        assert Rig.from_site(site).floor
+        (camera,) = site.all_cameras
+        shrunk = camera.model_copy(update={"floor_points": np.divide(camera.floor_points, 100).tolist()})
+        with pytest.raises(Problem, match="too small"):
+            Rig.from_site(site.with_cameras([shrunk], None))
 
 
 @given(st.sampled_from(LENSES), st.floats(0, 0.7), st.floats(-2, 2), st.floats(-2, 2), st.floats(0, 2))
