@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ MAX_BYTES = 1_000_000
 BARE_COLOUR = re.compile(
     r"""^(?:[^"'#\n]|"(?:\\.|[^"\\\n])*")*(#(?:[0-9a-f]{3}){1,2}) *[,\]}]|^[ \t]+(#[0-9a-f]{6}) *$""", re.I | re.M
 )
+ADDRESS = re.compile(r"://|@|\.[a-z]+/", re.I)  # it may hold a secret, so no message repeats one
 SYNTAX_HINTS = {
     "twice|overwrite|Duplicate": "It is in the file twice. Keep one of the two.",
     "hex value|Unescaped": "Write a path with / instead of \\.",
@@ -102,7 +104,8 @@ def parse(kind: type[T], text: str, path: Path) -> T:
         return kind.model_validate(tomllib.loads(text + "\n"), context=path.absolute().parent)
     except tomllib.TOMLDecodeError as error:
         hint = next(hint for words, hint in SYNTAX_HINTS.items() if re.search(words, str(error)))
-        raise Problem(f"{path}: {error}. {hint}") from None
+        complaint = re.sub(r"""['"].*['"]""", "…", str(error)) if ADDRESS.search(str(error)) else error
+        raise Problem(f"{path}: {complaint}. {hint}") from None
     except ValidationError as error:
         raise Problem(f"{path}: {in_words(error.errors()[0], kind)}") from None
 
@@ -112,12 +115,15 @@ def read(kind: type[T], path: Path) -> T:
 
 
 def in_words(error: ErrorDetails, kind: type[Table]) -> str:
-    key = "".join(f", item {part + 1}" if isinstance(part, int) else f".{part}" for part in error["loc"])
-    message = PLAIN_WORDS.get(error["type"], "this is not the kind of value that it takes").format(
-        **error.get("ctx", {})
-    )
-    if isinstance(unknown := error.get("ctx", {}).get("error"), UnknownKey) and (home := _home(unknown.key, kind)):
-        message = f"the line with '{unknown.key}' belongs {home}"
+    place, context = tuple(takewhile(lambda part: not ADDRESS.search(str(part)), error["loc"])), error.get("ctx", {})
+    unknown = context["error"].key if isinstance(context.get("error"), UnknownKey) else ""
+    if place != error["loc"] or ADDRESS.search(unknown):
+        message = 'an address stands in place of a setting\'s name; write it like name = "address"'
+    elif home := _home(unknown, kind):
+        message = f"the line with '{unknown}' belongs {home}"
+    else:
+        message = PLAIN_WORDS.get(error["type"], "this is not the kind of value that it takes").format(**context)
+    key = "".join(f", item {part + 1}" if isinstance(part, int) else f".{part}" for part in place)
     return f"{key.removeprefix('.').removesuffix('.[key]')}: {message}" if key else message
 
 

@@ -97,6 +97,27 @@ def test_a_bad_setting_is_named(site, text, named):
         load_site(site)
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("{0} = true", "site.toml: an address stands"),
+        ("[alerts]\n{0} = true", "alerts: an address stands"),
+        ("[hours]\n{0} = 'closed'", "hours: an address stands"),
+        ("[pins.{0}]", "pins: an address stands"),
+        ("[web.about]\n{0} = 'x'", "web.about: an address stands"),
+        ("[alerts.notify]\n{0} = true", "alerts.notify: this takes a list"),
+        ("[{0}]\n[{0}]", "line 2.*twice"),
+        ("alerts = {{ {0} = 1, {0} = 2 }}", "line 1.*twice"),
+    ],
+)
+@pytest.mark.parametrize("address", ["json://127.0.0.1/hunter2", "me:hunter2@localhost", "example.org/hunter2"])
+def test_an_address_typed_as_a_key_is_not_repeated(site, text, said, address):
+    site.write_text(text.format(f'"{address}"'))
+    with pytest.raises(Problem, match=said) as refusal:
+        load_site(site)
+    assert "hunter2" not in str(refusal.value)
+
+
 SQUARE = "image_points = [[0, 0], [640, 0], [640, 480], [0, 480]]\nfloor_points = "
 
 
