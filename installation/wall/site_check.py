@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from installation.config import Site, names_a_file
+from installation.config import CameraSettings, NamedCamera, Site, names_a_file
 from installation.detection.picture import size_of
 from installation.errors import Problem
 from installation.geometry.rig import Rig, naming_camera
@@ -18,6 +18,8 @@ from installation.wall.feed import replayed_file
 
 if TYPE_CHECKING:
     from installation.sensing.sensors import Sensors
+
+BASLER_KEYS = {"fps", "pixel_format", "exposure_ms", "gain", "packet_size", "packet_delay"}
 
 
 def check_site(
@@ -75,6 +77,26 @@ def _check_cameras(site: Site, source: str | None, sensors: Sensors | None) -> N
                 read_background(camera.empty_floor, sizes.get(camera.name))
             if camera.pfs and not camera.pfs.is_file():
                 raise Problem(f"There is no file {camera.pfs}. Correct camera.pfs, or remove it.")
+            if sensors and _sets_a_new_basler(camera, sensors):
+                _check_new_basler(camera, sensors)
     Rig.from_site(site, sizes)
     if sensors:
         sensors.check_settings(site)
+
+
+def _sets_a_new_basler(camera: NamedCamera, sensors: Sensors) -> bool:
+    is_new = all(camera.source != running.source for running in sensors.cameras)
+    has_settings = any(getattr(camera, key) is not None for key in BASLER_KEYS)
+    return is_new and has_settings and camera.source.lower().partition(":")[0] == "basler"
+
+
+def _check_new_basler(camera: NamedCamera, sensors: Sensors) -> None:
+    """Only the device knows which values it takes, so it is opened for a moment. That it is absent is no mistake."""
+    try:
+        device = open_source(camera.source, CameraSettings())
+    except Problem:  # the wall may hold this very device under its old name, such as "basler" for "basler:SERIAL"
+        held = [camera.model_copy(update={"source": old.source}) for old in sensors.cameras if old.name == camera.name]
+        sensors.check_settings(Site().with_cameras(held, None))
+    else:
+        with device:
+            device.check(camera)

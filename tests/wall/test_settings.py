@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from installation.config import load_site
+from installation.config import Site, load_site
 from installation.errors import Problem
 from installation.geometry.lens import Lens
 from installation.sensing.sensors import Sensors
@@ -225,6 +225,28 @@ def test_a_lens_must_fit_the_running_pictures_and_is_read_again_when_its_file_ch
         calibrate((160, 90), 100)
         calibrate((160, 90), 120.5)
         assert (files.fault, sensors.rig.cameras[0].lens.focal) == (None, (120.5, 120.5))
+
+
+def basler(source, exposure_ms):
+    return Site(camera={"source": f"basler:{source}", "exposure_ms": exposure_ms})
+
+
+def test_an_exposure_that_comes_with_a_new_source_is_checked_if_that_camera_is_there(site):
+    files = SettingsFiles(site)
+    with closing(Sensors(files.current.site)) as sensors:
+        with pytest.raises(Problem, match=r"exposure_ms is 1e\+09, but this camera takes"):
+            files.check(basler("emulator", 1e9), sensors)
+        files.check(basler("emulator", 8), sensors)
+        files.check(basler("0815-0099", 1e9), sensors)
+
+
+def test_a_new_source_that_cannot_be_opened_is_checked_on_the_camera_that_it_may_stand_for(site):
+    files = SettingsFiles(site)
+    with closing(Sensors(basler("emulator", 8))) as sensors:
+        sensors.check()
+        with pytest.raises(Problem, match="this camera takes"):
+            files.check(basler("0815-0099", 1e9), sensors)
+        files.check(basler("0815-0099", 9), sensors)
 
 
 def test_an_area_saved_for_the_demo_takes_effect(site):
