@@ -50,7 +50,7 @@ def logo_name(web: WebSettings) -> str | None:
 @cache
 def environment() -> "jinja2.Environment":
     """Texts, dates and numbers follow the `language` with which a template is rendered."""
-    import jinja2  # these wait for the first page, so that the wall starts sooner
+    import jinja2  # not at the top, so that the wall's first picture does not wait for them
     from babel import Locale, dates, numbers
 
     def in_language(function: Callable[..., Any]) -> Callable[..., Any]:

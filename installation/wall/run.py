@@ -62,6 +62,7 @@ def run_wall(options: Options) -> None:
         print(server.greeting, flush=True)
         if isinstance(wall.display.screen, Headless):
             print(f"There is no window. See the picture at {server.address}live.jpg", flush=True)
+        server.warm_up()
         while wall.loop.is_alive() and not watchdog.stopping.is_set() and not wall.display.screen.closed:
             wall.show()
             wall.display.wait_for_next_frame()

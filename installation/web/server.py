@@ -5,6 +5,8 @@ import errno
 import logging
 import socket
 import threading
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Self, cast
 
@@ -83,7 +85,7 @@ class WebServer:
         self._server = _TickingServer(config)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), name="web", daemon=True)
         host, self.port = self._socket.getsockname()[:2]
-        host = reachable(host)
+        self._host = host = reachable(host)
         self.address = f"http://[{host}]:{self.port}/" if ":" in host else f"http://{host}:{self.port}/"
 
     @property
@@ -95,6 +97,16 @@ class WebServer:
     def progress(self) -> float:
         """When the server last turned, by `clock.steady`, for the watchdog."""
         return self._server.ticked
+
+    def warm_up(self) -> None:
+        """Ask for the front page in the background, so that no visitor waits while its libraries and templates load."""
+
+        def ask() -> None:
+            with suppress(OSError, HTTPException), closing(HTTPConnection(self._host, self.port)) as connection:
+                connection.request("GET", "/")
+                connection.getresponse().read()
+
+        threading.Thread(target=ask, name="warm-up", daemon=True).start()
 
     def __enter__(self) -> Self:
         self._thread.start()

@@ -193,6 +193,25 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(command, tmp_path, argume
     assert not list(tmp_path.iterdir())
 
 
+def test_the_pages_are_loaded_after_the_first_picture_and_before_anyone_asks(walks):
+    telling = """
+import sys
+from installation.pages.templating import Page
+from installation.wall.display import Display
+def tell(owner, name):
+    method = getattr(owner, name)
+    def told(*arguments, **keywords):
+        result = method(*arguments, **keywords)
+        sys.stderr.write(f"{name} with babel: {'babel' in sys.modules}\\n")
+        return result
+    setattr(owner, name, told)
+tell(Display, "show"), tell(Page, "html")
+"""
+    with WallProcess("--source", walks, *SMALL, prelude=telling) as wall:
+        until(lambda: "html with babel: True" in wall.log)
+        assert wall.log.index("show with babel: False") < wall.log.index("html with")
+
+
 def test_a_machine_without_gl_is_told_what_to_install(command, walks):
     done = command("run", "--source", walks, succeeds=False, env={"__EGL_VENDOR_LIBRARY_DIRS": "/nonexistent"})
     assert "apt install" in done.stderr
