@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from installation.cli.options import OutputOption, SiteOption, check_not_input
+from installation.cli.options import IMAGE_SUFFIXES, OutputOption, SiteOption, check_not_input, check_to_write
 from installation.errors import Problem
 
 if TYPE_CHECKING:
@@ -73,14 +73,13 @@ def floor(
     """Fit the floor to four or more points. Prints the error, and writes a picture with a metre grid to check it on."""
     from installation import tomlfile
     from installation.config import Site
-    from installation.export.picture import check_picture_name
     from installation.geometry.rig import Rig, naming_camera
     from installation.web.camera_edits import camera_edit
     from installation.web.editing import EditedFile, revised
 
     if save and not (site and point):
         raise Problem("--save puts the points of --point into the file of --site, so give both.")
-    check_picture_name(output, (".png", ".jpg"))
+    check_to_write(output, "a picture", IMAGE_SUFFIXES)
     edited = EditedFile(Site, site) if site else None
     before = edited.content() if edited else Site()
     names = _chosen([each.name for each in before.all_cameras], camera, only_one=bool(point or source))

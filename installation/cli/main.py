@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import importlib
 import os
 import signal
 import sys
@@ -13,16 +12,13 @@ TYPE_CHECKING = False  # `typing` is among the slow imports
 if TYPE_CHECKING:
     import typer
 
-# Each module holds a function of its own name, or a group of subcommands called `app`.
-COMMANDS = """
-    run track analyse learn render timelapse export report publish
-    palette calibrate withdraw clear erase init doctor status
-"""
 INTERRUPTED = 130  # the exit status by which shells know Ctrl-C
 
 
 def build() -> "typer.Typer":
     import typer
+
+    from installation.cli import analyse, calibrate, export, moderation, palette, render, run, setup, track
 
     app = typer.Typer(
         help="An interactive artwork: a camera follows visitors, and a wall draws their paths.",
@@ -32,13 +28,13 @@ def build() -> "typer.Typer":
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(lambda: None)
-    for name in COMMANDS.split():
-        module = importlib.import_module(f"installation.cli.{name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=name)
-        else:
-            app.command(name)(getattr(module, name))
+    following = run.run, track.track, analyse.analyse, analyse.learn
+    showing = render.render, render.timelapse, export.export, export.report, export.publish
+    tending = moderation.withdraw, moderation.clear, moderation.erase, setup.init, setup.doctor, setup.status
+    for command in *following, *showing, *tending:
+        app.command()(command)
+    app.add_typer(palette.app, name="palette")
+    app.add_typer(calibrate.app, name="calibrate")
     return app
 
 

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from installation.config import Site
 
 MAX_CANVAS_SIDE = 8192
+IMAGE_SUFFIXES = (".png", ".jpg")
 
 
 def _site_file(path: Path | None) -> Path | None:
@@ -66,6 +67,14 @@ def parse_size(text: str) -> tuple[int, int]:
     if not match or not all(16 <= int(side) <= MAX_CANVAS_SIDE for side in match.groups()):
         raise Problem(f"'{text}' is not a usable size. Write it like 1920x1080, each side 16 to {MAX_CANVAS_SIDE}.")
     return int(match[1]), int(match[2])
+
+
+def check_to_write(output: Path, what: str, suffixes: Sequence[str], *inputs: Path | str | None) -> None:
+    """Refuse a slip in the name now, before it wastes long work or destroys one of the `inputs`."""
+    from installation.files import check_destination
+
+    check_destination(output, what, suffixes)
+    check_not_input(output, *inputs)
 
 
 def check_not_input(output: Path, *inputs: Path | str | None) -> None:

@@ -1,4 +1,4 @@
-"""`leave-a-trace palette`."""
+"""`palette show`, `palette check` and `palette preview`."""
 
 import datetime as dt
 import json
@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from installation import clock
-from installation.cli.options import DataOption, SiteOption, open_archive, reads_track_files
+from installation.cli.options import (
+    IMAGE_SUFFIXES,
+    DataOption,
+    SiteOption,
+    check_to_write,
+    open_archive,
+    reads_track_files,
+)
 from installation.errors import Problem
 from installation.formats.hints import NO_HINTS, TableHints
 
@@ -47,10 +54,8 @@ def show(
         return
     print("date            background  ink      highlight  width")
     for style in styles:
-        row = (
-            f"{style.date:%a} {style.date}  {style.background}     {style.ink}  {style.highlight}    {style.width:5.1f}"
-        )
-        typer.echo(row + _swatch(style))
+        colours = f"{style.background}     {style.ink}  {style.highlight}"
+        typer.echo(f"{style.date:%a} {style.date}  {colours}    {style.width:5.1f}{_swatch(style)}")
 
 
 @app.command()
@@ -99,12 +104,12 @@ def preview(
     """Draw the seven days of a date's week on one sheet."""
     from installation.archive.day_styles import day_styles
     from installation.archive.lookup import open_day
-    from installation.export.picture import check_picture_name, render_sheet, save_image
+    from installation.export.picture import render_sheet, save_image
     from installation.export.sample import sample_day, telling_moment
     from installation.scene.palettes import palette_files, palette_folder, read_palette
     from installation.scene.styles import Stylist
 
-    check_picture_name(output, (".png", ".jpg"))
+    check_to_write(output, "a picture", IMAGE_SUFFIXES)
     settings, archive = open_archive(site, data)
     chosen = _date(date, settings)
     monday = chosen - dt.timedelta(chosen.weekday())

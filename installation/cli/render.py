@@ -1,4 +1,4 @@
-"""`leave-a-trace render`."""
+"""`render` and `timelapse`: pictures, prints and films."""
 
 import datetime as dt
 import math
@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from installation.cli.options import (
+    IMAGE_SUFFIXES,
     DataOption,
     OutputOption,
     SiteOption,
     TracksArgument,
-    check_not_input,
+    check_to_write,
     open_archive,
     parse_size,
     reads_track_files,
@@ -39,8 +40,10 @@ PaperOption = Annotated[str | None, typer.Option(metavar="SIZE", help="Make a pr
 DpiOption = Annotated[int | None, typer.Option(min=10, max=2400, metavar="N", help="For a print. [default: 300]")]
 MarginOption = Annotated[str | None, typer.Option(metavar="LENGTH", help="Around a print, as 3cm or 0.")]
 CaptionOption = Annotated[str, typer.Option(metavar="TEXT", help="A line below a print.")]
+SecondsOption = Annotated[int, typer.Option(min=2, max=3600, metavar="N", help="The film's length at most.")]
 
 SCREEN_SIZE, PRINT_DPI = "3840x2160", 300
+PICTURE_SUFFIXES, ONLY_FOR_PRINTS = (*IMAGE_SUFFIXES, ".svg"), (".tif", ".tiff", ".pdf")
 
 
 @reads_track_files
@@ -70,12 +73,13 @@ def render(
         raise Problem("--whole draws all the tracks, and --at one moment. Give only one of them.")
     if paper and size != SCREEN_SIZE:
         raise Problem("--size is in pixels, and --paper in centimetres. Give only one of them.")
-    if not paper and (dpi or margin or caption or output.suffix.lower() in (".pdf", ".tif", ".tiff")):
+    if not paper and (dpi or margin or caption or output.suffix.lower() in ONLY_FOR_PRINTS):
         raise Problem("A print needs its size. Add it like --paper 100x56cm or --paper A2.")
+    check_to_write(output, "a picture", PICTURE_SUFFIXES + ONLY_FOR_PRINTS if paper else PICTURE_SUFFIXES, tracks)
     save = _printer(output, paper, dpi or PRINT_DPI, margin, caption) if paper else _picture_saver(output, size)
     if whole:
-        return save(_portrait(tracks, output, date, site, data, hints), math.inf)
-    day, settings = day_to_draw(tracks, output, date, site, data, hints)
+        return save(_portrait(tracks, date, site, data, hints), math.inf)
+    day, settings = _day_to_draw(tracks, date, site, data, hints)
     end = math.inf if Path(tracks).is_file() else closing_time(day)  # a stored day looks like its published picture
     t = _moment(at, day, settings.calendar) if at else end
     scene = compose(day, settings.display, t)
@@ -88,27 +92,43 @@ def render(
         typer.echo(f"The wall was cleared, so this is empty. To see it before, add --at {before:%H:%M:%S}", err=True)
 
 
-def day_to_draw(
-    tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None, hints: TableHints
+@reads_track_files
+def timelapse(
+    tracks: TracksArgument,
+    output: OutputOption,
+    date: DateOption = None,
+    seconds: SecondsOption = 30,
+    size: SizeOption = "1920x1080",
+    site: SiteOption = None,
+    data: DataOption = None,
+    hints: TableHints = NO_HINTS,
+) -> None:
+    """Make a film of a day, as .mp4."""
+    from installation.export.film import write_film
+
+    check_to_write(output, "a film", [".mp4"], tracks)
+    canvas = parse_size(size)
+    day, settings = _day_to_draw(tracks, date, site, data, hints)
+    write_film(day, settings.display, output, canvas, seconds)
+
+
+def _day_to_draw(
+    tracks: str, date: str | None, site: Path | None, data: Path | None, hints: TableHints
 ) -> tuple["Day", "Site"]:
     from installation.archive.lookup import open_day
     from installation.config import load_site
     from installation.scene.days import parse_date
 
-    check_not_input(output, tracks)
     settings = load_site(site)
     return open_day(tracks, settings, data, parse_date(date) if date else None, hints=hints), settings
 
 
-def _portrait(
-    tracks: str, output: Path, date: str | None, site: Path | None, data: Path | None, hints: TableHints
-) -> "Scene":
+def _portrait(tracks: str, date: str | None, site: Path | None, data: Path | None, hints: TableHints) -> "Scene":
     """A range is read a day at a time, for a year of them would fill the memory."""
     from installation.archive.lookup import each_day, style_of
     from installation.scene.compose import portrait
     from installation.scene.days import parse_date
 
-    check_not_input(output, tracks)
     settings, archive = open_archive(site, data)
     style = style_of(settings, archive, parse_date(date)) if date else None
     scene = portrait(each_day(tracks, settings, data, hints=hints), settings.display)
@@ -119,18 +139,15 @@ def _portrait(
 
 def _picture_saver(output: Path, size: str) -> Callable[["Scene", float], None]:
     """Slips in the options are refused now, before the tracks are read."""
-    from installation.export.picture import check_picture_name, save_picture
+    from installation.export.picture import save_picture
 
-    check_picture_name(output)
     return partial(save_picture, size=parse_size(size), path=output)
 
 
 def _printer(output: Path, size: str, dpi: int, margin: str | None, caption: str) -> Callable[["Scene", float], None]:
     from installation.export.paper import Paper
-    from installation.export.picture import check_picture_name
-    from installation.export.prints import SUFFIXES, save_print
+    from installation.export.prints import save_print
 
-    check_picture_name(output, SUFFIXES)
     return partial(save_print, paper=Paper.parse(size, margin, caption), dpi=dpi, path=output)
 
 

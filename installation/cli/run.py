@@ -1,4 +1,4 @@
-"""`leave-a-trace run`."""
+"""`run`: the wall itself."""
 
 import datetime as dt
 import math
@@ -10,7 +10,15 @@ from typing import Annotated
 
 import typer
 
-from installation.cli.options import DataOption, SiteOption, check_not_input, parse_size, reads_track_files
+from installation.cli.options import (
+    IMAGE_SUFFIXES,
+    DataOption,
+    SiteOption,
+    check_not_input,
+    check_to_write,
+    parse_size,
+    reads_track_files,
+)
 from installation.errors import Problem
 from installation.formats.hints import NO_HINTS, TableHints
 
@@ -44,16 +52,15 @@ def run(
     if duration is not None and not duration >= 0:
         raise Problem(f"--duration {duration:g} is no length of time. Give 0 or more seconds.")
     canvas, moment, pace = parse_size(size) if size else None, _moment(start) if start else None, _pace(speed)
-    for path in filter(None, (screenshot, stats)):
-        check_writable(path)
-        check_not_input(path, source, site)
+    if screenshot:
+        check_to_write(screenshot, "a picture", IMAGE_SUFFIXES, source, site)
+    if stats:
+        check_writable(stats)
+        check_not_input(stats, source, site)
 
-    from installation.export.picture import check_picture_name
     from installation.wall.options import Options
     from installation.wall.run import run_wall
 
-    if screenshot:
-        check_picture_name(screenshot, (".png", ".jpg"))
     until = math.inf if duration is None else duration
     run_wall(
         Options(site, source, data, headless, fullscreen, canvas, moment, pace, until, screenshot, stats, port, hints)

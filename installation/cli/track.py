@@ -1,12 +1,13 @@
-"""`leave-a-trace track`."""
+"""`track`: from footage to a track file."""
 
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from installation.cli.options import OutputOption, SiteOption, check_not_input, counted
+from installation.cli.options import OutputOption, SiteOption, check_not_input, check_to_write, counted
 from installation.errors import Problem
 
 
@@ -32,10 +33,7 @@ def track(
     ] = None,
 ) -> None:
     """Turn footage into tracks, as the wall would."""
-    from contextlib import nullcontext
-
     from installation.config import load_site
-    from installation.files import check_writable
     from installation.formats.track_files import check_output, write_tracks
     from installation.sensing.footage import Footage
     from installation.sensing.fusion import Fusion
@@ -48,11 +46,11 @@ def track(
         raise Problem("--overlay shows the people tracker, so it does not go with --method features.")
     if min_spread is not None and method == Method.people:
         raise Problem("--min-spread applies only to --method features.")
+    sources = [camera.source for camera in settings.all_cameras]
     check_output(output)
-    for written in filter(None, (output, overlay)):
-        for camera in settings.all_cameras:
-            check_not_input(written, camera.source)
-        check_writable(written)
+    check_not_input(output, *sources)
+    if overlay:
+        check_to_write(overlay, "the overlay", [".mp4"], *sources)
 
     with Footage(settings, duration) as footage:
         if method == Method.features:
@@ -68,6 +66,6 @@ def track(
     if footage.problem and not tracks:
         raise footage.problem
     write_tracks(tracks, output)
-    typer.echo(f"Wrote {counted(len(tracks), 'track')} to {output}.")
+    print(f"Wrote {counted(len(tracks), 'track')} to {output}.")
     if footage.problem:
         raise Problem(f"{footage.problem} What was tracked until then has been written.")

@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from installation.config import DisplaySettings
-from installation.files import check_destination, replacing
+from installation.files import replacing
 from installation.model import Day, Floats, Image, Size
 from installation.progress import progress
 from installation.render.exposure import FRESH_HALF_LIFE
@@ -35,13 +35,8 @@ X264_PARAMETERS = "b-adapt=0:b-pyramid=0:scenecut=0:weightp=0:subme=0:merange=4:
 X264 = {"preset": "superfast", "qp": "26", "x264-params": X264_PARAMETERS}
 
 
-def check_film_name(path: Path) -> None:
-    check_destination(path, "a film", [".mp4"])
-
-
 def write_film(day: Day, display: DisplaySettings, path: Path, size: Size = FULL_HD, seconds: float = SECONDS) -> None:
     """The film lasts `seconds`, or less if that would be slower than life. Odd sides lose a pixel."""
-    check_film_name(path)
     size = size[0] // 2 * 2, size[1] // 2 * 2
     times = _frame_times(day, seconds)
     frame_seconds = float(np.median(np.diff(times)))

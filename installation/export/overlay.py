@@ -12,7 +12,7 @@ import numpy as np
 
 from installation.detection.picture import size_of
 from installation.errors import Problem
-from installation.files import check_destination, replacing
+from installation.files import replacing
 from installation.model import Image, Size
 from installation.sensing.fusion import Fusion
 
@@ -24,7 +24,6 @@ NOTICE = (60, 60, 255)
 @contextmanager
 def overlay_film(path: Path, fusion: Fusion, fps_of: Callable[[str], float]) -> Iterator[Callable[[str], None]]:
     """Yield a function to call with a camera's name after each of its frames. The first camera sets the pace."""
-    check_destination(path, "the overlay", [".mp4"])
     if not (names := list(fusion.cameras)):
         raise Problem("--overlay shows a camera's pictures, and another system's tracker sends none.")
     columns = math.ceil(math.sqrt(len(names)))

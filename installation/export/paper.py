@@ -33,12 +33,10 @@ class Paper:
             raise Problem(f"--paper {size} is out of range. Each side is 5 cm to 5 m.")
         if len(caption := " ".join(caption.split())) > LONGEST_CAPTION:
             raise Problem(f"The caption is over the limit of {LONGEST_CAPTION} letters. Shorten it.")
-        paper = Paper(
-            width, height, _length(margin) if margin else MARGIN_SHARE * min(width, height), caption, turnable
-        )
-        if paper.margin > min(width, height) / 3:
+        border = _length(margin) if margin else MARGIN_SHARE * min(width, height)
+        if border > min(width, height) / 3:
             raise Problem(f"--margin {margin} leaves little of the paper. Give a third of its shorter side at most.")
-        return paper
+        return Paper(width, height, border, caption, turnable)
 
     def turned(self) -> "Paper":
         return replace(self, width=self.height, height=self.width)

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from installation.export.studio import Studio
 from installation.export.svg import svg_of
-from installation.files import check_destination, replacing
+from installation.files import replacing
 from installation.model import Scene, Size
 from installation.render.painter import Painter, end_of
 from installation.render.screen import Headless
@@ -31,7 +31,6 @@ SHEET_COLOUR, CAPTION_COLOUR = "#f4f2ee", "#222222"
 
 
 def save_picture(scene: Scene, t: float, size: Size, path: Path, studio: Studio | None = None) -> None:
-    check_picture_name(path)
     if path.suffix.lower() == ".svg":
         with replacing(path) as draft:
             draft.write_text(svg_of(scene, end_of(scene, t), size), encoding="utf-8")
@@ -42,12 +41,7 @@ def save_picture(scene: Scene, t: float, size: Size, path: Path, studio: Studio 
         _save(cv2.flip(bgr, 0, bgr), path)
 
 
-def check_picture_name(path: Path, suffixes: Sequence[str] = (".png", ".jpg", ".svg")) -> None:
-    check_destination(path, "a picture", suffixes)
-
-
 def save_image(image: Image.Image, path: Path) -> None:
-    check_picture_name(path, (".png", ".jpg"))
     _save(cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR), path)
 
 

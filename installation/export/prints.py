@@ -24,7 +24,6 @@ SAVING: dict[str, dict[str, Any]] = {
     ".jpg": {"format": "JPEG", **_JPEG},
 }
 SAVING |= {".tiff": SAVING[".tif"], ".jpeg": SAVING[".jpg"]}
-SUFFIXES = (".png", ".tif", ".tiff", ".pdf", ".jpg", ".svg")
 
 
 def save_print(scene: Scene, t: float, paper: Paper, dpi: int, path: Path) -> None:
