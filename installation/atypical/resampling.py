@@ -8,9 +8,8 @@ from math import exp
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from installation.model import Floats, Points, Track, as_complex
+from installation.model import Flags, Floats, Points, Track, as_complex
 
 SPACING = 0.25  # between marks
 SMOOTHING = 0.15  # seconds, applied twice: damps the sway of a stride
@@ -31,7 +30,7 @@ MARKS_KEPT = 1000  # the latest 250 m, so that a cleaning machine's day costs no
 class Marks(NamedTuple):
     t: Floats
     places: Points
-    guessed: NDArray[np.bool_]  # laid across a gap, a bridge or a jump, where nobody saw the visitor
+    guessed: Flags  # laid across a gap, a bridge or a jump, where nobody saw the visitor
 
     def part(self, which: slice) -> "Marks":
         return Marks(self.t[which], self.places[which], self.guessed[which])

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from installation.model import Floats
+from installation.model import Flags, Floats
 from installation.ragged import Indices, ragged
 
 SCALES = (3.0, 4.5, 6.6, 9.0)  # the tracklets' lengths, in the paper's proportions
@@ -75,7 +74,7 @@ def _wrapped(offsets: Floats) -> Floats:
     return offsets
 
 
-def _close(offsets: Floats) -> NDArray[np.bool_]:
+def _close(offsets: Floats) -> Flags:
     return (np.hypot(offsets[:, 0], offsets[:, 1]) <= RADIUS) & (np.abs(offsets[:, 2]) <= ANGLE)
 
 

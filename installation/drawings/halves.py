@@ -31,10 +31,8 @@ def between(one: Marks, other: Marks) -> tuple[Marks, Marks] | None:
         return None
     one, other = one.part(mine), other.part(theirs)
     lag = max(LAG_SECONDS, LAG_SHARE * (one.t[-1] - one.t[0]))
-    if (
-        max(one.t[0], other.t[0]) >= min(one.t[-1], other.t[-1])
-        or np.abs(one.t[[0, -1]] - other.t[[0, -1]]).max() > lag
-    ):
+    at_once = max(one.t[0], other.t[0]) < min(one.t[-1], other.t[-1])
+    if not at_once or np.abs(one.t[[0, -1]] - other.t[[0, -1]]).max() > lag:
         return None
     back = _way_back(one, other).places
     if max(abs(back[0] - one.places[-1]), abs(back[-1] - one.places[0])) > 2 * MEETING:

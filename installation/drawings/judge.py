@@ -194,8 +194,7 @@ def _conforming(
     """The verdicts with the models' scores, and atypical if the model that the curator chose objects."""
     judged = []
     for verdict, score in zip(verdicts, scores, strict=True):
-        objection = models.objections(score).get(settings.atypical_model)
+        if objection := models.objections(score).get(settings.atypical_model):
+            verdict = replace(verdict, atypical=True, reason=f"{verdict.reason} {objection}")
         judged.append(replace(verdict, markov=score.markov, pursuit=score.pursuit))
-        if objection:
-            judged[-1] = replace(judged[-1], atypical=True, reason=f"{verdict.reason} {objection}")
     return judged

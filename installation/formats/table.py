@@ -8,7 +8,6 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pyarrow import csv
 
 from installation.errors import Problem
@@ -18,7 +17,7 @@ from installation.formats.header import HEAD_LINES, SPACES, Layout, find_layout,
 from installation.formats.hints import TableHints
 from installation.formats.plausibility import refuse_midnight
 from installation.formats.points import LARGEST
-from installation.model import Floats
+from installation.model import Flags, Floats
 
 BLOCK_BYTES = 1 << 23  # a usual day is one block, so its columns need no joining
 WIDEST = 500  # metres; on a floor that is no wider, 14.647 m has a fraction, but 14.647 mm may mean thousands
@@ -203,7 +202,7 @@ def _decimal_mark(rows: list[list[str]], layout: Layout) -> str:
     return "."
 
 
-def _doubtful(points: Floats) -> NDArray[np.bool_]:
+def _doubtful(points: Floats) -> Flags:
     """The rows that need a closer look. A lost position does not."""
     ids, t, x, y = points.T
     too_large = (np.abs(ids) > LARGEST[ID]) | (np.abs(x) > LARGEST[X]) | (np.abs(y) > LARGEST[Y])

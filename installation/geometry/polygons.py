@@ -2,10 +2,10 @@
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from installation.errors import Problem
-from installation.model import Floats
+from installation.model import Flags, Floats
 
 GRID_SIDE = 32
 SMALLEST_AREA = 1.0  # square metres
@@ -21,7 +21,7 @@ def clearance(outline: Floats, points: Floats) -> Floats:
     return np.array([cv2.pointPolygonTest(polygon, point, True) for point in (points - outline[0]).tolist()])
 
 
-def within(outline: Floats, points: Floats) -> NDArray[np.bool_]:
+def within(outline: Floats, points: Floats) -> Flags:
     return clearance(outline, points) >= 0
 
 

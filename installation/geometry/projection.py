@@ -5,12 +5,12 @@ from itertools import combinations
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from installation.errors import Problem
 from installation.geometry.lens import Lens
 from installation.geometry.polygons import as_points, turns
-from installation.model import Floats, Floor, Size
+from installation.model import Flags, Floats, Floor, Size
 
 THINNEST_SPREAD = 0.02  # points whose width is a smaller share of their length lie on a line
 FARTHEST = 3.0  # a view that reaches the horizon is cut at this multiple of the distance to the picture's middle
@@ -69,7 +69,7 @@ class Projection:
     def to_image(self, xy: ArrayLike) -> Floats:
         return self.distort(transform(self.homography, as_points(xy)))
 
-    def in_front(self, xy: Floats) -> NDArray[np.bool_]:
+    def in_front(self, xy: Floats) -> Flags:
         """Whether places lie before the camera. Those behind it have no pixel."""
         return xy @ self.homography[2, :2] + self.homography[2, 2] > 0
 

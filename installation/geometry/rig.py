@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from installation.config import NamedCamera, Point, Polygon, Site, names_a_tracker
@@ -21,7 +20,7 @@ from installation.geometry.lens import Lens, read_lens
 from installation.geometry.perspective import STATURE, Perspective, Position, likely_position
 from installation.geometry.polygons import as_points, grid_over, hull, require_area, within
 from installation.geometry.projection import Projection
-from installation.model import Floats, Floor, Size
+from installation.model import Flags, Floats, Floor, Size
 
 UNIT_SQUARE = ((0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0))
 SAME_PLACE = 0.15  # metres; calibrations that differ by less are two measurements of one floor
@@ -110,7 +109,7 @@ class CameraGeometry:
             return self.projection.footprint(self.size)
         return hull(as_points(self.floor_points)) if self.floor_points else None
 
-    def sees(self, xy: Floats) -> NDArray[np.bool_]:
+    def sees(self, xy: Floats) -> Flags:
         """Whether the middle of someone who stands at each of these places is in the picture, and not masked."""
         if not (self.projection and self.size):
             return np.zeros(len(xy), bool)
@@ -118,7 +117,7 @@ class CameraGeometry:
         in_picture = ((pixels >= 0) & (pixels <= self.size)).all(axis=1)
         return in_picture & self.projection.in_front(xy) & ~self.masked(pixels)
 
-    def masked(self, pixels: Floats) -> NDArray[np.bool_]:
+    def masked(self, pixels: Floats) -> Flags:
         return np.any([np.zeros(len(pixels), bool), *(within(as_points(mask), pixels) for mask in self.masks)], axis=0)
 
     def _checked(self) -> "CameraGeometry":

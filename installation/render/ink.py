@@ -176,9 +176,8 @@ class Ink:
                 continue
             vertices, tangled = segments.quads.vertices(RANK), segments.quads.tangled
             strengths = np.where(segments.stroke & 1, 1, -1) * min(self.exposure.width_px, 1)
-            vertices[..., AMOUNT] = (np.exp2(segments.clocks - self._origin) * strengths[:, None, None]).repeat(
-                2, axis=1
-            )
+            amounts = np.exp2(segments.clocks - self._origin) * strengths[:, None, None]
+            vertices[..., AMOUNT] = amounts.repeat(2, axis=1)
             self._resources.finish()  # GL worked on the last batch meanwhile, and must not fall behind
             self._draw(vertices[~tangled], self._contest(vertices[tangled], segments.stroke[tangled]))
             self._resources.flush()  # or software GL would not begin until the next `finish`

@@ -3,7 +3,6 @@
 import logging
 import math
 import os
-import sys
 from ctypes import CFUNCTYPE, addressof, c_int, c_ulong, c_void_p
 from types import SimpleNamespace
 from typing import Any
@@ -28,7 +27,7 @@ glfw.ERROR_REPORTING = "ignore"  # its failures are told once, as a Problem
 
 
 def has_display() -> bool:
-    named = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    named = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     return bool(named and glfw.init())
 
 
@@ -190,12 +189,10 @@ def _address_of(function: str) -> Any:
 
 def _open(size: Size | None, fullscreen: bool, monitor: Any) -> Any:
     if fullscreen:
-        return _create(_filling(monitor), monitor)
-    width = round(_size_of(monitor)[0] * WINDOWED_SHARE)
-    return _create(_in_points(size or (width, width * 9 // 16), monitor), None)
-
-
-def _create(size: Size, monitor: Any) -> Any:
+        size = _filling(monitor)
+    else:
+        width = round(_size_of(monitor)[0] * WINDOWED_SHARE)
+        size, monitor = _in_points(size or (width, width * 9 // 16), monitor), None
     hints = {
         glfw.CONTEXT_VERSION_MAJOR: 3,
         glfw.CONTEXT_VERSION_MINOR: 3,

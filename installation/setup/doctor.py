@@ -79,12 +79,10 @@ class Doctor:
         yield "Display", "", self._display
         for camera in self._site.all_cameras:
             prefix = f"{camera.name}: " if len(self._site.all_cameras) > 1 else ""
-            for subject, check in (
-                ("Camera", self._camera),
-                ("Network", self._network),
-                ("Calibration", self._calibration),
-            ):
-                yield subject, prefix, partial(check, camera)
+            yield "Camera", prefix, partial(self._camera, camera)
+            if camera.source.lower().startswith("basler"):
+                yield "Network", prefix, partial(gige_findings, camera.packet_size)
+            yield "Calibration", prefix, partial(self._calibration, camera)
         yield "Palettes", "", self._palettes
         yield "Settings", "", self._settings
         yield "Disk", "", self._disk
@@ -153,10 +151,6 @@ class Doctor:
             if complaint := light.complaint(picture):
                 yield "note", complaint
 
-    def _network(self, camera: NamedCamera) -> Findings:
-        if camera.source.lower().startswith("basler"):
-            yield from gige_findings(camera.packet_size)
-
     def _calibration(self, camera: NamedCamera) -> Findings:
         geometry = CameraGeometry.from_settings(camera, self._site.floor.area)
         if (picture := self._pictures.get(camera.name)) is not None:
@@ -193,10 +187,8 @@ class Doctor:
         if free >= ROOMY_BYTES:
             yield "ok", room
         else:
-            yield (
-                "FAIL" if free < ROOM_FOR_TRACKS else "note",
-                f"{room} Make room, or lower archive.keep_pictures_days.",
-            )
+            advice = "Make room, or lower archive.keep_pictures_days."
+            yield "FAIL" if free < ROOM_FOR_TRACKS else "note", f"{room} {advice}"
         if backup and not backup.parent.is_dir():
             yield "FAIL", f"{backup.parent} does not exist. Mount the backup disk, or correct archive.backup."
         elif backup and _writable_home(backup).stat().st_dev == home.stat().st_dev:

@@ -9,7 +9,7 @@ import numpy as np
 from installation.model import Floats
 
 Kind = Literal["person", "table", "machine"]
-Bgr = tuple[float, float, float]  # BGR
+Bgr = tuple[float, float, float]
 
 # A part runs between two level ellipses, each given as: forward, sideways, height, half depth, half width, and how
 # far it swings forward in a full stride. Parts are listed in the order in which they are painted.

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from installation.geometry.lens import Lens
 from installation.geometry.perspective import Position
-from installation.model import Floats, Size
-from installation.simulator.hall import Places, as_pairs, rectangle
+from installation.model import Flags, Floats, Points, Size
+from installation.simulator.hall import as_pairs, rectangle
 from installation.sources.base import USUAL_FPS
 
 FISHEYE_DISTORTION = (-0.03, 0.005, -0.002, 0.0004)  # a little short of equidistant, as real ones are
@@ -37,7 +36,7 @@ class HallCamera:
         return complex(*self.eye[:2])
 
     @property
-    def marks(self) -> Places:
+    def marks(self) -> Points:
         return rectangle(self.low, self.high)
 
     @cached_property
@@ -55,19 +54,19 @@ class HallCamera:
         """Across the middle of the picture."""
         return self.lens.focal[0] / float(self._rays(self.marks.mean(keepdims=True))[0, 2])
 
-    def pixels(self, places: Places) -> Floats:
+    def pixels(self, places: Points) -> Floats:
         rays = self._rays(places)
         ideal = rays[..., :2] / np.maximum(rays[..., 2:], NEAREST) * self.lens.focal + self.lens.centre
         return self.lens.distort(ideal) if self.fisheye else ideal
 
-    def faces(self, places: Places) -> NDArray[np.bool_]:
+    def faces(self, places: Points) -> Flags:
         return self._rays(places)[..., 2] > NEAREST
 
-    def floor_behind(self, places: Places, heights: Floats) -> Places:
+    def floor_behind(self, places: Points, heights: Floats) -> Points:
         """The floor that is hidden by points at `heights` above `places`."""
         return self.nadir + (places - self.nadir) * (self.eye[2] / (self.eye[2] - heights))
 
-    def _rays(self, places: Places) -> Floats:
+    def _rays(self, places: Points) -> Floats:
         return as_pairs(places) @ self._pose[:, :2].T + self._pose[:, 2]
 
     @cached_property

@@ -7,10 +7,9 @@ from random import Random
 
 import numpy as np
 
-from installation.model import Floats
+from installation.model import Floats, Points
 from installation.simulator import bodies
 from installation.simulator.cast import Role, roles
-from installation.simulator.hall import Places
 from installation.simulator.puppet import PointerPath, Puppet
 from installation.simulator.scenarios import Scenario
 
@@ -53,10 +52,10 @@ class Crowd:
         self._ahead = self._t - t
 
     @property
-    def places(self) -> Places:
+    def places(self) -> Points:
         return np.asarray(self.state["place"] - self.state["velocity"] * self._ahead)
 
-    def posture(self) -> tuple[Places, Floats]:
+    def posture(self) -> tuple[Points, Floats]:
         """Where each trunk is, swaying with the gait or shifting its weight, and how far the limbs have swung."""
         state = self.state
         alive = np.array([actor.body.kind == "person" for actor in self.actors], bool)
@@ -93,7 +92,7 @@ class Crowd:
         state["gait"] += np.abs(state["velocity"]) * (elapsed * 2 * np.pi / STRIDE)
         state["heading"] = np.exp(1j * np.angle(state["heading"] + state["velocity"] * (elapsed / REACTION)))
 
-    def _avoidance(self) -> Places:
+    def _avoidance(self) -> Points:
         """For each, the velocity that would open the gap at their closest approach to everyone near."""
         place, velocity, room = self.state["place"], self.state["velocity"], self.state["room"]
         apart = np.abs(place[:, None] - place)

@@ -3,11 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from installation.model import Floats
-
-Places = NDArray[np.complex128]
+from installation.model import Flags, Floats, Points
 
 
 @dataclass(frozen=True)
@@ -30,15 +27,15 @@ class Hall:
     marks: tuple[complex, ...] = ()  # crosses of tape, for calibrating
 
     @property
-    def corners(self) -> Places:
+    def corners(self) -> Points:
         top = [self.bend.real, self.bend, self.width + 1j * self.bend.imag] if self.bend else [self.width]
         return np.array([0, *top, complex(self.width, self.depth), 1j * self.depth])
 
-    def holds(self, places: Places) -> NDArray[np.bool_]:
+    def holds(self, places: Points) -> Flags:
         x, y = places.real, places.imag
         return (x >= 0) & (x <= self.width) & (y >= 0) & (y <= self.depth) & ~self.walled_off(places)
 
-    def walled_off(self, places: Places, margin: float = 0.0) -> NDArray[np.bool_]:
+    def walled_off(self, places: Points, margin: float = 0.0) -> Flags:
         bend = self.bend or complex(np.inf, 0)
         return (places.real > bend.real - margin) & (places.imag < bend.imag + margin)
 
@@ -75,9 +72,9 @@ L_SHAPED = Hall(
 )
 
 
-def as_pairs(places: Places) -> Floats:
+def as_pairs(places: Points) -> Floats:
     return np.stack([places.real, places.imag], axis=-1)
 
 
-def rectangle(low: complex, high: complex) -> Places:
+def rectangle(low: complex, high: complex) -> Points:
     return np.array([low, complex(high.real, low.imag), high, complex(low.real, high.imag)])

@@ -6,11 +6,11 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from installation.model import Floats, Image
+from installation.model import Floats, Image, Points
 from installation.simulator.bodies import Body
 from installation.simulator.camera import HallCamera
 from installation.simulator.crowd import Crowd
-from installation.simulator.hall import Hall, Places, rectangle
+from installation.simulator.hall import Hall, rectangle
 from installation.simulator.scenarios import Scenario
 
 SUBPIXEL_BITS = 4
@@ -54,7 +54,7 @@ class HallPainter:
             self._paint_bodies(cast, camera.pixels(_outlines(camera.floor_behind, *pose)))
         return self._picture
 
-    def _paint_soft_shadows(self, places: Places) -> None:
+    def _paint_soft_shadows(self, places: Points) -> None:
         squares = self._camera.pixels(places[:, None] + 2 * SHADOW_REACH * _SQUARE)
         sides = (2 * np.rint((squares[:, [1, 3]] - squares[:, :1]) / 2)).clip(-800, 800).reshape(-1, 4).tolist()
         shadows = [_soft_shadow(self._shade, *each) for each in sides]
@@ -74,9 +74,8 @@ class HallPainter:
                 shadow = np.full_like(lit, 255)
                 for outline in _subpixels(parts - (patch[1].start, patch[0].start)):
                     cv2.fillConvexPoly(shadow, outline, HARD_SHADE, cv2.LINE_AA, SUBPIXEL_BITS)
-                cv2.min(
-                    lit, cv2.multiply(self._background[patch], shadow, scale=1 / 255), dst=lit
-                )  # shadows do not add
+                shaded = cv2.multiply(self._background[patch], shadow, scale=1 / 255)
+                cv2.min(lit, shaded, dst=lit)  # shadows do not add
 
     def _paint_bodies(self, cast: Sequence[Body], outlines: Floats) -> None:
         for body, parts, patch in zip(cast, _subpixels(outlines), self._cover(outlines), strict=True):
@@ -86,11 +85,8 @@ class HallPainter:
     def _cover(self, shapes: Floats, margin: int = 4) -> list[Region | None]:
         """Note that these shapes are painted over, and return the part of the picture that each touches."""
         pixels, size = shapes.reshape(len(shapes), -1, 2), self._camera.size
-        boxes = (
-            np.clip(np.hstack([pixels.min(axis=1) - margin, pixels.max(axis=1) + margin]), 0, size * 2)
-            .astype(int)
-            .tolist()
-        )
+        bounds = np.hstack([pixels.min(axis=1) - margin, pixels.max(axis=1) + margin])
+        boxes = np.clip(bounds, 0, size * 2).astype(int).tolist()
         patches = [
             np.s_[top:low, left:right] if left < right and top < low else None for left, top, right, low in boxes
         ]
@@ -103,16 +99,15 @@ def _subpixels(pixels: Floats) -> Image:
 
 
 def _outlines(
-    onto_floor: Callable[[Places, Floats], Places],
+    onto_floor: Callable[[Points, Floats], Points],
     cast: Sequence[Body],
-    places: Places,
-    headings: Places,
+    places: Points,
+    headings: Points,
     swings: Floats,
-) -> Places:
+) -> Points:
     """The floor that each part of each body hides from a camera or the sun, as a polygon: (body, part, corner)."""
-    forward, sideways, height, depth, width, swing = np.moveaxis(np.array([body.parts for body in cast]), -1, 0)[
-        ..., None
-    ]
+    parts = np.array([body.parts for body in cast])
+    forward, sideways, height, depth, width, swing = np.moveaxis(parts, -1, 0)[..., None]
     each = np.s_[:, None, None, None]
     places, headings, swings = places[each], headings[each], swings[each]
     along, across = depth * _AROUND.real, width * _AROUND.imag
@@ -131,9 +126,8 @@ def _soft_shadow(depth: float, *sides: float) -> Image:
     across = np.linspace(-1, 1, SHADOW_PIXELS)
     around = SHADOW_REACH * (across + 1j * across[:, None])
     cast = (around - SHADOW_FALL) * abs(SHADOW_FALL) / SHADOW_FALL
-    shade = 0.7 * np.exp(-((cast.real / 0.5) ** 4) - (cast.imag / 0.26) ** 2) + 0.5 * np.exp(
-        -(np.abs(around / 0.27) ** 2)
-    )
+    trailing = 0.7 * np.exp(-((cast.real / 0.5) ** 4) - (cast.imag / 0.26) ** 2)
+    shade = trailing + 0.5 * np.exp(-(np.abs(around / 0.27) ** 2))
     edges = np.reshape(sides, (2, 2)).T
     size = np.abs(edges).sum(axis=1) + 1
     onto = np.column_stack([edges / SHADOW_PIXELS, (size - edges.sum(axis=1)) / 2])
@@ -145,7 +139,7 @@ def _background(camera: HallCamera, hall: Hall, stone: tuple[int, int, int], ran
     """Mottled tiles with joints, a darker surround, a mat at each door, and the lens's dimmer corners."""
     tone = np.full(camera.size[::-1], 118, np.uint8)  # 128 is plain stone
 
-    def lay(corners: Places, shade: float) -> None:
+    def lay(corners: Points, shade: float) -> None:
         rim = np.interp(np.arange(0, 4, 0.125), range(5), np.append(corners, corners[0]))  # a fisheye bends the sides
         if camera.faces(rim).all():
             cv2.fillPoly(tone, [_subpixels(camera.pixels(rim))], shade, cv2.LINE_AA, SUBPIXEL_BITS)

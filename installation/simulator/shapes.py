@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from installation.simulator.hall import Places
+from installation.model import Points
 
 
-def _shapes() -> dict[str, Places]:
+def _shapes() -> dict[str, Points]:
     along = np.linspace(0, 1, 200)
     turn = 2 * np.pi * along
 
-    def arc(centre: complex, radius: float, start: float, end: float) -> Places:
+    def arc(centre: complex, radius: float, start: float, end: float) -> Points:
         return np.asarray(centre + radius * np.exp(1j * np.radians(start + (end - start) * along)))
 
     # Here y points up, as on paper.
@@ -32,7 +32,7 @@ def _shapes() -> dict[str, Places]:
     return {name: _fitted(np.conj(line)) for name, line in lines.items()}
 
 
-def _fitted(line: Places) -> Places:
+def _fitted(line: Points) -> Points:
     middle = complex(line.real.min() + line.real.max(), line.imag.min() + line.imag.max()) / 2
     return (line - middle) / max(np.ptp(line.real), np.ptp(line.imag))
 

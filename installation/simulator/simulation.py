@@ -8,6 +8,7 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
@@ -152,11 +153,7 @@ def with_demo_calibration(site: Site) -> Site:
 
 def _filled(camera: NamedCamera, view: Atrium) -> NamedCamera:
     own = view.settings
-    known: dict[str, object] = {
-        "lens": camera.lens or own.lens,
-        "empty_floor": None,
-        "masks": camera.masks or own.masks,
-    }
+    known: dict[str, Any] = {"lens": camera.lens or own.lens, "masks": camera.masks or own.masks, "empty_floor": None}
     if not camera.image_points:
         known |= {"image_points": own.image_points, "floor_points": own.floor_points, "position": own.position}
     return camera.model_copy(update=known)

@@ -8,8 +8,8 @@ from random import Random
 
 import numpy as np
 
-from installation.model import Floats, Span
-from installation.simulator.hall import Door, Hall, Places
+from installation.model import Floats, Points, Span
+from installation.simulator.hall import Door, Hall
 from installation.simulator.shapes import SHAPES
 
 APPROACH = 4.0  # walks begin and end this far outside a door, out of the camera's sight
@@ -30,7 +30,7 @@ class Walk:
     """Where one visitor plans to be, from time 0."""
 
     t: Floats
-    places: Places
+    places: Points
     drawing: Span | None = None
 
 
@@ -119,11 +119,11 @@ class Planner:
     def _pace(self) -> float:
         return min(max(self._random.gauss(1.3, 0.18), 0.8), 1.8)
 
-    def _curve(self, start: Pose, end: Pose, reach: float = 0.52) -> Places:
+    def _curve(self, start: Pose, end: Pose, reach: float = 0.52) -> Points:
         handles = [abs(end[0] - start[0]) * reach * self._random.uniform(0.15, 1) for _ in range(2)]
         return _BEZIER @ np.array([start[0], start[0] + start[1] * handles[0], end[0] - end[1] * handles[1], end[0]])
 
-    def _meandering(self, path: Places) -> Places:
+    def _meandering(self, path: Points) -> Points:
         """Nobody holds a perfect line: a wide bow of their own, and a slight drift about it."""
         gauss, uniform = self._random.gauss, self._random.uniform
         walked = np.arange(len(path)) * SPACING
@@ -159,16 +159,16 @@ def _effort(door: Door, pose: Pose) -> float:
     return abs(way) + 6 * abs(cmath.phase(way / pose[1]))
 
 
-def _evenly(line: Places) -> Places:
+def _evenly(line: Points) -> Points:
     walked = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
     return np.interp(np.linspace(0, walked[-1], round(walked[-1] / SPACING) + 1), walked, line)
 
 
-def _directions(path: Places) -> Places:
+def _directions(path: Points) -> Points:
     return np.exp(1j * np.angle(np.gradient(path)))
 
 
-def _timed(path: Places, pace: float, halt: int | None = None) -> Floats:
+def _timed(path: Points, pace: float, halt: int | None = None) -> Floats:
     """When each point is reached by someone who slows for bends, and stands still at the index `halt`."""
     steps = np.diff(path)
     lengths = np.abs(steps)

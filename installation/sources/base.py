@@ -20,7 +20,6 @@ MAX_PIXELS = 50_000_000  # above 8K video and a phone's largest photo; the work 
 class Source(ABC):
     """An open camera or recording. It is iterated once, and raises `Problem` if it cannot go on."""
 
-    live = False
     simulated = False
     fps = USUAL_FPS
     frame_count: int | None = None

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 from statistics import mode
 
@@ -36,10 +37,8 @@ class Folder(Source):
         self.frame_count = len(self._paths)
         picked = np.unique(np.linspace(0, len(self._paths) - 1, SAMPLES).astype(int))
         self._decoders = ThreadPoolExecutor(DECODERS, "frames")
-        samples = [
-            image for image in self._decoders.map(read_picture, (self._paths[i] for i in picked)) if image is not None
-        ]
-        if not samples:
+        read = self._decoders.map(read_picture, (self._paths[index] for index in picked))
+        if not (samples := [image for image in read if image is not None]):
             raise Problem(f"The pictures in {folder} cannot be read. Save them as 8- or 16-bit PNG, JPEG or TIFF.")
         self._shape, self._dtype = mode((image.shape, image.dtype) for image in samples)
         # Cameras save 10 or 12 bits in 16-bit files, often without moving them up to white.
@@ -48,11 +47,10 @@ class Folder(Source):
         self.fps = fps or assumed_fps(folder)
 
     def __iter__(self) -> Iterator[Frame]:
-        ahead = deque(self._decoders.submit(self._read, path) for path in self._paths[:DECODERS])
+        jobs = (self._decoders.submit(self._read, path) for path in self._paths)
+        ahead = deque(islice(jobs, DECODERS))
         for index, path in enumerate(self._paths):
-            ahead.extend(
-                self._decoders.submit(self._read, p) for p in self._paths[index + DECODERS : index + DECODERS + 1]
-            )
+            ahead.extend(islice(jobs, 1))
             image = ahead.popleft().result()
             if image is not None:
                 yield Frame(image, index / self.fps)

@@ -13,7 +13,6 @@ SHORTEST_STEP = 0.001  # keeps times rising through a burst
 
 
 class Camera(Source):
-    live = True
     name: str  # safe to show and to log
     advice: str  # what to check when it fails
 

@@ -39,7 +39,13 @@ def open_source(spec: str, settings: CameraSettings) -> Source:
 
         return open_demo(spec)
     if names_a_file(spec):
-        return _open_footage(_existing(typed_path(spec)), settings.fps)
+        if (path := _existing(typed_path(spec))).is_dir():
+            from installation.sources.folder import Folder
+
+            return Folder(path, settings.fps)
+        from installation.sources.video import Video
+
+        return Video(path, settings.fps)
     if names_a_tracker(spec):
         raise Problem(f"{spec} sends people's places, and no pictures.")
     if re.fullmatch(WEBCAM, spec, re.IGNORECASE):
@@ -70,13 +76,3 @@ def _existing(path: Path) -> Path:
     if path.suffix.lower() in PICTURE_SUFFIXES and not path.is_dir():
         raise Problem(f"{path} is a single picture. Give a video, or a folder that holds one picture for each frame.")
     return path
-
-
-def _open_footage(path: Path, fps: float | None) -> Source:
-    if path.is_dir():
-        from installation.sources.folder import Folder
-
-        return Folder(path, fps)
-    from installation.sources.video import Video
-
-    return Video(path, fps)

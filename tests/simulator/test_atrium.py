@@ -28,7 +28,7 @@ from installation.simulator.hall import ATRIUM, L_SHAPED, as_pairs
 from installation.simulator.puppet import PACE, PointerPath
 from installation.simulator.shapes import SHAPES
 from installation.simulator.walks import Planner
-from installation.sources.opening import open_source
+from installation.sources.opening import is_live, open_source
 
 SMALL = (320, 180)
 
@@ -49,7 +49,7 @@ def to_pixels(site, xy):
 def test_the_demo_is_an_endless_two_megapixel_camera():
     with open_source("demo", Site().camera) as demo:
         first, second = islice(demo, 2)
-    assert (demo.live, demo.frame_count, second.t) == (False, None, 1 / 15)
+    assert (is_live("demo"), demo.frame_count, second.t) == (False, None, 1 / 15)
     assert (first.image.shape, first.image.dtype) == ((1080, 1920, 3), np.uint8)
     assert 2 < (second.image.astype(float) - first.image).std() < 5
 

@@ -14,7 +14,7 @@ from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources import basler
 from installation.sources.capture import Capture
-from installation.sources.opening import open_source
+from installation.sources.opening import is_live, open_source
 
 SETTINGS = {"pixel_format": "mono12", "exposure_ms": 4, "gain": 6, "fps": 20, "packet_size": 1400, "packet_delay": 50}
 
@@ -79,7 +79,7 @@ def test_packed_pixels_which_the_emulator_lacks_keep_twelve_bits(layout):
 def test_settings_reach_the_camera():
     with open_source("basler:emulator", CameraSettings(**SETTINGS)) as camera:
         assert_configured(camera.device)
-        assert camera.live
+        assert is_live("basler:emulator")
         assert camera.fps == pytest.approx(20)
 
 

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources.capture import Capture
-from installation.sources.opening import open_source
+from installation.sources.opening import is_live, open_source
 from installation.sources.stream import JITTER, Timing, without_secrets
 
 PICTURE = np.full((48, 64, 3), (30, 120, 220), np.uint8)
@@ -151,7 +151,7 @@ def test_a_recording_at_a_url_is_played_at_its_own_pace(server):
 def test_a_stream_gives_its_pictures_at_rising_times(server, path):
     with open_source(server.url + path, CameraSettings()) as stream:
         frames = list(islice(stream, 25))
-    assert stream.live
+    assert is_live(server.url + path)
     assert all(np.allclose(frame.image, PICTURE, atol=6) for frame in frames)
     assert frames[0].t == 0
     assert (np.diff([frame.t for frame in frames]) > 0).all()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.sources import base
-from installation.sources.opening import open_source
+from installation.sources.opening import is_live, open_source
 from installation.sources.video import believable_times
 
 
@@ -59,7 +59,7 @@ def test_every_frame_comes_in_order_at_the_files_rate(tmp_path, name):
 
 def test_a_source_knows_its_rate_and_length(tmp_path):
     with open_source(str(film(tmp_path / "clip.mkv", numbered(20))), CameraSettings()) as source:
-        assert (source.live, source.fps, source.frame_count) == (False, 10, 20)
+        assert (is_live(str(tmp_path / "clip.mkv")), source.fps, source.frame_count) == (False, 10, 20)
 
 
 def test_a_variable_frame_rate_is_followed_unless_the_site_sets_a_rate(tmp_path):
