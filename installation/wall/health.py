@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import resource
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from installation import clock
@@ -12,10 +11,10 @@ from installation.wall.alerts import Heartbeat, Notifier, repeat
 from installation.wall.faults import Fault
 from installation.wall.logs import RecentWarnings
 from installation.wall.meters import RECENT_SECONDS
-from installation.wall.parts import WallParts
 
 if TYPE_CHECKING:
     from installation.sensing.sensors import SensorReport
+    from installation.wall.running_wall import RunningWall
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +25,15 @@ SLOW_SECONDS = 8.0  # a rate is judged over this long at least, so that a start 
 LONGEST_LATENCY_MS = 500  # at the median, so that one pause is no fault; a line then trails its walker by a stride
 
 
-@dataclass
-class Health(WallParts):
+class Health:
     """Any thread may ask."""
 
-    warnings: RecentWarnings
-    heartbeat: Heartbeat
-    notifier: Notifier
-    started: float = field(default_factory=clock.steady)
-    _present: set[tuple[str, str]] = field(default_factory=set)  # the faults' codes and names, when last looked at
+    def __init__(self, wall: RunningWall, warnings: RecentWarnings, notifier: Notifier) -> None:
+        self._files, self._sensors, self._pipeline = wall.files, wall.sensors, wall.pipeline
+        self._recorder, self._loop, self._poller, self._display = wall.recorder, wall.loop, wall.poller, wall.display
+        self._warnings, self._heartbeat, self._notifier = warnings, Heartbeat(), notifier
+        self._started = clock.steady()
+        self._present: set[tuple[str, str]] = set()  # the faults' codes and names, when last looked at
 
     def faults(self) -> list[Fault]:
         """What makes the wall unwell just now."""
@@ -42,30 +41,32 @@ class Health(WallParts):
         if self._in_real_time() and (latency := self._latency(50) or 0) > LONGEST_LATENCY_MS:
             advice = "Look for other work on the computer, or lower the cameras' size or rate."
             faults.append(Fault("latency", detail=f"The lines come {latency / 1000:.1f} s late. {advice}"))
-        if self.recorder.fault:
-            faults.append(Fault("archive", detail=self.recorder.fault))
-        if self.poller.routines and self.poller.routines.fault:
-            faults.append(Fault("routine", detail=self.poller.routines.fault))
-        if self._at_work() and clock.steady() - self.display.progress > STUCK_SECONDS:
+        if self._recorder.fault:
+            faults.append(Fault("archive", detail=self._recorder.fault))
+        if self._poller.scheduler and self._poller.scheduler.fault:
+            faults.append(Fault("routine", detail=self._poller.scheduler.fault))
+        if self._at_work() and clock.steady() - self._display.progress > STUCK_SECONDS:
             faults.append(Fault("screen"))
-        if self.poller.disk_free_gb is not None and self.poller.disk_free_gb < LOW_DISK_GB:
+        if self._poller.disk_free_gb is not None and self._poller.disk_free_gb < LOW_DISK_GB:
             faults.append(Fault("disk"))
-        return [*faults, *filter(None, [self.files.fault])]
+        return [*faults, *filter(None, [self._files.fault])]
 
-    def notices(self) -> list[Fault]:
+    def _notices(self) -> list[Fault]:
         """What the wall can go on with."""
         cameras = [notice for report in self._reports() if (notice := self._camera_notice(report))]
-        return [*cameras, *self.files.notices, *filter(None, [self.heartbeat.notice, self.notifier.notice])]
+        return [*cameras, *self._files.notices, *filter(None, [self._heartbeat.notice, self._notifier.notice])]
 
-    def is_surely_well(self) -> bool:
+    def _is_surely_well(self) -> bool:
         """Just after a start, a dead camera has not been missed yet."""
-        seen = self.pipeline.state == "live" and all(report.frames for report in self._reports())
-        return (seen or clock.steady() - self.started > STUCK_SECONDS) and not self.faults()
+        seen = self._pipeline.state == "live" and all(report.frames for report in self._reports())
+        return (seen or clock.steady() - self._started > STUCK_SECONDS) and not self.faults()
 
-    def log_new_faults(self) -> None:
+    def _log_new_faults(self) -> None:
         """Those that the part at fault has not logged itself."""
         present = {(fault.code, fault.name): fault for fault in self.faults()}
-        logged = [fault.words(private=True) for t, fault in [*self.warnings.recent] if t > clock.unix() - STUCK_SECONDS]
+        logged = [
+            fault.words(private=True) for t, fault in [*self._warnings.recent] if t > clock.unix() - STUCK_SECONDS
+        ]
         for key, fault in present.items():
             if key not in self._present and fault.words(private=True) not in logged:
                 log.warning("%s", fault.words(private=True), extra={"fault": fault})
@@ -73,62 +74,62 @@ class Health(WallParts):
 
     def start(self) -> None:
         def send_heartbeat() -> None:
-            address = self.pipeline.settings.site.alerts.heartbeat
-            self.heartbeat.tick(address, bool(address) and self.is_surely_well())
+            address = self._pipeline.settings.site.alerts.heartbeat
+            self._heartbeat.tick(address, bool(address) and self._is_surely_well())
 
-        repeat("health", self.log_new_faults)
+        repeat("health", self._log_new_faults)
         repeat("heartbeat", send_heartbeat)
-        repeat("notifier", lambda: self.notifier.tick(self.pipeline.settings.site, self.faults(), self.loop.elapsed))
+        repeat("notifier", lambda: self._notifier.tick(self._pipeline.settings.site, self.faults(), self._loop.elapsed))
 
     def report(self, private: bool) -> dict[str, Any]:
         """What `/health` answers. Only a `private` report names paths and hosts."""
-        faults, notices, today = self.faults(), self.notices(), self.pipeline.today
+        faults, notices, today = self.faults(), self._notices(), self._pipeline.today
         return {
             "well": not faults,
-            "state": self.pipeline.state,
+            "state": self._pipeline.state,
             "problems": [fault.words(private) for fault in faults],
             "notices": [notice.words(private) for notice in notices],
             "codes": [fault.code for fault in faults],
             "notice_codes": [notice.code for notice in notices],
             "date": today.style.date.isoformat(),
-            "resting": not self.pipeline.open,
-            "frame_age": _age(self.loop.frames.last),
-            "camera_fps": self.loop.frames.recent_rate(),
-            "display_fps": self.display.frames.recent_rate(),
+            "resting": not self._pipeline.open,
+            "frame_age": _age(self._loop.frames.last),
+            "camera_fps": self._loop.frames.recent_rate(),
+            "display_fps": self._display.frames.recent_rate(),
             "frames_dropped": self._dropped(),
             "latency_ms_p95": self._latency(95),
             "cameras": [self._camera_figures(report) for report in self._reports()],
-            "disk_free_gb": self.poller.disk_free_gb,
+            "disk_free_gb": self._poller.disk_free_gb,
             "visitors": len(today.visitors),
             "tracks": today.track_count,
-            "gl_objects": self.display.screen.gl_objects,
-            "uptime": round(clock.steady() - self.started),
+            "gl_objects": self._display.screen.gl_objects,
+            "uptime": round(clock.steady() - self._started),
             "faults": [
-                {"t": t, "code": fault.code, "message": fault.words(private)} for t, fault in [*self.warnings.recent]
+                {"t": t, "code": fault.code, "message": fault.words(private)} for t, fault in [*self._warnings.recent]
             ],
         }
 
     def stats(self) -> dict[str, Any]:
         """What `--stats` writes, for the whole run."""
         return {
-            "frames_tracked": self.loop.frames.count,
+            "frames_tracked": self._loop.frames.count,
             "frames_dropped": self._dropped(),
-            "tracks": self.pipeline.track_count,
-            "camera_fps": self.loop.frames.rate(),
-            "display_fps": self.display.frames.rate(),
-            "render_ms_p50": self.display.work.milliseconds(50) or 0.0,
-            "render_ms_p99": self.display.work.milliseconds(99) or 0.0,
-            "latency_ms_p95": self.display.latency.milliseconds(95) or 0.0,
+            "tracks": self._pipeline.track_count,
+            "camera_fps": self._loop.frames.rate(),
+            "display_fps": self._display.frames.rate(),
+            "render_ms_p50": self._display.work.milliseconds(50) or 0.0,
+            "render_ms_p99": self._display.work.milliseconds(99) or 0.0,
+            "latency_ms_p95": self._display.latency.milliseconds(95) or 0.0,
             "peak_memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-            "renderer": self.display.screen.renderer,
+            "renderer": self._display.screen.renderer,
         }
 
     def _camera_fault(self, report: SensorReport) -> Fault | None:
         if report.code:
             return Fault(f"camera_{report.code}", self._name(report), report.fault or "")
-        rate = self.poller.frame_rates.recent(report.name, SLOW_SECONDS)
+        rate = self._poller.frame_rates.recent(report.name, SLOW_SECONDS)
         # Footage that was filmed slowly is no fault of the wall's, as long as that keeps up.
-        lowest = LOWEST_FPS if self.sensors and self.sensors.live else min(LOWEST_FPS, (report.fps or 0) / 2)
+        lowest = LOWEST_FPS if self._sensors and self._sensors.live else min(LOWEST_FPS, (report.fps or 0) / 2)
         if report.size and rate is not None and rate < lowest and self._in_real_time():
             advice = "Check the camera's rate and exposure, its network, and the computer's load."
             detail = f"Only {rate:.1f} frames a second are tracked, too few to follow a walker. {advice}"
@@ -136,7 +137,7 @@ class Health(WallParts):
         return None
 
     def _camera_notice(self, report: SensorReport) -> Fault | None:
-        if not report.size and (rate := self.poller.drop_rates.recent(report.name)):
+        if not report.size and (rate := self._poller.drop_rates.recent(report.name)):
             detail = f"{rate:.1f} packets a second are dropped: they are malformed, late, or part of a flood."
             return Fault("camera_flooded", self._name(report), detail)
         return Fault("camera_notice", self._name(report), report.notice) if report.notice else None
@@ -146,13 +147,13 @@ class Health(WallParts):
         return {
             "name": report.name,
             "code": fault and fault.code,
-            "fps": round(self.poller.frame_rates.recent(report.name) or 0, 1),
+            "fps": round(self._poller.frame_rates.recent(report.name) or 0, 1),
             "frame_age": _age(report.heard if report.frames else None),
             "dropped": report.dropped,
         }
 
     def _reports(self) -> tuple[SensorReport, ...]:
-        return self.sensors.reports if self.sensors else ()
+        return self._sensors.reports if self._sensors else ()
 
     def _name(self, report: SensorReport) -> str:
         return report.name if len(self._reports()) > 1 else ""
@@ -161,15 +162,15 @@ class Health(WallParts):
         return sum(report.dropped for report in self._reports())
 
     def _latency(self, percentile: float) -> float | None:
-        return self.display.latency.milliseconds(percentile, RECENT_SECONDS)
+        return self._display.latency.milliseconds(percentile, RECENT_SECONDS)
 
     def _at_work(self) -> bool:
         """Neither closed, nor stopping and only waiting for the disk."""
-        return self.pipeline.open and self.loop.is_alive()
+        return self._pipeline.open and self._loop.is_alive()
 
     def _in_real_time(self) -> bool:
         """Whether there are frames to keep up with."""
-        return bool(self.sensors and not self.sensors.finished and self.display.speed == 1 and self._at_work())
+        return bool(self._sensors and not self._sensors.finished and self._display.speed == 1 and self._at_work())
 
 
 def _age(moment: float | None) -> float | None:

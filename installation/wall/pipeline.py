@@ -41,7 +41,7 @@ REMEMBERED_DAYS = 28  # bridges a holiday closure, and bounds the start-up howev
 
 
 @dataclass
-class Leap:
+class ClockJump:
     """A jump of the clock forward, which may yet turn out to be wrong. It is believed for good at the next reset."""
 
     left_at: float
@@ -70,10 +70,12 @@ class Pipeline:
         self._drawings_told: dict[int, int] = {}
         self._source_t = 0.0
         date = date_of(now, settings.site.calendar)
-        self._shown = archive.last_ink(before=date)
-        self._leap: Leap | None = None
-        if self._begin(date, now) and self._shown and self._shown[0] < date - ONE_DAY:
-            self._leap = Leap(start_of(self._shown[0], settings.site.calendar))  # a closure, or a wrong clock at boot
+        self._last_ink = archive.last_ink(before=date)
+        self._jump: ClockJump | None = None
+        if self._begin(date, now) and self._last_ink and self._last_ink[0] < date - ONE_DAY:
+            self._jump = ClockJump(
+                start_of(self._last_ink[0], settings.site.calendar)
+            )  # a closure, or a wrong clock at boot
 
     @property
     def open(self) -> bool:
@@ -126,9 +128,8 @@ class Pipeline:
     def _keep_calendar(self, step: Step, now: float) -> None:
         """Turn the day when it is time to, and let no line span a jump of the clock."""
         ahead = now - (step.t + self._ids.offset)
-        jumped = ahead > (CLOCK_SLACK if step.visitors or step.settled else DRIFT)
-        leap = self._leap if ahead < -CLOCK_SLACK else None  # only a clock that has gone back can have returned
-        returned = leap is not None and leap.left_at - CLOCK_SLACK <= now < self._start
+        jump = self._jump if ahead < -CLOCK_SLACK else None  # only a clock that has gone back can have returned
+        returned = jump is not None and jump.left_at - CLOCK_SLACK <= now < self._start
         if returned or not self._start - HOLD <= now < self._end:
             at_reset = ahead <= CLOCK_SLACK and now >= self._end
             self._take(self._ids.cut(step, max(step.t - (now - self._end), self._source_t) if at_reset else step.t))
@@ -137,13 +138,13 @@ class Pipeline:
                 self._catch_up(now)
             else:
                 self._turn_day(now, at_reset, returned)
-        elif leap and abs(now - step.t - leap.offset) < SAME_CLOCK:
+        elif jump and abs(now - step.t - jump.offset) < SAME_CLOCK:
             self._take(self._ids.cut(step, step.t))
-            self._take_back_within_today(leap.left_at, now, -ahead)
-        elif jumped:
+            self._take_back_within_today(jump.left_at, now, -ahead)
+        elif ahead > (CLOCK_SLACK if step.visitors or step.settled else DRIFT):
             self._take(self._ids.cut(step, step.t))
             if ahead > 2 * SAME_CLOCK:
-                self._leap = self._leap or Leap(self.today.t, self._ids.offset)
+                self._jump = self._jump or ClockJump(self.today.t, self._ids.offset)
             self._ids.offset = now - step.t
             if ahead > CLOCK_SLACK:
                 self._record_break(now)
@@ -177,30 +178,30 @@ class Pipeline:
 
     def _turn_day(self, now: float, at_reset: bool, returned: bool) -> None:
         date, ended = date_of(now, self.settings.site.calendar), self.today.style
-        leap = self._leap or Leap(self.today.t)
-        if self._leap and leap.left_at < self._start and not at_reset:
-            leap.days[ended.date] = self.today.day(), self._ids.offset
+        jump = self._jump or ClockJump(self.today.t)
+        if self._jump and jump.left_at < self._start and not at_reset:
+            jump.days[ended.date] = self.today.day(), self._ids.offset
         known = [(ended.date, ended.ink) if ended.date < date else None, self._archive.last_ink(before=date)]
-        self._shown = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
-        again = leap.days.pop(date, None)
-        by_the_leap = self._begin(date, now, at_reset) or again is not None
-        self._leap = leap if by_the_leap and not at_reset and (returned or date > ended.date) else None
+        self._last_ink = max(filter(None, known), key=lambda shown: shown[0], default=None)  # the disk may be behind
+        again = jump.days.pop(date, None)
+        by_the_jump = self._begin(date, now, at_reset) or again is not None
+        self._jump = jump if by_the_jump and not at_reset and (returned or date > ended.date) else None
         if returned:
-            self._take_back(leap)
+            self._take_back(jump)
 
     def _catch_up(self, now: float) -> None:
         """Leave a day from before all others, which only a clock that was far behind began."""
         wrong, date = self.today.style.date, date_of(now, self.settings.site.calendar)
-        leap = Leap(now, days={wrong: (self.today.day(), self._ids.offset)})
+        jump = ClockJump(now, days={wrong: (self.today.day(), self._ids.offset)})
         shown = self._archive.last_ink(before=date)
-        self._shown, self._leap = shown if shown and shown[0] != wrong else None, None
+        self._last_ink, self._jump = shown if shown and shown[0] != wrong else None, None
         self._begin(date, now)
-        self._take_back(leap)
+        self._take_back(jump)
 
-    def _take_back(self, leap: Leap) -> None:
+    def _take_back(self, jump: ClockJump) -> None:
         """Whoever walked meanwhile is moved to today, at the time that it really was."""
-        while leap.days:
-            date, (day, offset) = leap.days.popitem()
+        while jump.days:
+            date, (day, offset) = jump.days.popitem()
             self._add_moved(day.published, self._ids.offset - offset)
             for wipe in day.moderation.clears:
                 with suppress(Problem):  # a failing disk is the recorder's to report
@@ -209,7 +210,7 @@ class Pipeline:
             log.warning("Only a wrong clock began %s, so that day is taken back.", date)
 
     def _take_back_within_today(self, left_at: float, now: float, lead: float) -> None:
-        day, date, self._leap = self.today.day(), self.today.style.date, None
+        day, date, self._jump = self.today.day(), self.today.style.date, None
         late = {track.id for track in day.tracks if track.t[0] > left_at}
         try:
             self._archive.decide(date, [moderation.erasure(id) for id in late])
@@ -233,7 +234,7 @@ class Pipeline:
     def _begin(self, date: dt.date, now: float, at_reset: bool = False) -> bool:
         """Open a day, and say whether it is new."""
         stored = self._recorder.resume(date, self._floor)
-        later = None if stored.day or self._shown else self._archive.current()
+        later = None if stored.day or self._last_ink else self._archive.current()
         self._doubted_until = start_of(later, self.settings.site.calendar) if later and later > date else math.inf
         self._floor = self._floor or stored.floor
         style = stored.day.style if stored.day and self._keeps_colours(date) else self._style(date)
@@ -284,7 +285,7 @@ class Pipeline:
 
     def _style(self, date: dt.date) -> DayStyle:
         stylist = Stylist(self.settings.site, self.settings.palettes)
-        return stylist.style(date, stylist.background(date, self._shown))
+        return stylist.style(date, stylist.background(date, self._last_ink))
 
     def _set_bounds(self, date: dt.date) -> None:
         self._start, self._end = (start_of(day, self.settings.site.calendar) for day in (date, date + ONE_DAY))

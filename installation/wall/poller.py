@@ -44,7 +44,7 @@ class Poller(threading.Thread):
         self.progress = clock.steady()
         self.disk_free_gb: float | None = None
         self.frame_rates, self.drop_rates = Rates(), Rates()
-        self.routines = Scheduler(archive, pipeline.settings.site, self._load_models) if lasting else None
+        self.scheduler = Scheduler(archive, pipeline.settings.site, self._load_models) if lasting else None
         self._files, self._sensors, self._pipeline = files, sensors, pipeline
         self._archive, self._recorder = archive, recorder
         self._learnt: dict[str, LearntView] | None = None
@@ -53,14 +53,14 @@ class Poller(threading.Thread):
 
     def stop(self) -> None:
         self._stopping.set()
-        if self.routines:
-            self.routines.close()
+        if self.scheduler:
+            self.scheduler.close()
 
     def finish_routines(self, timeout: float) -> None:
-        if self.routines and self._recorder.flush(timeout / 10):
+        if self.scheduler and self._recorder.flush(timeout / 10):
             log.info("Making the pictures of the days that have ended. Ctrl-C leaves them for the next start.")
-            self.routines.tick(self._pipeline.today.style.date, self._pipeline.today.t)
-            self.routines.wait(timeout)
+            self.scheduler.tick(self._pipeline.today.style.date, self._pipeline.today.t)
+            self.scheduler.wait(timeout)
 
     def run(self) -> None:
         self._load_models()
@@ -78,9 +78,9 @@ class Poller(threading.Thread):
         reports = self._sensors.reports if self._sensors else ()
         self.frame_rates.sample({report.name: report.frames for report in reports if report.frames and not report.code})
         self.drop_rates.sample({report.name: report.dropped for report in reports})
-        if self.routines:
-            self.routines.site = self._pipeline.settings.site
-            self.routines.tick(today.style.date, today.t)
+        if self.scheduler:
+            self.scheduler.site = self._pipeline.settings.site
+            self.scheduler.tick(today.style.date, today.t)
         if clock.steady() - self._noted > LEARNT_SECONDS:
             self.note_learnt()
 

@@ -41,26 +41,26 @@ class SettingsFiles:
         self.notices: list[Fault] = []
         self._site_file, self._source = site_file, source
         self._good: dict[str, Palette] = {}
-        self._first = self._named = site = load_site(site_file)
+        self._at_start = self._in_file = site = load_site(site_file)
         self.check(site)
         self.current = Settings(site, {})
-        self._seen = self._read = self._stamps()
+        self._stamps_seen = self._stamps_read = self._stamps()
         self._offer(site)
 
     def check(self, site: Site, sensors: Sensors | None = None) -> None:
-        unused = [camera.source for camera in self._first.all_cameras] if self._source else []
+        unused = [camera.source for camera in self._at_start.all_cameras] if self._source else []
         check_site(site, self._source, sensors, unused)
 
     def poll(self, sensors: Sensors | None = None) -> None:
         """Editors empty a file before they fill it, so a change counts once two polls in a row agree."""
-        before, self._seen = self._seen, self._stamps()
-        if self._seen != before or self._seen == self._read:
+        before, self._stamps_seen = self._stamps_seen, self._stamps()
+        if self._stamps_seen != before or self._stamps_seen == self._stamps_read:
             return
-        self._read, site = self._seen, self.current.site
+        self._stamps_read, site = self._stamps_seen, self.current.site
         try:
-            self._named = load_site(self._site_file)
-            self.check(self._named, sensors)
-            site, self.fault = self._named, None
+            self._in_file = load_site(self._site_file)
+            self.check(self._in_file, sensors)
+            site, self.fault = self._in_file, None
         except Problem as problem:
             self.refuse(problem)
         known = self.notices
@@ -88,10 +88,10 @@ class SettingsFiles:
                 self._good[key] = read_palette(path)
             except Problem as problem:
                 notices.append(Fault("palette", path.name, str(problem)))
-        if self._feed_for(site) != self._feed_for(self._first):  # the archive and the clock depend on it
+        if self._feed_for(site) != self._feed_for(self._at_start):  # the archive and the clock depend on it
             site = site.model_copy(update={key: getattr(self.current.site, key) for key in CAMERA_TABLES})
             notices.append(Fault("restart", detail="The new camera source takes effect at the next start."))
-        if _read_at_start(site) != _read_at_start(self._first):
+        if _read_at_start(site) != _read_at_start(self._at_start):
             notices.append(Fault("restart", detail="A new archive folder or web address waits for the next start."))
         palettes = dict(sorted(self._good.items())) or read_palettes(shipped("palettes"))
         self.current, self.notices = Settings(site, palettes, len(self._good) >= len(paths)), notices
@@ -101,8 +101,8 @@ class SettingsFiles:
 
     def _stamps(self) -> dict[Path, tuple[int, int]]:
         """Of all that a start would read. A missing file has none, so its coming or going is a change too."""
-        paths = [self._site_file, *palette_folder(self.current.site).glob("*"), palette_folder(self._named)]
-        for camera in self._named.all_cameras:
+        paths = [self._site_file, *palette_folder(self.current.site).glob("*"), palette_folder(self._in_file)]
+        for camera in self._in_file.all_cameras:
             paths += [camera.lens, camera.empty_floor, camera.pfs]
             paths += [Path(camera.source)] if names_a_file(camera.source) else []
         stamps = {}

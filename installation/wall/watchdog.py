@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, Self
 
@@ -24,18 +23,14 @@ TICK = 0.25
 UNSAVED = 1  # exit status, as for any other problem
 RESTART = 70  # exit status: EX_SOFTWARE
 
-
-@dataclass(frozen=True)
-class WatchedPart:
-    name: str
-    progress: Callable[[], float]  # when it last moved on, by `clock.steady`
+Progress = Callable[[], float]  # when a part last moved on, by `clock.steady`
 
 
 class Watchdog:
     """Entered on the main thread. SIGTERM and Ctrl-C set `stopping` and save, even while that thread is in a driver."""
 
     def __init__(self, farewell: float | None = None) -> None:
-        self.parts: list[WatchedPart] = []
+        self.parts: dict[str, Progress] = {}  # by name
         self.save: Callable[[], None] = lambda: None
         self.scratch: Path | None = None  # a folder that even a forced exit must not leave behind
         self.stopping = threading.Event()
@@ -68,9 +63,9 @@ class Watchdog:
         while not (self._closed.is_set() or self._thread_died):
             # A driver that hangs while holding the GIL stops this thread too; this timer needs no GIL.
             faulthandler.dump_traceback_later(PATIENCE, exit=True)
-            for part in self.parts:
-                if clock.steady() - part.progress() > PATIENCE:
-                    log.error("The %s hangs, so the wall exits to be started again.", part.name)
+            for name, progress in self.parts.items():
+                if clock.steady() - progress() > PATIENCE:
+                    log.error("The %s hangs, so the wall exits to be started again.", name)
                     faulthandler.dump_traceback()
                     self._leave(RESTART, self._save())
             notify_systemd("WATCHDOG=1")
