@@ -16,7 +16,7 @@ from installation.errors import Problem
 from installation.export.day_files import NotPublished
 from installation.pages.links import Links
 from installation.pages.templating import WEB, Page
-from installation.web.console.api import Console
+from installation.web.console.api import console_routes
 from installation.web.editing import ChangedMeanwhile
 from installation.web.guards import guarded
 from installation.web.job_queues import JobQueues
@@ -50,7 +50,7 @@ def build_app(wall: Wall, archive: Archive, site_file: Path | None, secret: Secr
         Mount("/static", StaticFiles(directory=WEB / "static")),
         Route("/console", console_page),
         Route("/console/", lambda _: RedirectResponse("../console")),
-        *Console(wall, archive, site_file, secret, queues.console).routes(),
+        *console_routes(wall, archive, site_file, secret, queues.console),
     ]
 
     def refuse(request: Request, error: Exception) -> Response:
@@ -87,7 +87,6 @@ def _refusal(error: Exception, in_console: bool) -> HTTPException:
             return HTTPException(422, str(error))
         case OSError() if in_console:
             return HTTPException(507, f"Cannot use {error.filename or 'the disk'}: {error.strerror}.")
-    log.warning(
-        "The web page could not answer a request: %s", error, exc_info=None if isinstance(error, Problem) else error
-    )
+    traceback = None if isinstance(error, Problem) else error
+    log.warning("The web page could not answer a request: %s", error, exc_info=traceback)
     return HTTPException(503, "The wall cannot do that at the moment. Try again later.")

@@ -47,7 +47,7 @@ class EditedFile(Generic[T]):
     def content(self, changes: Edits | None = None) -> T:
         """What the file holds, or would hold with `changes`."""
         content = cast(T, _parsed(self._kind, self.text, self.path))
-        return tried(self._kind, self.text, changes, self.path) if changes else content
+        return parse_revised(self._kind, self.text, changes, self.path) if changes else content
 
     def save(self, changes: Edits) -> None:
         self.content(changes)
@@ -69,7 +69,7 @@ def version_of(values: object) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
-def tried(kind: type[T], text: str, changes: Edits, path: Path) -> T:
+def parse_revised(kind: type[T], text: str, changes: Edits, path: Path) -> T:
     """`text` with `changes`. A mistake is then in the changes, so it is not blamed on the file."""
     try:
         return tomlfile.parse(kind, revised(text, changes), path)

@@ -138,9 +138,7 @@ class PublicRoutes:
 
 def _links(request: Request) -> Links:
     asked = request.query_params.get("lang")
-    return Links(
-        request.scope["path"][1:], language=next((each for each in languages.LANGUAGES if each == asked), None)
-    )
+    return Links(request.scope["path"][1:], language=asked if asked in languages.LANGUAGES else None)
 
 
 def _page_number(request: Request) -> int:

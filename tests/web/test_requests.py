@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from installation.config import Site
 from installation.files import shipped
-from installation.web.console.api import Console
+from installation.web.console.api import console_routes
 from tests.support.web import Client
 
 PALETTE = {"name": "Ours", "colours": ["navy", "gold"]}
@@ -21,7 +21,7 @@ def change(served, changes):
 
 
 def test_every_request_of_the_console_needs_the_secret(served):
-    before, routes = served.files(), Console(served.wall, served.archive, None, None, None).routes()
+    before, routes = served.files(), console_routes(served.wall, served.archive, None, None, None)
     assert len(routes) > 15
     for route in routes:
         path = route.path_format.format(

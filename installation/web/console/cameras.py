@@ -13,15 +13,14 @@ from installation.simulator import open_demo, with_demo_calibration
 from installation.tomlfile import Table
 from installation.web.camera_edits import CameraKeys, cameras_edit
 from installation.web.console.settings import SiteEditor
-from installation.web.editing import version_of
+from installation.web.editing import ChangedMeanwhile, version_of
 from installation.web.wall import Wall
 
 # The console names no path outside the site's folder, and no address to listen on.
 DEVICE_KEYS = {"name", "source", "lens", "exposure_ms", "gain"}
-SAVED_MEANWHILE = "Someone else has changed this camera since this page loaded it, so nothing was saved."
 
 
-class Which(Table):
+class CameraChoice(Table):
     camera: str | None = None  # the first, if none is named
 
 
@@ -85,8 +84,8 @@ class CameraList:
         self.save({name: keys})
         return self.show()
 
-    def relearn(self, which: Which) -> None:
-        self._wall.relearn(which.camera)
+    def relearn(self, chosen: CameraChoice) -> None:
+        self._wall.relearn(chosen.camera)
 
     def save(self, edits: CameraKeys, floor: dict[str, Any] | None = None) -> None:
         """Write these changes, if the wall could run on them."""
@@ -134,7 +133,7 @@ class CameraList:
 
 def require_version(version: str, values: object) -> None:
     if version != version_of(values):
-        raise HTTPException(409, SAVED_MEANWHILE)
+        raise ChangedMeanwhile("Someone else has changed this camera since this page loaded it")
 
 
 def _device(camera: NamedCamera) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from installation.geometry.check_picture import check_picture
 from installation.geometry.polygons import as_points, clearance, require_area
 from installation.geometry.rig import CameraGeometry
 from installation.model import STAGES, Floats, Image, Size
-from installation.web.console.cameras import CameraList, Which, require_version
+from installation.web.console.cameras import CameraChoice, CameraList, require_version
 from installation.web.editing import version_of
 from installation.web.live import jpeg_of
 from installation.web.wall import Wall
@@ -28,11 +28,11 @@ Coordinate = Annotated[float, Field(ge=-1e7, le=1e7)]
 Outline = Annotated[list[tuple[Coordinate, Coordinate]], Field(max_length=200)]
 
 
-class Marked(Which):
+class MarkedPoints(CameraChoice):
     points: Outline | None = None  # in pixels, as are the area and the masks
 
 
-class FloorDraft(Marked):
+class FloorDraft(MarkedPoints):
     """What is left out stays as it is. The points come with their `places` in metres, or else with `distances`."""
 
     places: Outline | None = None
@@ -49,10 +49,10 @@ class FloorTools:
     def __init__(self, wall: Wall, cameras: CameraList) -> None:
         self._wall, self._cameras = wall, cameras
 
-    def stage(self, stage: str, which: Which) -> bytes:
+    def stage(self, stage: str, chosen: CameraChoice) -> bytes:
         if stage not in STAGES:
             raise HTTPException(404, f"The stages are {', '.join(STAGES)}.")
-        return jpeg_of(self._view(stage, self._cameras.named(which.camera)))
+        return jpeg_of(self._view(stage, self._cameras.named(chosen.camera)))
 
     def grid(self, draft: FloorDraft) -> bytes:
         camera, site = self._drafted(draft)
@@ -60,13 +60,13 @@ class FloorTools:
             check_picture(self._view("camera", camera), CameraGeometry.from_settings(camera, site.floor.area))
         )
 
-    def places(self, marked: Marked) -> list[Point]:
+    def places(self, marked: MarkedPoints) -> list[Point]:
         """Where a calibrated camera puts some of its pixels, so that another can share those marks."""
         camera = self._cameras.named(marked.camera)
         return _on_floor(marked.points or [], self._geometry(camera), "Mark") if marked.points else []
 
-    def show(self, which: Which) -> dict[str, Any]:
-        camera, site = self._cameras.named(which.camera), self._cameras.site
+    def show(self, chosen: CameraChoice) -> dict[str, Any]:
+        camera, site = self._cameras.named(chosen.camera), self._cameras.site
         try:
             geometry = CameraGeometry.from_settings(camera)
             fit, area = _fit_in_words(geometry), _area_in_pixels(geometry, site)

@@ -19,7 +19,7 @@ from installation.scene.palettes import Palette, is_toml, palette_files, palette
 from installation.scene.styles import Stylist
 from installation.tomlfile import Table
 from installation.web.console.settings import SiteEditor
-from installation.web.editing import ChangedMeanwhile, EditedFile, Edits, revised, tried, version_of
+from installation.web.editing import ChangedMeanwhile, EditedFile, Edits, parse_revised, revised, version_of
 from installation.web.wall import Wall
 
 MAX_PALETTES = 500
@@ -162,7 +162,7 @@ class Palettes:
                 raise Problem(f"There is a palette called {file.name} already. {advice}")
 
     def _write_new(self, stem: str, edits: Edits) -> str:
-        tried(Palette, NEW_FILE, edits, Path())
+        parse_revised(Palette, NEW_FILE, edits, Path())
         self._own_folder()
         with replacing(path := _unused(self._folder(), stem, ".toml")) as draft:
             draft.write_text(revised(NEW_FILE, edits), encoding="utf-8")

@@ -13,7 +13,7 @@ from installation.config import Pin, Site
 from installation.errors import Problem
 from installation.tomlfile import Table
 from installation.values import Hours, WeekdayOrDate
-from installation.web.editing import ChangedMeanwhile, EditedFile, Edits, tried
+from installation.web.editing import ChangedMeanwhile, EditedFile, Edits, parse_revised
 from installation.web.validation import AskedDate
 from installation.web.wall import Wall
 
@@ -85,7 +85,9 @@ class SiteEditor:
         """The site as it would be, with or without a file."""
         if self._site_file:
             return self.file().content(edits)
-        return tried(Site, tomlkit.dumps(self._wall.site.model_dump(mode="json", exclude_none=True)), edits, Path())
+        return parse_revised(
+            Site, tomlkit.dumps(self._wall.site.model_dump(mode="json", exclude_none=True)), edits, Path()
+        )
 
     def show(self) -> dict[str, Any]:
         site, unsaveable = self.current()

@@ -17,7 +17,9 @@ export function make(tag, attributes = {}, ...children) {
   return element;
 }
 
-export const smallButton = (label, click) => make("button", { type: "button", class: "small", click }, label);
+/** `spoken` tells a screen reader which of several buttons with this label it is. */
+export const smallButton = (label, click, spoken = false) =>
+  make("button", { type: "button", class: "small", "aria-label": spoken, click }, label);
 
 export function listTexts(list, texts) {
   if (list.textContent !== texts.join("")) list.replaceChildren(...texts.map((text) => make("li", {}, text)));

@@ -37,6 +37,6 @@ function dayRow([date, hours]) {
     form.elements.date.focus();
     return `${longDate(date)} has its weekday’s hours again.`;
   });
-  const remove = make("button", { type: "button", class: "small", "aria-label": `Remove ${longDate(date)}`, click }, "Remove");
+  const remove = smallButton("Remove", click, `Remove ${longDate(date)}`);
   return make("li", {}, make("span", {}, longDate(date), make("small", {}, hours)), remove);
 }

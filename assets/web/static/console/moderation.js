@@ -117,8 +117,7 @@ function spanRow(day, { span, words }) {
     await renew();
     return `The tracks from ${words} are back, but for any that were also withdrawn otherwise.`;
   });
-  const undo = make("button", { type: "button", class: "small", "aria-label": `Undo withdrawing ${words}`, click }, "Undo");
-  return make("li", {}, make("span", {}, `Everyone from ${words}`), undo);
+  return make("li", {}, make("span", {}, `Everyone from ${words}`), smallButton("Undo", click, `Undo withdrawing ${words}`));
 }
 
 /** A link cannot send the secret, so the file is fetched first. */

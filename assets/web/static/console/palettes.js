@@ -100,8 +100,7 @@ function shelved(entry, isThisWeek) {
 }
 
 function retiredRow({ file, palette }) {
-  const click = bringingBack(file, palette.name);
-  const button = make("button", { type: "button", class: "small", "aria-label": `Bring back ${palette.name}`, click }, "Bring back");
+  const button = smallButton("Bring back", bringingBack(file, palette.name), `Bring back ${palette.name}`);
   return make("li", {}, make("span", {}, palette.name), button, ribbon(inksOf(palette)));
 }
 

@@ -96,8 +96,7 @@ function listPins() {
 }
 
 function pinRow([date, pin]) {
-  const button = (label, click) =>
-    make("button", { type: "button", class: "small", "aria-label": `${label} ${longDate(date)}`, click }, label);
+  const button = (label, click) => smallButton(label, click, `${label} ${longDate(date)}`);
   const isOver = date < settings.today;
   const take = (isSaved) => {
     edit(isOver ? "" : date, pin, isSaved);
