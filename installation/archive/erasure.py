@@ -41,11 +41,6 @@ def purge(archive: Archive, date: dt.date) -> None:
                 _purge_store(path, erased)
 
 
-def remove_store(path: Path) -> None:
-    for file in store.files_of(path):
-        file.unlink(missing_ok=True)
-
-
 def _purge_store(path: Path, erased: Set[int]) -> None:
     """The unreadable part of a damaged store could hold the track, so only the readable part is kept."""
     contents, damage = recovery.salvage(path)
@@ -53,7 +48,7 @@ def _purge_store(path: Path, erased: Set[int]) -> None:
         contents.revision += 1
         write_whole(path, contents.without(erased))
     elif damage:
-        remove_store(path)
+        store.remove(path)
 
 
 def _stores(archive: Archive, date: dt.date) -> list[Path]:

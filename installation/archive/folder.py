@@ -126,7 +126,7 @@ class Archive:
     def opened(self, date: dt.date) -> Iterator[store.Store]:
         with store.reading(self.store_path(date)) as stored:
             if stored is None:
-                if (unsaved := self.unsaved()) and unsaved.date == date:
+                if self.unsaved(date):
                     raise NotSavedYet(date)
                 latest = next((other for other in self.dates_before() if other != date), None)
                 hint = f"Its latest day is {latest}." if latest else WHERE_DAYS_ARE
@@ -209,7 +209,7 @@ class Archive:
 
     def last_time(self, date: dt.date) -> float | None:
         """Of the day's latest point, also if that still waits for the disk."""
-        if (unsaved := self.unsaved()) and unsaved.date == date:
+        if unsaved := self.unsaved(date):
             return unsaved.last_time
         with self.opened(date) as stored:
             return stored.heading().last_time
@@ -219,10 +219,11 @@ class Archive:
         if not self.dates(date.year):
             shutil.rmtree(self.day_folder(date).parent, ignore_errors=True)
 
-    def unsaved(self) -> Unsaved | None:
+    def unsaved(self, date: dt.date | None = None) -> Unsaved | None:
+        """What waits for the disk, of that day or of any."""
         for name in map(UNSAVED.fullmatch, _names_in(self.folder)):
             with suppress(ValueError):
-                if name:
+                if name and (date is None or name[1] == str(date)):
                     last_time = None if name[2] == "None" else float(name[2])
                     return Unsaved(dt.date.fromisoformat(name[1]), last_time, int(name[3]))
         return None
@@ -278,8 +279,7 @@ class Archive:
 
     def _tracks_between(self, date: dt.date, span: Span | None) -> set[int]:
         """Without a span, all of them. Of tracks that wait for the disk only the ids are known, so they all count."""
-        unsaved = self.unsaved()
-        waiting = unsaved if unsaved and unsaved.date == date else None
+        waiting = self.unsaved(date)
         found, highest_id, last_time = set[int](), 0, None
         if not waiting or self.heading(date):
             with self.opened(date) as stored:

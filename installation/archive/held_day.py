@@ -222,6 +222,6 @@ def _stamps(path: Path) -> list[Stamp]:
 
 def _serial(archive: Archive, date: dt.date) -> int:
     """Counts the days on which the wall runs, so that retention does not depend on the calendar alone."""
-    known = [archive.current(), *(shown[:1] if (shown := archive.last_ink(date)) else ())]
-    headings = [heading for day in known if day and (heading := archive.heading(day))]
+    current, earlier = archive.current(), filter(None, map(archive.heading, archive.dates_before(date)))
+    headings = filter(None, [archive.heading(current) if current else None, next(earlier, None)])
     return max((day.serial + (0 < (date - day.style.date).days <= LONGEST_BREAK) for day in headings), default=0)

@@ -5,8 +5,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from installation.archive import moderation, recovery
-from installation.archive.erasure import remove_store
+from installation.archive import moderation, recovery, store
 from installation.archive.folder import Archive
 from installation.archive.writer import write_whole
 
@@ -48,4 +47,4 @@ def expire_tracks(archive: Archive, dates: Collection[dt.date], pictures: Collec
                 if day := recovery.salvage(path)[0]:
                     write_whole(path, replace(day.settled().continuation(), expired=True))
         for copy in path.parent.glob("*-*.sqlite") if set_aside else ():
-            remove_store(copy)
+            store.remove(copy)

@@ -113,6 +113,11 @@ def files_of(path: Path) -> tuple[Path, Path, Path]:
     return path, log_of(path), path.with_name(f"{path.name}-shm")
 
 
+def remove(path: Path) -> None:
+    for file in files_of(path):
+        file.unlink(missing_ok=True)
+
+
 @contextmanager
 def naming_faults(path: Path) -> Iterator[None]:
     """Tell damage, which lasts, from trouble with the disk or a lock, which passes. Anything else is neither."""
@@ -210,6 +215,7 @@ class Store:
         return contents
 
     def _outline(self) -> Contents:
+        """All but the points, the verdicts and the states."""
         heading = self.heading()
         return Contents(
             self.periods(),

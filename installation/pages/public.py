@@ -145,8 +145,8 @@ class PublicPages:
     def _was_deserted(self, overview: Overview) -> bool:
         """Whether the wall saw, from reset to reset, that nobody came."""
         date, calendar = overview.style.date, self.site.calendar
-        watched = sum(end - start for start, end, state in overview.states if state != "blind")
-        missed = start_of(date + ONE_DAY, calendar) - start_of(date, calendar) - watched
+        accounted_for = sum(end - start for start, end, state in overview.states if state != "blind")
+        missed = start_of(date + ONE_DAY, calendar) - start_of(date, calendar) - accounted_for
         return missed <= BLINK_SECONDS and not overview.arrivals and not overview.moderation.withdrawn
 
     def _contents(self, overview: Overview, number: int) -> dict[str, Any]:
@@ -190,9 +190,9 @@ def _blind_hours(overview: Overview, zone: dt.tzinfo) -> set[int]:
 
 def _hours(counts: list[int], blind: set[int], first_hour: int) -> dict[int, int]:
     """The counts from the first hour of which there is something to say, to the last."""
-    hours = [(first_hour + step) % 24 for step in range(24)]
-    busy = [place for place, hour in enumerate(hours) if counts[hour] or hour in blind]
     if not any(counts):
         return {}
+    hours = [(first_hour + step) % 24 for step in range(24)]
+    busy = [place for place, hour in enumerate(hours) if counts[hour] or hour in blind]
     start = min(busy[0], 24 - FEWEST_HOURS)
     return {hour: counts[hour] for hour in hours[start : max(busy[-1] + 1, start + FEWEST_HOURS)]}

@@ -83,10 +83,8 @@ def _folders(archive: Archive) -> dict[str, Any]:
 def _revise(archive: Archive, site: Site, folder: Path) -> bool:
     with FileLock(archive.folder / LOCK):
         dates = [date for date in archive.dates_before() if (folder / f"day/{date}" / LIST).exists()]
-        if all(
-            Section(folder, f"day/{date}", Tally()).heeds(digest_of_decisions(archive.moderation(date)))
-            for date in dates
-        ):
+        sections = ((date, Section(folder, f"day/{date}", Tally())) for date in dates)
+        if all(section.heeds(digest_of_decisions(archive.moderation(date))) for date, section in sections):
             return False
         with archive.opened(dates[0]) as stored:
             pages = _PublishedPages(site, archive, stored.heading().style, static=True, folder=folder)

@@ -55,17 +55,15 @@ def chart_hours(days: Sequence[DayCount], path: Path) -> None:
     figure = Figure(INCHES, DPI, layout="constrained")
     grid, usual = figure.subplots(1, 2, sharey=True, width_ratios=(5, 1))
     grid.imshow(_marks(statuses), aspect="auto", interpolation="nearest")
-    shades = grid.imshow(
-        visitors, "Blues", aspect="auto", interpolation="nearest", vmin=0, vmax=np.nanmax(visitors, initial=1)
-    )
+    most = np.nanmax(visitors, initial=1)
+    shades = grid.imshow(visitors, "Blues", aspect="auto", interpolation="nearest", vmin=0, vmax=most)
     partly = np.array(statuses) == "partly seen"
     grid.scatter(*np.nonzero(partly)[::-1], 12, MARKS["partly seen"], edgecolors=MARKS["not seen"])
     grid.set_yticks(np.arange(0, 24, 2) - 0.5, [f"{(first + row) % 24:02}:00" for row in range(0, 24, 2)])
     grid.set_title("Visitors in each hour", loc="left")
     figure.colorbar(shades, ax=grid, pad=0.01)
-    usual.barh(
-        range(24), np.ma.masked_invalid(np.where(partly, np.nan, visitors)).mean(axis=1).filled(0), color=VISITORS
-    )
+    seen = np.ma.masked_invalid(np.where(partly, np.nan, visitors))
+    usual.barh(range(24), seen.mean(axis=1).filled(0), color=VISITORS)
     usual.set_title("Mean of seen hours", loc="left")
     _finish(figure, grid, days, {status for row in statuses for status in row}, path)
 

@@ -39,8 +39,7 @@ DayRecord = tuple[Day, Overview] | None
 
 @dataclass(frozen=True)
 class ReportedDays:
-    first: dt.date
-    last: dt.date
+    dates: list[dt.date]
     entries: Iterable[DayRecord]  # one for each date
     calendar: CalendarSettings
 
@@ -49,15 +48,15 @@ def days_in_archive(first: dt.date, last: dt.date, archive: Archive, site: Site)
     def entry(date: dt.date) -> DayRecord:
         try:
             return archive.read(date), archive.overview(date)
-        except NoSuchDay:
-            return None
         except Problem as problem:
-            log.warning("%s The report has no record of that day.", problem)
+            if not isinstance(problem, NoSuchDay):
+                log.warning("%s The report has no record of that day.", problem)
             return None
 
     if not first <= next(archive.dates_before(last + dt.timedelta(1)), dt.date.min):
         raise Problem(f"{archive.folder.absolute()} has no day from {first} to {last}. Check the dates and --data.")
-    return ReportedDays(first, last, map(entry, _dates(first, last)), site.calendar)
+    dates = _dates(first, last)
+    return ReportedDays(dates, map(entry, dates), site.calendar)
 
 
 def days_in_file(whole: Day, archive: Archive, site: Site) -> ReportedDays:
@@ -78,12 +77,12 @@ def days_in_file(whole: Day, archive: Archive, site: Site) -> ReportedDays:
             verdicts = {id: day.verdicts[id] for id in arrivals if id in day.verdicts}
             yield (day, Overview(style, arrivals, verdicts, day.moderation, expired=False)) if arrivals else None
 
-    return ReportedDays(dates[0], dates[-1], entries(), calendar)
+    return ReportedDays(dates, entries(), calendar)
 
 
 def write_report(reported: ReportedDays, site: Site, folder: Path) -> list[DayCount]:
     folder.mkdir(parents=True, exist_ok=True)
-    dates, poster = _dates(reported.first, reported.last), Poster(reported.first, reported.last)
+    dates, poster = reported.dates, Poster(reported.dates[0], reported.dates[-1])
     counts: list[DayCount] = []
     clearest: list[tuple[float, float, str, Scene]] = []
     with Headless(poster.tile_size) as screen:

@@ -47,14 +47,14 @@ class CardSubject(NamedTuple):
 
 
 def find_tracks(archive: Archive, site: Site, date: dt.date, search: TrackQuery) -> dict[str, Any]:
-    day, unsaved = archive.read(date), archive.unsaved()
+    day, unsaved = archive.read(date), archive.unsaved(date)
     found = _drawings(day, archive.overview(date).drawings) if search.show == "drawings" else _tracks(day, site, search)
     first, suffixes = search.page * TRACKS_A_PAGE, [name.partition(".")[2] for name in day_files.DOWNLOADS]
     earlier = [f"tracks-floor{number}.{suffix}" for number in range(1, len(day.parts)) for suffix in suffixes]
     return {
         "cards": [_card(each, site) for each in found[first : first + TRACKS_A_PAGE]],
         "more": len(found) > first + TRACKS_A_PAGE,
-        "unsaved": bool(unsaved and unsaved.date == date),
+        "unsaved": bool(unsaved),
         "downloads": [*day_files.DOWNLOADS, *earlier],
         "spans": [
             {"span": span, "words": " to ".join(_clock_time(t, site) for t in span)} for span in day.moderation.spans
