@@ -64,9 +64,8 @@ class Health:
     def _log_new_faults(self) -> None:
         """Those that the part at fault has not logged itself."""
         present = {(fault.code, fault.name): fault for fault in self.faults()}
-        logged = [
-            fault.words(private=True) for t, fault in [*self._warnings.recent] if t > clock.unix() - STUCK_SECONDS
-        ]
+        lately = clock.unix() - STUCK_SECONDS
+        logged = [fault.words(private=True) for t, fault in [*self._warnings.recent] if t > lately]
         for key, fault in present.items():
             if key not in self._present and fault.words(private=True) not in logged:
                 log.warning("%s", fault.words(private=True), extra={"fault": fault})

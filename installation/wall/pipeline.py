@@ -73,9 +73,8 @@ class Pipeline:
         self._last_ink = archive.last_ink(before=date)
         self._jump: ClockJump | None = None
         if self._begin(date, now) and self._last_ink and self._last_ink[0] < date - ONE_DAY:
-            self._jump = ClockJump(
-                start_of(self._last_ink[0], settings.site.calendar)
-            )  # a closure, or a wrong clock at boot
+            # The days in between were a closure, or the clock was wrong at boot.
+            self._jump = ClockJump(start_of(self._last_ink[0], settings.site.calendar))
 
     @property
     def open(self) -> bool:
