@@ -81,6 +81,23 @@ def test_a_second_camera_is_added_calibrated_on_shared_marks_and_refined(served,
     assert served.site.cameras == (first,)
 
 
+def test_a_list_from_before_a_change_does_not_turn_the_console_to_another_camera(served, page, enter):
+    panel, held = enter(served, "camera"), []
+    expect(panel.get_by_label("Source:")).to_have_value("demo")
+    old = served.console.get("/api/cameras").json
+    page.route(
+        "**/api/cameras", lambda route: held.append(route) if route.request.method == "GET" else route.fallback()
+    )
+    until(lambda: page.wait_for_timeout(50) or held)
+    panel.get_by_label("Its name").fill("east")
+    panel.get_by_label("Where its pictures come from").fill("basler:emulator")
+    panel.get_by_role("button", name="Add camera").click()
+    expect(page.locator("#notice")).to_contain_text("east is added")
+    held[0].fulfill(json=old)
+    until(lambda: page.wait_for_timeout(50) or held[1:])  # the next turn waits for that one
+    assert panel.get_by_label("Source:").input_value() == "basler:emulator"
+
+
 def test_a_dead_cameras_last_picture_is_not_shown(served, enter):
     panel = enter(served, "camera")
     expect(panel.locator("#board image[href]")).to_have_count(1)

@@ -14,6 +14,7 @@ const touched = new Set(); // the fields of that form that were typed in; no oth
 let cameras = [];
 let lenses = [];
 let chosen; // the camera, as it was when the form was filled
+let changes = 0; // made by this console
 
 const address = (camera) => `cameras/${encodeURIComponent(camera.name)}`;
 
@@ -21,7 +22,7 @@ export function startCamera() {
   for (const field of device.elements) field.disabled = true; // what was typed before it is filled would be lost
   startFloor();
   startPlan(() => hasUnsavedFloor() || showFloor(chosen.name, cameras));
-  whileShown(device, RENEW_SECONDS, () => call("GET", "cameras").then(adopt, () => {}));
+  whileShown(device, RENEW_SECONDS, renew);
   find("#cameras").addEventListener("click", action(switchCamera));
   device.addEventListener("input", ({ target }) => touched.add(target));
   device.addEventListener("submit", action(saveDevice));
@@ -34,6 +35,15 @@ export function startCamera() {
   settingsForm(find("#orientation"), "The orientation is saved.");
   keepLive(find("#orientation img"));
 }
+
+/** A list that was asked for before a change may lack the chosen camera, and would turn the panel to another. */
+async function renew() {
+  const before = changes;
+  const answer = await call("GET", "cameras").catch(() => null);
+  if (answer && changes === before) await adopt(answer);
+}
+
+const change = (...request) => call(...request).finally(() => (changes += 1));
 
 /** Take up the list of cameras, and turn to the one named `wanted`, if any. */
 async function adopt(answer, wanted) {
@@ -79,7 +89,7 @@ async function saveDevice() {
   const typed = (field) => (field.inputMode === "decimal" ? typedNumber(field) : field.value.trim() || null);
   const changed = [...touched].filter((field) => typed(field) !== chosen.device[field.name]);
   const keys = Object.fromEntries(changed.map((field) => [field.name, typed(field)]));
-  const answer = await call("PATCH", address(chosen), { version: chosen.version, ...keys });
+  const answer = await change("PATCH", address(chosen), { version: chosen.version, ...keys });
   touched.clear();
   await adopt(answer, keys.name);
   return "The camera’s settings are saved.";
@@ -87,7 +97,7 @@ async function saveDevice() {
 
 async function add({ target }) {
   const name = target.elements.name.value.trim();
-  const answer = await call("POST", "cameras", { name, source: target.elements.source.value });
+  const answer = await change("POST", "cameras", { name, source: target.elements.source.value });
   target.reset();
   await adopt(answer, hasUnsavedFloor() ? undefined : name);
   find("#cameras").scrollIntoView();
@@ -97,6 +107,6 @@ async function add({ target }) {
 async function remove() {
   const camera = chosen;
   if (!confirm(`Remove ${camera.name}, with its floor points and masks?`)) return;
-  await adopt(await call("DELETE", address(camera)));
+  await adopt(await change("DELETE", address(camera)));
   return `${camera.name} is removed.`;
 }
