@@ -29,7 +29,6 @@ TOO_SMALL = (
 
 IDLE_GLANCE = 0.19  # while nobody is about, only one frame in this many seconds is looked at
 LEAST_ERROR = 0.04  # metres; a body sways about the place where it stands
-CUT_OFF = 0.2  # metres; someone who is partly out of the picture is placed where the rest of them shows
 
 
 class Detector:
@@ -122,9 +121,8 @@ class Detector:
 def _on_the_floor(t: float, found: Sightings, grid: Grid) -> list[Detection]:
     if not len(found.anchors):
         return []
-    spots = grid.spots(found.anchors)
-    metres, further = grid.metres[spots], LEAST_ERROR**2 + (CUT_OFF * (1 - grid.shown[spots])) ** 2
-    covariances = metres @ found.covariances @ metres.mT + further[:, None, None] * np.eye(2)
+    metres = grid.metres[grid.spots(found.anchors)]
+    covariances = metres @ found.covariances @ metres.mT + LEAST_ERROR**2 * np.eye(2)
     appearances = [None] * len(metres) if found.appearances is None else found.appearances
     columns = grid.standing_at(found.anchors).tolist(), covariances, found.confidences.tolist(), appearances
     return [Detection(t, (x, y), spread, sure, clothes) for (x, y), spread, sure, clothes in zip(*columns, strict=True)]
