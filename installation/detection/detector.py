@@ -95,11 +95,12 @@ class Detector:
         self._complaint = light.complaint(frame.image, self.watched, self._complaint)
         if self._complaint:
             return []
-        if self._learner.observe(frame):
+        detections = self._search(self._finder, frame, expected) if self._finder else []
+        if self._learner.observe(frame):  # only now, since the tracker still has the floor of the last frame
             self._adopt_geometry()
-            return []
-        if not (finder := self._finder):
-            return []
+        return detections
+
+    def _search(self, finder: BlobFinder | NetworkFinder, frame: Frame, expected: Expected) -> list[Detection]:
         grid, found = finder.view.grid, finder.find(frame.t, finder.view.picture(frame.image), expected)
         if not found:
             return []
