@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from installation.detection.network import ANCHOR, HEAD, scale_at
-from installation.detection.picture import Mask, nonzero, size_of
+from installation.detection.picture import Mask, grown, nonzero, size_of
 from installation.geometry.perspective import Perspective, Position
 from installation.geometry.polygons import clearance
 from installation.model import Floats, Image, Size
@@ -17,7 +17,7 @@ BEYOND_THE_FLOOR = 1.0  # metres; people are found a little before they step on 
 SMALLEST_SCALE = 7.0  # pixels a metre; a head is then little more than one pixel
 STEEPEST_RAY = 20.0  # metres along the floor for each metre down; beyond it lies the horizon
 HALF_WIDTH = 0.27  # metres, of a body with its arms
-CORE = 0.08  # metres around the line from knee to head; every body has some of its change there
+CORE = 0.08  # metres around the line from knee to head; a body in full view has some of its change there
 KNEE = 0.45
 LEAST_CHANGE = 0.02  # square metres: half a head, which is all that shows of a white coat on a white floor
 
@@ -43,10 +43,11 @@ class Grid:
         real &= (self.scale > SMALLEST_SCALE) & (self.slant < STEEPEST_RAY)
         self.shown = real * np.mean([_values_at(unmasked, part) > 0 for part in (self.knee, self.anchor, self.head)], 0)
         self.watched = (self.shown > 0) & (clearance(outline, xy) > -BEYOND_THE_FLOOR)
+        self.at_an_edge = grown((self.shown < 1).reshape(self.shape).view(np.uint8), 3).ravel() > 0
         self.eye = _meeting_point(xy[real], ray[real] / 0.1) if real.any() else None
         self.distance = np.hypot(self.slant, 1) * (self.eye[2] - ANCHOR if self.eye else np.inf)
 
-        reach = (CORE * self.scale + STEP / 2)[:, None]
+        reach = (np.where(self.at_an_edge, HALF_WIDTH, CORE) * self.scale + STEP / 2)[:, None]
         self._spots = np.flatnonzero(self.watched)
         corners = np.minimum(self.knee, self.head) - reach, np.maximum(self.knee, self.head) + reach + 1
         (left, top), (right, bottom) = (np.clip(each[self._spots], 0, size).astype(np.intp).T for each in corners)

@@ -24,6 +24,7 @@ from installation.ragged import Indices
 SCALE_RANGE = 1.6  # within a zone, the largest people are at most this many times the smallest
 ANY_WAY_UP = np.tan(np.radians(47))  # the network knows people who are seen more steeply than this, however they lean
 MARGIN = 0.3  # metres of picture around the head and the feet
+MARGIN_AT_AN_EDGE = 0.55  # the network must see that the picture ends there
 LARGEST_ZONE, LARGEST_MOSAIC = 800, 400_000  # the network's pixels, each way and in all; it needs 100 bytes for each
 LEAST_CONFIDENCE = 0.1
 SAME_PEAK, SAME_PERSON = 0.1, 0.27  # metres in the picture, between two peaks of one patch and of two patches
@@ -49,7 +50,7 @@ class _Zone:
         turn = zoom * (-1j) ** quarter_turns
         linear = np.array([(turn.real, -turn.imag), (turn.imag, turn.real)])
         ends = np.stack([grid.head, grid.feet]) @ linear.T
-        reach = zoom * MARGIN * grid.scale[:, None]
+        reach = zoom * (np.where(grid.at_an_edge, MARGIN_AT_AN_EDGE, MARGIN) * grid.scale)[:, None]
         low, high = ends.min(axis=0) - reach, ends.max(axis=0) + reach
         origin = low[members].min(axis=0)
         # For each spot, the cue cells that a person there needs. The last two are negated, so one minimum bounds many.

@@ -9,6 +9,7 @@ from collections import deque
 import cv2
 import numpy as np
 
+from installation.detection.light import level_of
 from installation.detection.outlines import Walker, lone_walkers
 from installation.detection.picture import as_bytes, as_colour, shrink
 from installation.geometry.learnt import LearntView
@@ -74,6 +75,7 @@ class ViewLearner:
 
     def _search_frame(self, frame: Frame) -> list[Walker]:
         picture = as_colour(as_bytes(shrink(frame.image, self._scale)))
+        picture = cv2.convertScaleAbs(picture, alpha=max(1 / level_of(picture), 1))  # or a dim hall shows only scraps
         self._pictures.append(picture)
         self._looks, self._looked_at = self._looks + 1, frame.t
         known = self.geometry.valid_learnt

@@ -26,6 +26,7 @@ from installation.geometry.projection import Projection, inverse
 from installation.model import Floats, Size
 
 HALF_HEIGHT = 0.92  # of the ellipsoid whose outline spreads as a walker's does
+RADIUS_FROM_ABOVE = 0.25  # less than from the side, since a body is not as deep as it is wide, and hides its own stride
 MISFIT = 0.15  # of an outline's size; those much further off, such as couples, hardly count
 INDEPENDENT = 12  # the most outlines that count against the usual camera, since those of one hall all err alike
 STEEPEST_TILT = 1.35  # radians from straight down
@@ -81,9 +82,17 @@ def fit_aim(outlines: Floats, size: Size, lens: Lens | None, last: Aim | None = 
     return aim(_robust_fit(misfit, starts, usual, leeway, limits))
 
 
+def body_in_pixels(view: Perspective, centres: Floats, build: float = 1.0) -> Floats:
+    """(n, 2, 3): the half axes of a person's ellipsoid, as they show at these pixels."""
+    slopes = view.slopes(view.standing_at(centres))
+    from_the_side = np.sum(slopes[..., 2] ** 2, axis=1) / (np.sum(slopes**2, axis=(1, 2)) / 2)
+    radius = build * np.interp(from_the_side, (0, 1), (RADIUS_FROM_ABOVE, RADIUS))
+    return slopes * np.column_stack([radius, radius, np.full(len(radius), HALF_HEIGHT)])[:, None]
+
+
 def _misfit(outlines: Floats, view: Perspective, build: float = 1.0) -> Floats:
     """How each outline differs from a person's in that place: in size along two axes, and in slant."""
-    reach = view.slopes(view.standing_at(outlines[:, :2])) * [build * RADIUS, build * RADIUS, HALF_HEIGHT]
+    reach = body_in_pixels(view, outlines[:, :2], build)
     to_person = np.linalg.inv(np.linalg.cholesky(reach @ reach.transpose(0, 2, 1) + 1e-6 * np.eye(2)))
     # A filled circle of radius 1 has a variance of a quarter.
     xx, xy, _, yy = (4 * to_person @ _variances(outlines) @ to_person.transpose(0, 2, 1)).reshape(-1, 4).T

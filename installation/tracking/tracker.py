@@ -33,6 +33,7 @@ PERSISTENCE = 1.0  # the log-odds that a detection gains by coming where one was
 FADING = 0.7  # log-odds lost in each second, since anybody may leave unseen
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
 THRONG = 3.0  # metres from another track, within which a stray detection may well be that person misplaced
+SECONDING = 0.3  # the worth of a detection where a more reliable sensor looks too, since it may be a neighbour's
 MOST_CONFIDENCE = 0.995
 SURENESS_MEMORY = 1.5  # seconds
 STRAY = 2.0  # the log-odds against a detection in a square metre being clutter or somebody new
@@ -168,11 +169,17 @@ class Tracker:
     def _may_start(self, xy: Floats, sensor: SensorModel, coverage: Coverage) -> Flags:
         """Beyond its own cover a sensor places people by guess. In a throng, the most reliable one counts the heads."""
         allowed = coverage.in_view(xy) > 0
+        if (better_seen := self._seen_better(xy, sensor, coverage)).any():
+            allowed &= ~better_seen | (cdist(xy, self._estimates["state"][:, :2]).min(axis=1, initial=np.inf) > THRONG)
+        return allowed
+
+    def _seen_better(self, xy: Floats, sensor: SensorModel, coverage: Coverage) -> Flags:
+        """Which places a more reliable sensor has in view."""
+        seen = np.zeros(len(xy), bool)
         for other in () if coverage.identifies else self._sensors:
             if other.recall > sensor.recall and other.coverage and self._t - other.coverage.t < LATELY:
-                nearest = cdist(xy, self._estimates["state"][:, :2]).min(axis=1, initial=np.inf)
-                allowed &= (other.coverage.in_view(xy) < 0.5) | (nearest > THRONG)
-        return allowed
+                seen |= other.coverage.in_view(xy) > 0.5
+        return seen
 
     def _associate(self, found: _FrameDetections, index: int, t: float) -> tuple[Rows, Rows, Floats]:
         """The tracks and detections that belong together, and how far each detection is from where it was expected."""
@@ -198,9 +205,10 @@ class Tracker:
         interval = sensor.searches.interval
         existence, missed = tracks["existence"], np.ones(len(tracks), bool)
         missed[rows] = False
-        odds = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE)
+        seconding = self._seen_better(xy, sensor, coverage)
+        odds = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE) * np.where(seconding, SECONDING, 1)
         existence[rows] = np.minimum(existence[rows] + odds, CERTAIN)
-        tracks["sureness"][rows] += (confidence - tracks["sureness"][rows]) * interval / SURENESS_MEMORY
+        tracks["sureness"][rows] += (confidence * ~seconding - tracks["sureness"][rows]) * interval / SURENESS_MEMORY
         chances = float(walked[rows].sum())
         if missed.any():
             visible = visibility(coverage, tracks["state"][missed, :2], xy)

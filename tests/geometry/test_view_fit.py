@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from installation.geometry.perspective import RADIUS, Aim, Perspective
+from installation.geometry.perspective import Aim, Perspective
 from installation.geometry.projection import Projection
-from installation.geometry.view_fit import HALF_HEIGHT, fit_aim, fit_position
+from installation.geometry.view_fit import body_in_pixels, fit_aim, fit_position
 
 SIZE = (640, 480)
 
@@ -12,7 +12,7 @@ def outlines(view, couples=0.25):
     """Of people all over the picture, who differ in size, and some of whom walk side by side."""
     chance = np.random.default_rng(0)
     centres = chance.uniform((60, 120), (580, 440), (120, 2))
-    reach = view.slopes(view.standing_at(centres)) * [RADIUS, RADIUS, HALF_HEIGHT] * chance.normal(1, 0.07, (120, 1, 3))
+    reach = body_in_pixels(view, centres) * chance.normal(1, 0.07, (120, 1, 3))
     reach[: round(120 * couples), :, 0] *= 2.5
     return np.column_stack([centres, (reach @ reach.transpose(0, 2, 1) / 4).reshape(-1, 4)[:, [0, 1, 3]]])
 
