@@ -26,7 +26,7 @@ from installation.geometry.projection import Projection, inverse
 from installation.model import Floats, Size
 
 HALF_HEIGHT = 0.92  # of the ellipsoid whose outline spreads as a walker's does
-RADIUS_FROM_ABOVE = 0.25  # less than from the side, since a body is not as deep as it is wide, and hides its own stride
+RADIUS_FROM_ABOVE = 0.24  # less than from the side, since a body is not as deep as it is wide, and hides its own stride
 MISFIT = 0.15  # of an outline's size; those much further off, such as couples, hardly count
 INDEPENDENT = 12  # the most outlines that count against the usual camera, since those of one hall all err alike
 STEEPEST_TILT = 1.35  # radians from straight down

@@ -36,10 +36,10 @@ def belongings(estimates: TrackTable, rank: Floats, now: float) -> Flags:
     return belongs
 
 
-def contradicted(estimates: TrackTable, recall: Floats, now: float) -> Flags:
+def contradicted(estimates: TrackTable, precedence: Flags, now: float) -> Flags:
     """Tracks where a more reliable sensor than any that sees them has a plain view, and finds nobody."""
     sees = now - estimates["seen_by"] < LATELY
-    better = recall > (sees * recall).max(axis=1, keepdims=True)
+    better = (precedence | ~sees[:, None]).all(axis=2)
     return np.asarray((better & (now - estimates["missed_by"] < LATELY)).any(axis=1))
 
 

@@ -2,18 +2,20 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from installation.geometry.projection import inverse
-from installation.model import Coverage, Floats
+from installation.model import Coverage, Flags, Floats
 from installation.tracking.appearance import Appearances
 from installation.tracking.kalman import squared_distance
 
 SLOWEST = 0.35  # seconds between frames; one frame never counts for longer
 FIRST_RECALL, RECALL_GUESS, RECALL_MEMORY = 0.75, 3.0, 1500.0  # the last two in sightings
+LEVEL = 0.06  # recalls that differ by less would take turns to lead, and each leader would start tracks of its own
 
 SHOULDERS, STATURE, CHEST = 0.45, 1.7, 1.0  # metres: who stands in the line of sight to someone's chest hides them
 SEEN_THROUGH = 0.3  # of someone right behind another, the head still shows
@@ -76,6 +78,12 @@ class SensorModel:
 
     def _nearness(self, xy: Floats) -> Floats:
         return np.asarray(np.exp(cdist(xy, self._nodes, "sqeuclidean") / -(self._reach**2)) / math.pi)
+
+
+def precedence(sensors: Sequence[SensorModel]) -> Flags:
+    """Whether each row's sensor is more reliable than each column's. Of two that are about level, the first leads."""
+    recall, order = np.array([each.recall for each in sensors]), np.arange(len(sensors))
+    return np.asarray(recall[:, None] - recall > LEVEL * np.sign(order[:, None] - order))
 
 
 def visibility(coverage: Coverage, xy: Floats, others: Floats) -> Floats:

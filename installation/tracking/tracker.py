@@ -7,7 +7,7 @@ it reassigns, draws the lines, and lets their older parts settle. The other file
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -19,7 +19,7 @@ from installation.model import Coverage, Detection, Expected, Flags, Floats, Flo
 from installation.tracking import admission, association, kalman, reassignment
 from installation.tracking.appearance import Appearances, Vectors, compare
 from installation.tracking.history import FITTED, NOBODY, History, Rows
-from installation.tracking.sensor_model import Disagreement, Overlaps, SensorModel, visibility
+from installation.tracking.sensor_model import Disagreement, Overlaps, SensorModel, precedence, visibility
 from installation.tracking.table import LATELY, no_estimate, no_identity
 
 LONGEST_GAP = 1.0  # seconds in which no sensor looks; after more, nobody can say who went where
@@ -33,7 +33,8 @@ PERSISTENCE = 1.0  # the log-odds that a detection gains by coming where one was
 FADING = 0.7  # log-odds lost in each second, since anybody may leave unseen
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
 THRONG = 3.0  # metres from another track, within which a stray detection may well be that person misplaced
-SECONDING = 0.3  # the worth of a detection where a more reliable sensor looks too, since it may be a neighbour's
+# Where a more reliable sensor looks too, a detection may be a neighbour's. Its worth, and that of its appearance:
+SECONDING, SECONDING_LOOKS = 0.3, 0.05
 MOST_CONFIDENCE = 0.995
 SURENESS_MEMORY = 1.5  # seconds
 STRAY = 2.0  # the log-odds against a detection in a square metre being clutter or somebody new
@@ -154,32 +155,34 @@ class Tracker:
         if found.appearance is not None and sensor.appearances is None:
             sensor.appearances = Appearances(len(self._estimates), found.appearance.shape[1], coverage.identifies)
         rows, columns, surprise = self._associate(found, index, coverage.t)
-        self._weigh_existence(rows, found.confidence[columns], found.xy[columns], index, coverage)
+        seconding = self._seen_better(found.xy, index, coverage)
+        self._weigh_existence(rows, found.confidence[columns], found.xy[columns], seconding[columns], index, coverage)
         self._correct(rows, surprise, found.noise[columns], index)
 
         new = found.confidence >= STARTS_A_TRACK
         new[columns] = False
         if new.any():
-            new[new] = self._may_start(found.xy[new], sensor, coverage)
+            new[new] = self._may_start(found.xy[new], seconding[new], coverage)
         if new.any():
             born = self._add_tracks(found.xy[new], found.noise[new], found.confidence[new], index)
             rows, columns = np.concatenate([rows, born]), np.concatenate([columns, np.flatnonzero(new)])
+        if found.appearance is not None:
+            found.appearance[seconding] *= SECONDING_LOOKS
         self._record(rows, columns, found, index, coverage.t)
 
-    def _may_start(self, xy: Floats, sensor: SensorModel, coverage: Coverage) -> Flags:
-        """Beyond its own cover a sensor places people by guess. In a throng, the most reliable one counts the heads."""
-        allowed = coverage.in_view(xy) > 0
-        if (better_seen := self._seen_better(xy, sensor, coverage)).any():
-            allowed &= ~better_seen | (cdist(xy, self._estimates["state"][:, :2]).min(axis=1, initial=np.inf) > THRONG)
-        return allowed
-
-    def _seen_better(self, xy: Floats, sensor: SensorModel, coverage: Coverage) -> Flags:
+    def _seen_better(self, xy: Floats, index: int, coverage: Coverage) -> Flags:
         """Which places a more reliable sensor has in view."""
         seen = np.zeros(len(xy), bool)
-        for other in () if coverage.identifies else self._sensors:
-            if other.recall > sensor.recall and other.coverage and self._t - other.coverage.t < LATELY:
-                seen |= other.coverage.in_view(xy) > 0.5
+        if len(self._sensors) > 1 and not coverage.identifies:
+            for other in compress(self._sensors, precedence(self._sensors)[:, index]):
+                if other.coverage and self._t - other.coverage.t < LATELY:
+                    seen |= other.coverage.in_view(xy) > 0.5
         return seen
+
+    def _may_start(self, xy: Floats, seconding: Flags, coverage: Coverage) -> Flags:
+        """Beyond its own cover a sensor places people by guess. In a throng, the most reliable one counts the heads."""
+        nearest = cdist(xy, self._estimates["state"][:, :2]).min(axis=1, initial=np.inf)
+        return np.asarray((coverage.in_view(xy) > 0) & (~seconding | (nearest > THRONG)))
 
     def _associate(self, found: _FrameDetections, index: int, t: float) -> tuple[Rows, Rows, Floats]:
         """The tracks and detections that belong together, and how far each detection is from where it was expected."""
@@ -199,13 +202,14 @@ class Tracker:
             chosen = association.best_pairs(rows, columns, gain)
         return rows[chosen], columns[chosen], surprise[chosen]
 
-    def _weigh_existence(self, rows: Rows, confidence: Floats, xy: Floats, index: int, coverage: Coverage) -> None:
+    def _weigh_existence(
+        self, rows: Rows, confidence: Floats, xy: Floats, seconding: Flags, index: int, coverage: Coverage
+    ) -> None:
         """A detection speaks for its track, and a miss against it as far as the sensor could have seen it."""
         tracks, sensor, walked = self._estimates, self._sensors[index], self._identities["id"] > 0
         interval = sensor.searches.interval
         existence, missed = tracks["existence"], np.ones(len(tracks), bool)
         missed[rows] = False
-        seconding = self._seen_better(xy, sensor, coverage)
         odds = min(interval / SIGHTING, 1) * (logit(confidence) + PERSISTENCE) * np.where(seconding, SECONDING, 1)
         existence[rows] = np.minimum(existence[rows] + odds, CERTAIN)
         tracks["sureness"][rows] += (confidence * ~seconding - tracks["sureness"][rows]) * interval / SURENESS_MEMORY
@@ -386,7 +390,7 @@ class Tracker:
         support = np.where(identities["id"] > 0, np.inf, self._history.support.sum(axis=1))
         identifying = [bool(each.coverage and each.coverage.identifies) for each in self._sensors]
         vouched_for = (self._t - tracks["seen_by"][:, identifying] < LATELY).any(axis=1)
-        doubtful = admission.contradicted(tracks, np.array([each.recall for each in self._sensors]), self._t)
+        doubtful = admission.contradicted(tracks, precedence(self._sensors), self._t)
         doubtful &= [len(held) * REVIEW_EVERY < LONGEST_DISPUTE for held in identities["held"]]
         doubtful |= admission.belongings(tracks, support, self._t)
         return np.asarray((support > LEAST_SUPPORT) & (vouched_for | ~doubtful))

@@ -45,7 +45,7 @@ def test_without_the_cameras_position_feet_are_still_found(scenario):
 
 
 def test_a_wrong_first_scale_is_corrected_and_earlier_tracks_follow_it():
-    atrium, too_large = hall("ordinary", fps=8, seconds=12), Aim(0, 18)  # people would be half as large again
+    atrium, too_large = hall("ordinary", fps=8, seconds=12), Aim(0, 14.3)  # people would be twice as large
     fusion = Fusion(Site(), {ONLY_CAMERA: LearntView(SIZE, aim=too_large, floor_aim=too_large, samples=5)})
     tracks = fusion.track((ONLY_CAMERA, frame) for frame in atrium)
     assert np.ptp(fusion.rig.floor.outline, axis=0)[0] == pytest.approx(

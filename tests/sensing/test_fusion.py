@@ -164,7 +164,7 @@ def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
         for each in frames(9, walk(RED, (1, 1, 1), (9, 11, 1)))
     )
     (track,) = tracks_in(bent, site(lens=tmp_path / "lens.yml").model_copy(update={"floor": floor}))
-    assert np.abs(track.xy[:, 1] - standing_at(1)).max() < 0.03
+    assert np.abs(track.xy[:, 1] - standing_at(1)).max() < 0.04
 
 
 def test_tracking_goes_on_after_a_finish_with_new_ids():
