@@ -1,7 +1,5 @@
 """The background, which is the picture of the empty floor: what differs from it, and how it is kept up to date."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -20,8 +18,7 @@ from installation.detection.picture import (
 )
 from installation.detection.stabiliser import Stabiliser
 from installation.detection.working_view import WorkingView
-from installation.model import Image
-from installation.ragged import Indices
+from installation.model import Image, Size
 
 NOISE_MARGIN, RESTLESS_MARGIN = 3.0, 2.5  # times the usual difference, in the whole picture and in one pixel
 FAINTEST = 0.04  # share of the background's brightness that a change must reach
@@ -38,10 +35,25 @@ YOUNG, STILL_GHOST = 5.0, 0.5  # a live first frame is full of ghosts, so at fir
 STILL_FIXTURE, STIRRING = 15.0, 0.1
 
 
-@dataclass
 class _PaintedOut:
-    pixels: Indices
-    still: float = 0.0  # seconds, which a passer-by does not set back
+    """The figures that were painted out of the first frame. Each has a number of its own, and the floor has 0."""
+
+    def __init__(self, first_frame: Image, figures: Image) -> None:
+        self.first_frame, self.waited, self._figures = first_frame, 0.0, figures
+        self._still = np.zeros(int(figures.max()) + 1)  # seconds, which a passer-by does not set back
+
+    def resize(self, size: Size) -> None:
+        self.first_frame = cv2.resize(self.first_frame, size, interpolation=cv2.INTER_AREA)
+        self._figures = cv2.resize(self._figures, size, interpolation=cv2.INTER_NEAREST)
+
+    def fixtures(self, stirred: Mask, elapsed: float) -> Mask:
+        """Let time pass, and give those that prove to be fixtures just now. `stirred` is unlike the first frame."""
+        sizes = np.bincount(self._figures.ravel(), minlength=len(self._still))
+        stirs = np.bincount(self._figures[stirred > 0], minlength=len(self._still))
+        self._still[1:] += elapsed * (stirs < STIRRING * sizes)[1:]
+        self.waited, proven = self.waited + elapsed, self._still > STILL_FIXTURE
+        self._still[proven] = -np.inf
+        return np.asarray((255 * proven).astype(np.uint8)[self._figures])
 
 
 class Background:
@@ -63,10 +75,18 @@ class Background:
         self._still: Image = np.zeros(watched.shape, np.float32)  # seconds
         self._restless: Image = np.zeros(watched.shape, np.float32)  # grey levels
         self._learnt_at, self._chores_at, self._age = -np.inf, -np.inf, 0.0 if live else np.inf
-        self._painted_out: list[_PaintedOut] = []
+        self._painted_out: _PaintedOut | None = None
         self._refresh()
-        self._first = self._earlier = self.frame = self.picture
+        self._earlier = self.frame = self.picture
         self.stabiliser.choose_landmarks(self.grey, self.grey, unmasked)
+
+    def in_view(self, view: WorkingView) -> "Background":
+        """The same background, once more has been learnt of the camera."""
+        same = Background(cv2.resize(self.picture, view.size, interpolation=cv2.INTER_AREA), view, live=False)
+        if painted_out := self._painted_out:
+            painted_out.resize(view.size)
+            same._painted_out = painted_out
+        return same
 
     def compare(self, picture: Image) -> None:
         """Set `frame` to the picture in the background's light and place, and find what has `changed`."""
@@ -104,7 +124,9 @@ class Background:
         adopted = grown(above(self._still, STILL_GHOST if self._age < YOUNG else STILL_THING), 3) & free
         if self._still.max() > STILL_FIGURE:
             adopted |= grown(above(self._still, STILL_FIGURE) & ~visitors | above(self._still, STILL_VISITOR), 3)
-        self._adopt_fixtures(adopted, elapsed)
+        if self._painted_out and self._painted_out.waited < 4 * STILL_FIXTURE:
+            stirred = self._beyond_tolerance(_apart(self.frame, self._painted_out.first_frame))
+            adopted |= self._painted_out.fixtures(stirred, elapsed)
         cv2.accumulateWeighted(self.frame, self._mean, 1, adopted)
         cv2.accumulateWeighted(np.zeros_like(adopted), self._restless, 1, adopted)
         if not 0 <= t - self._chores_at < CHORES_EVERY:
@@ -124,22 +146,12 @@ class Background:
 
     def paint_out(self, figures: Image) -> None:
         """These seem to have been in the frame that the background was taken from. Each has a number of its own."""
-        people, self._first = nonzero(figures), self.picture
-        self._painted_out = [_PaintedOut(np.flatnonzero(figures == each)) for each in np.unique(figures[people > 0])]
+        people, first_grey = nonzero(figures), self.grey
+        self._painted_out = _PaintedOut(self.picture, figures)
         self._mean = cv2.inpaint(self.picture, people, 3, cv2.INPAINT_TELEA).astype(np.float32)
         self._people = people
         self._refresh()
-        self.stabiliser.choose_landmarks(self.grey, as_grey(self._first), self._unmasked & ~people)
-
-    def _adopt_fixtures(self, adopted: Mask, elapsed: float) -> None:
-        if self._painted_out:
-            stirred = self._beyond_tolerance(_apart(self.frame, self._first))
-            for figure in self._painted_out:
-                figure.still += elapsed * (np.mean(stirred.take(figure.pixels) > 0) < STIRRING)
-                if figure.still > STILL_FIXTURE:
-                    adopted.put(figure.pixels, 255)
-            waiting = self._painted_out if self._age < 4 * STILL_FIXTURE else []
-            self._painted_out = [figure for figure in waiting if figure.still <= STILL_FIXTURE]
+        self.stabiliser.choose_landmarks(self.grey, first_grey, self._unmasked & ~people)
 
     def _switch_mode(self, picture: Image) -> None:
         """Between colour and the grey of night mode. The background keeps its lightness, and takes the frame's hues."""

@@ -39,9 +39,7 @@ class NetworkFinder:
     def adopt(self, view: WorkingView) -> None:
         """More has been learnt of the camera."""
         self.view, self._search = view, Search(view.grid)
-        if self._background:
-            picture = cv2.resize(self._background.picture, view.size, interpolation=cv2.INTER_AREA)
-            self._background = Background(picture, view, live=False)
+        self._background = self._background and self._background.in_view(view)
 
     def find(self, t: float, picture: Image, expected: Expected) -> Sightings | None:
         """None while the picture is out of place."""
