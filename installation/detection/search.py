@@ -24,7 +24,7 @@ from installation.ragged import Indices
 SCALE_RANGE = 1.6  # within a zone, the largest people are at most this many times the smallest
 ANY_WAY_UP = np.tan(np.radians(47))  # the network knows people who are seen more steeply than this, however they lean
 MARGIN = 0.3  # metres of picture around the head and the feet
-MARGIN_AT_AN_EDGE = 0.55  # the network must see that the picture ends there
+MARGIN_AT_AN_EDGE = 0.45  # the network must see that the picture ends there
 LARGEST_ZONE, LARGEST_MOSAIC = 800, 400_000  # the network's pixels, each way and in all; it needs 100 bytes for each
 LEAST_CONFIDENCE = 0.1
 SAME_PEAK, SAME_PERSON = 0.1, 0.27  # metres in the picture, between two peaks of one patch and of two patches

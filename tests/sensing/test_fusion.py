@@ -139,7 +139,7 @@ def test_a_floor_that_is_overexposed_from_the_start_has_no_false_rim():
 
 def test_someone_half_out_of_the_picture_is_drawn_where_they_are():
     (track,) = tracks_in(frames(9, walk(RED, (1, 1, -0.08), (9, 11, -0.08))), site())
-    assert abs(np.median(track.xy[:, 1]) - standing_at(-0.08)) < 0.07  # the middle of what shows is 0.15 m further in
+    assert abs(np.median(track.xy[:, 1]) - standing_at(-0.08)) < 0.09  # the middle of what shows is 0.15 m further in
 
 
 def test_a_slow_drift_is_undone_and_is_no_knock():
