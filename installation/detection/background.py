@@ -31,26 +31,29 @@ MEMORY, LIGHT_MEMORY, RESTLESS_MEMORY = 5.0, 60.0, 10.0
 # What lies still becomes background: soon if it is nobody, later if it looks like somebody, and last if it has walked.
 STILL_THING, STILL_FIGURE, STILL_VISITOR = 2.0, 60.0, 900.0
 YOUNG, STILL_GHOST = 5.0, 0.5  # a live first frame is full of ghosts, so at first things are taken in sooner
-# What was painted out of that frame is a fixture if it stays this long with under this share of it stirring.
-STILL_FIXTURE, STIRRING = 15.0, 0.1
+# What was painted out of that frame is a fixture if it stays this long, to within this share of its contrast.
+STILL_FIXTURE, STIRRING = 15.0, 0.25
 
 
 class _PaintedOut:
     """The figures that were painted out of the first frame. Each has a number of its own, and the floor has 0."""
 
     def __init__(self, first_frame: Image, figures: Image) -> None:
-        self.first_frame, self.waited, self._figures = first_frame, 0.0, figures
+        self._first_frame, self.waited, self._figures = first_frame, 0.0, figures
         self._still = np.zeros(int(figures.max()) + 1)  # seconds, which a passer-by does not set back
 
     def resize(self, size: Size) -> None:
-        self.first_frame = cv2.resize(self.first_frame, size, interpolation=cv2.INTER_AREA)
+        self._first_frame = cv2.resize(self._first_frame, size, interpolation=cv2.INTER_AREA)
         self._figures = cv2.resize(self._figures, size, interpolation=cv2.INTER_NEAREST)
 
-    def fixtures(self, stirred: Mask, elapsed: float) -> Mask:
-        """Let time pass, and give those that prove to be fixtures just now. `stirred` is unlike the first frame."""
-        sizes = np.bincount(self._figures.ravel(), minlength=len(self._still))
-        stirs = np.bincount(self._figures[stirred > 0], minlength=len(self._still))
-        self._still[1:] += elapsed * (stirs < STIRRING * sizes)[1:]
+    def fixtures(self, frame: Image, background: Image, elapsed: float) -> Mask:
+        """Let time pass, and give those that prove to be fixtures just now."""
+        inside = self._figures > 0
+        stirred, contrast = (
+            np.bincount(self._figures[inside], _apart(each, self._first_frame)[inside], len(self._still))
+            for each in (frame, background)
+        )
+        self._still += elapsed * (stirred < STIRRING * contrast)
         self.waited, proven = self.waited + elapsed, self._still > STILL_FIXTURE
         self._still[proven] = -np.inf
         return np.asarray((255 * proven).astype(np.uint8)[self._figures])
@@ -125,8 +128,7 @@ class Background:
         if self._still.max() > STILL_FIGURE:
             adopted |= grown(above(self._still, STILL_FIGURE) & ~visitors | above(self._still, STILL_VISITOR), 3)
         if self._painted_out and self._painted_out.waited < 4 * STILL_FIXTURE:
-            stirred = self._beyond_tolerance(_apart(self.frame, self._painted_out.first_frame))
-            adopted |= self._painted_out.fixtures(stirred, elapsed)
+            adopted |= self._painted_out.fixtures(self.frame, self.picture, elapsed)
         cv2.accumulateWeighted(self.frame, self._mean, 1, adopted)
         cv2.accumulateWeighted(np.zeros_like(adopted), self._restless, 1, adopted)
         if not 0 <= t - self._chores_at < CHORES_EVERY:

@@ -153,6 +153,8 @@ class Fusion:
             return []
         before, view, self.rig = self.rig.floor, self.rig.camera(name).perspective, self.rig.replacing(geometry)
         if before and self.rig.floor and before.outline == self.rig.floor.outline:
+            if self._tracker and view and (refitted := geometry.perspective):
+                self._tracker.remeasure(lambda xy: refitted.standing_at(view.to_image(xy, STATURE / 2)))
             return []
         last = self.finish()
         self._start_tracker()

@@ -5,7 +5,7 @@ it reassigns, draws the lines, and lets their older parts settle. The other file
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, compress
 
@@ -126,6 +126,13 @@ class Tracker:
         """End every track, with all its points. Tracking may go on afterwards."""
         self._end_all()
         return self._hand_over()
+
+    def remeasure(self, new_places: Callable[[Floats], Floats]) -> None:
+        """A sensor will place people differently. What has never walked must not seem to, and so begins anew."""
+        xy = self._estimates["state"][:, :2]
+        kept = (self._identities["id"] > 0) | (np.linalg.norm(new_places(xy) - xy, axis=1) < admission.WALKED / 2)
+        if not kept.all():
+            self._regroup(np.flatnonzero(kept), np.flatnonzero(kept), -np.inf)
 
     # Each frame
 

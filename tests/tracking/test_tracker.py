@@ -89,6 +89,15 @@ def test_what_never_walks_never_draws():
     assert followed([walk(1, (0, 5, 4), (30, 5, 4))], FLOOR, replace(CAMERA, clutter=2, noise=0.1)) == []
 
 
+def test_a_fixture_does_not_walk_by_being_measured_anew():
+    tracker, fixture = Tracker(FLOOR, ["camera"]), walk(2, (0, 5, 7), (5, 5, 7), (5.01, 5.9, 7), (9, 5.9, 7))
+    frames = list(CAMERA.frames([ACROSS, fixture], FLOOR))
+    steps = [tracker.update(*frame) for frame in frames if frame[1].t <= 5]
+    tracker.remeasure(lambda xy: np.add(xy, (0.9, 0)))
+    steps += [tracker.update(*frame) for frame in frames if frame[1].t > 5]
+    assert ends(whole_tracks([*steps, tracker.finish()])) == [(1, 4, 11, 4)]
+
+
 def test_someone_who_stood_from_the_first_frame_is_drawn_from_it():
     (track,) = followed([walk(1, (0, 5, 4), (20, 5, 4), (23, 9, 4))], FLOOR)
     assert track.t[0] < 0.1 and track.t[-1] > 22.8
