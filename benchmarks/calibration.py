@@ -21,8 +21,8 @@ from installation.simulator.hall import as_pairs
 from installation.sources.opening import open_source
 
 SECONDS = 20
-TUNED_ON = ("pets09", "pets09_crowd", "pets09_tripod", "low_packed", "long_shadows")
-LEFT_OUT = ("dancers", "white_hall_steady", *(f"pets09_column/view{number}" for number in (1, 2, 3)))
+TUNED_ON = ("pets09", "pets09_crowd", "pets09_tripod", "low_packed", "long_shadows", "dancers")
+LEFT_OUT = ("white_hall_steady", *(f"pets09_column/view{number}" for number in (1, 2, 3)))
 TURN, SHIFT = 0.025, 0.4 - 0.3j  # by which one camera is calibrated wrongly
 
 

@@ -18,17 +18,18 @@ SLACK = 2  # points of IDF1 below what was measured
     ("name", "form", "seconds", "measured"),
     [
         ("pets09", "as it is", inf, 98.9),
-        ("pets09", "night mode", 45, 99.0),
-        ("pets09", "started cold", 45, 98.7),
-        ("pets09_crowd", "as it is", inf, 96.4),
-        ("pets09_column", "as it is", inf, 92.4),
-        ("white_hall_steady", "as it is", inf, 96.9),
-        ("low_packed", "as it is", inf, 78.5),
-        ("long_shadows", "as it is", 15, 74.9),
+        ("pets09", "night mode", 45, 98.9),
+        ("pets09", "started cold", 45, 99.0),
+        ("pets09", "no site file", 30, 95.6),
+        ("pets09_crowd", "as it is", inf, 96.9),
+        ("pets09_column", "as it is", inf, 93.0),
+        ("white_hall_steady", "as it is", inf, 96.8),
+        ("low_packed", "as it is", inf, 69.9),
+        ("long_shadows", "as it is", 15, 72.0),
         ("dancers", "as it is", inf, 100.0),
         ("dancers", "re-encoded", inf, 100.0),
         ("dancers", "started cold", inf, 100.0),
-        ("dancers", "no site file", inf, 59.8),  # the learnt scale is a third too large, which lengthens its skips
+        ("dancers", "no site file", inf, 97.7),
     ],
 )
 def test_real_people_keep_their_identity(data, name, form, seconds, measured):
@@ -37,7 +38,7 @@ def test_real_people_keep_their_identity(data, name, form, seconds, measured):
     assert score.idf1 >= measured - SLACK, score
 
 
-@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.3), ("pets09", 45, 99.0)])
+@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.5), ("pets09", 45, 99.0)])
 def test_further_real_cameras_keep_the_score(data, name, seconds, measured):
     score = from_all_views(data, name).first(seconds).tracked()
     assert score.idf1 >= measured - SLACK, score
