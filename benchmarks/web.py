@@ -159,7 +159,7 @@ def time_crowd(wall: WallProcess, console: Client) -> None:
     table(
         [
             "Audience",
-            "WallProcess's frames a second",
+            "Wall's frames a second",
             "Camera frames dropped",
             "Cores in use",
             "Pictures sent a second",
