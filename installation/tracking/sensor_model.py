@@ -23,9 +23,8 @@ SEEN_THROUGH = 0.3  # of someone right behind another, the head still shows
 OFFSET_REACH = 2.5  # metres over which two calibrations differ in much the same way
 MOST_NODES = 24  # each way
 OFFSET_GUESS, OFFSET_MEMORY = 2.0, 400.0  # comparisons that "no offset" is worth, and that are remembered
-# Until they are measured: the metres by which a sensor is off, and those that are left once its usual offset is known.
-MISPLACED, SCATTER = 0.45, 0.15
-SPREAD_GUESS = 20.0  # comparisons that these two are worth
+MISPLACED = 0.45  # metres by which a sensor may be off where it has not been compared yet
+SCATTER, SCATTER_GUESS = 0.15, 20.0  # metres by which that differs between walkers, and the comparisons this is worth
 KEPT_PAIRS = 2000
 
 
@@ -51,7 +50,7 @@ class SensorModel:
         axes = (np.arange(start, stop + self._reach, self._reach) for start, stop in zip(low, high, strict=True))
         self._nodes = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
         self._offsets = np.zeros((len(self._nodes), 3))  # at each node, the sums of x and y and their count
-        self._spreads, self._comparisons = np.square([MISPLACED, SCATTER]), SPREAD_GUESS
+        self._scatter, self._comparisons = SCATTER**2, SCATTER_GUESS  # the first as a variance
 
     def learn_recall(self, found: float, chances: float) -> None:
         self._sightings = min(self._sightings, RECALL_MEMORY) + chances
@@ -61,11 +60,9 @@ class SensorModel:
         """At these places it put people so far from where all who saw them did on average."""
         # Towards a low camera every detection is vague, which says little of its calibration.
         sharpness = np.trace(inverse(noise), axis1=1, axis2=2)
-        squares = [
-            np.sum(squared_distance(each, noise) / sharpness) for each in (offsets, offsets - self.offsets(xy)[0])
-        ]
+        squares = squared_distance(offsets - self.offsets(xy)[0], noise) / sharpness
         self._comparisons = min(self._comparisons, OFFSET_MEMORY) + len(xy)
-        self._spreads += (squares - len(xy) * self._spreads) / self._comparisons
+        self._scatter += float(np.sum(squares - self._scatter)) / self._comparisons
         self._offsets += self._nearness(xy).T @ np.column_stack([offsets, np.ones(len(xy))])
         self._offsets /= np.maximum(self._offsets[:, 2:] / OFFSET_MEMORY, 1)
 
@@ -73,8 +70,7 @@ class SensorModel:
         """How far it misplaces people at these places, and the variance of that. It fades out beyond the overlaps."""
         sums = self._nearness(xy) @ self._offsets
         count = sums[:, 2] + OFFSET_GUESS
-        misplaced, scatter = self._spreads
-        return sums[:, :2] / count[:, None], scatter + misplaced * np.sqrt(OFFSET_GUESS / count)
+        return sums[:, :2] / count[:, None], self._scatter + MISPLACED**2 * np.sqrt(OFFSET_GUESS / count)
 
     def _nearness(self, xy: Floats) -> Floats:
         return np.asarray(np.exp(cdist(xy, self._nodes, "sqeuclidean") / -(self._reach**2)) / math.pi)

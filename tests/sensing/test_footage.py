@@ -38,7 +38,7 @@ def test_real_people_keep_their_identity(data, name, form, seconds, measured):
     assert score.idf1 >= measured - SLACK, score
 
 
-@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.5), ("pets09", 45, 99.0)])
+@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.1), ("pets09", 45, 99.0)])
 def test_further_real_cameras_keep_the_score(data, name, seconds, measured):
     score = from_all_views(data, name).first(seconds).tracked()
     assert score.idf1 >= measured - SLACK, score

@@ -200,6 +200,14 @@ def test_companions_are_not_crossed_at_the_seam_of_cameras_that_have_agreed_so_f
         assert len(tracks) == 2 and all(np.ptp(track.xy[:, 1]) < 0.3 for track in tracks)
 
 
+def test_agreement_at_one_seam_does_not_break_the_first_line_across_a_poor_one():
+    floor = Floor(((0, 0), (24, 0), (24, 8), (0, 8)))
+    middle = replace(EAST, sees=lambda xy: (xy[:, 0] > 5) & (xy[:, 0] < 19))
+    far = MadeUpSensor("far", phase=0.05, sees=lambda xy: xy[:, 0] > 17, offset=(0, 0.9))
+    earlier = [walk(k, (k, 1, 2 + k % 5), (k + 8, 11, 2 + k % 5)) for k in range(30)]
+    assert len(followed([*earlier, walk(40, (40, 23, 4), (48, 13, 4))], floor, WEST, middle, far)) == 31
+
+
 @given(st.integers(0, 99), st.sampled_from([2, 4]))
 def test_a_misfit_is_the_negative_log_likelihood_of_students_t(seed, size):
     random = np.random.default_rng(seed)
