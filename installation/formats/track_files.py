@@ -2,6 +2,7 @@
 
 import datetime as dt
 import gzip
+import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -75,21 +76,21 @@ def _kind(path: Path) -> str:
 
 def _content(path: Path, row_marks: bytes, most_rows: int) -> bytes:
     """The file's bytes, unpacked, given up as soon as they pass a limit. Each row has one of the `row_marks`."""
-    blocks, rows = [], 0
+    content, rows = io.BytesIO(), 0
     size = path.stat().st_size
     with path.open("rb") as file:
         source = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
         while block := source.read(LONGEST_ROW):
-            blocks.append(block)
+            content.write(block)
             present = [mark for mark in row_marks if mark in block]
             rows += max((int(np.count_nonzero(np.frombuffer(block, np.uint8) == mark)) for mark in present), default=0)
-            if max(size, source.tell()) > MAX_BYTES or rows > most_rows:
+            if max(size, content.tell()) > MAX_BYTES or rows > most_rows:
                 raise Problem(f"it is over the limit of {MAX_ROWS:,} rows or {MAX_BYTES / 1e9:g} GB. Split it by day.")
             if not present and len(block) == LONGEST_ROW:
                 raise Problem(f"it has a line or tag over the limit of {LONGEST_ROW:,} bytes, so it is no track file.")
-    if not blocks:
+    if not content.tell():
         raise Problem("the file is empty. A track file has at least the header track_id,t,x,y.")
-    return b"".join(blocks)
+    return content.getvalue()
 
 
 def _points(path: Path, zone: dt.tzinfo | None, hints: TableHints) -> Floats:

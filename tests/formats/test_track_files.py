@@ -1,6 +1,8 @@
 import datetime as dt
 import gzip
+import os
 import random
+import threading
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -435,3 +437,10 @@ def test_a_frame_rate_is_not_ignored_for_times_that_could_be_frames(read):
     with pytest.raises(Problem, match="--fps is for frames"):
         read(content, fps=10)
     assert read(content, fps=10, columns="id,frame,x,y").tolist() == WALK
+
+
+def test_a_file_may_be_a_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    threading.Thread(target=pipe.write_text, args=("track_id,t,x,y\n7,0,1,2\n7,1,2,2\n",), daemon=True).start()
+    (track,) = read_tracks(pipe)
+    assert track.id == 7 and track.xy.tolist() == [[1, 2], [2, 2]]
