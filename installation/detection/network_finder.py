@@ -58,7 +58,8 @@ class NetworkFinder:
         found = self._search.find(background.frame, background.picture, stirred)
         if stirred.any() and (background.due(t) or t < self._plain_until):
             amended = with_plain_figures(found, as_grey(background.frame), background.grey, grid)
-            found, self._plain_until = amended, self._plain_until if amended is found else t + PLAIN_FOR
+            if amended is not found:
+                found, self._plain_until = amended, t + PLAIN_FOR
         self.foreground, likely = found.bodies, found.confidences > LIKELY
         if background.due(t):
             figures = np.concatenate([awaited[~expected.walked], found.anchors[likely]])

@@ -26,7 +26,7 @@ def misfit(offset: Floats, covariance: Floats) -> Floats:
     """The negative log-likelihood of offsets, up to a constant. A vague match is worth less than a sharp one."""
     left, spread = offset.T, covariance.transpose(1, 2, 0).copy()
     distance, determinant = np.zeros(len(offset)), np.ones(len(offset))
-    while len(left):  # Gaussian elimination of all at once, which is ten times as fast as LAPACK's one by one
+    while len(left):  # Gaussian elimination of all at once, since LAPACK would take them one by one
         pivot, factors = spread[0, 0], spread[1:, 0] / spread[0, 0]
         distance += left[0] ** 2 / pivot
         determinant *= pivot

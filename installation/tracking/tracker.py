@@ -131,8 +131,7 @@ class Tracker:
         """A sensor will place people differently. What has never walked must not seem to, and so begins anew."""
         xy = self._estimates["state"][:, :2]
         kept = (self._identities["id"] > 0) | (np.linalg.norm(new_places(xy) - xy, axis=1) < admission.WALKED / 2)
-        if not kept.all():
-            self._regroup(np.flatnonzero(kept), np.flatnonzero(kept), -np.inf)
+        self._keep_only(kept)
 
     # Each frame
 
@@ -333,6 +332,11 @@ class Tracker:
             tracks["seen_by"][bereft] = -np.inf
             tracks["existence"][bereft] = np.where(self._identities["id"][bereft] > 0, 0, GONE - 1)
 
+    def _keep_only(self, kept: Flags) -> None:
+        if not kept.all():
+            rows = np.flatnonzero(kept)
+            self._regroup(rows, rows, -np.inf)
+
     def _compare_sensors(self, elapsed: float) -> None:
         """Learn from people whom several sensors see, and ease each track's offsets towards what has been learnt."""
         tracks = self._estimates
@@ -388,8 +392,7 @@ class Tracker:
         identities["resting_at"][moved], identities["resting_since"][moved] = here[moved], self._t
 
         self._ended += [id for id in identities["id"][gone].tolist() if id]
-        if gone.any():
-            self._regroup(np.flatnonzero(~gone), np.flatnonzero(~gone), -np.inf)
+        self._keep_only(~gone)
 
     def _are_credible(self) -> Flags:
         """Which tracks are seen well enough, and apart enough from others, to be a person of their own."""
