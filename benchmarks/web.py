@@ -56,8 +56,8 @@ def fill_archive(archive: Archive, site: Site, data: Path) -> None:
 
 
 def time_pages(client: Client, archive: Archive) -> None:
-    sketch = archive.overview(REAL_DAY).drawings[0]
-    key = DrawingKey(REAL_DAY, sketch.track_id, sketch.index)
+    figure = archive.overview(REAL_DAY).drawings[0]
+    key = DrawingKey(REAL_DAY, figure.track_id, figure.index)
     pages = {
         "Today": "/",
         "Calendar, a whole year": f"/calendar/{TODAY.year - 1}",
@@ -174,9 +174,9 @@ def time_crowd(wall: WallProcess, console: Client) -> None:
 
 def time_withdrawal(wall: WallProcess, console: Client, archive: Archive) -> None:
     """Until the newest drawing has left the live picture, which itself lags the wall by up to a second."""
-    sketch, day = archive.overview(TODAY).drawings[-1], archive.read(TODAY)
-    track = next(track for track in day.tracks if track.id == sketch.track_id)
-    drawn = track.between(sketch.t_start, sketch.t_end)
+    figure, day = archive.overview(TODAY).drawings[-1], archive.read(TODAY)
+    track = next(track for track in day.tracks if track.id == figure.track_id)
+    drawn = track.between(figure.t_start, figure.t_end)
     view = View(Scene(day.style, day.floor), wall.picture().shape[1::-1])
     x, y = view.to_canvas(drawn.xy).round().astype(int).T
 

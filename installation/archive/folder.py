@@ -176,9 +176,9 @@ class Archive:
 
     def approve(self, date: dt.date, track_id: int, index: int, undo: bool = False) -> None:
         """Let a drawing into a gallery that `web.approval` holds back."""
-        if not (sketch := self.overview(date).sketch(track_id, index)):
+        if not (figure := self.overview(date).figure(track_id, index)):
             raise Problem(f"Track {track_id} of {date} has no such drawing.")
-        self.decide(date, [moderation.approval(sketch.track_id, sketch.index)], not undo)
+        self.decide(date, [moderation.approval(figure.track_id, figure.index)], not undo)
 
     def clear(self, date: dt.date, t: float | None = None) -> float | None:
         """Wipe the wall up to `t`, by default all that is recorded. Returns that time; None if the day is empty."""

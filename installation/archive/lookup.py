@@ -25,7 +25,7 @@ def archive_of(site: Site, data: Path | None) -> Archive:
     return Archive(data or site.archive.folder)
 
 
-def span_on(archive: Archive, date: dt.date, start: str, end: str | None, calendar: CalendarSettings) -> Span:
+def typed_span(archive: Archive, date: dt.date, start: str, end: str | None, calendar: CalendarSettings) -> Span:
     """Between two typed times of one of the wall's days. Without an `end`, up to its latest visitor."""
 
     def moments(typed: str) -> list[float]:

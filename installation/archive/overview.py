@@ -14,7 +14,7 @@ StateSpan = tuple[float, float, WallState]  # from, to, and what the wall was do
 
 
 @dataclass(frozen=True)
-class Sketch(Figure):
+class ModeratedFigure(Figure):
     """One of the day's drawings, with what curators have decided about it."""
 
     withdrawn: bool
@@ -35,15 +35,15 @@ class Overview:
     states: tuple[StateSpan, ...] = ()
 
     @cached_property
-    def drawings(self) -> list[Sketch]:
+    def drawings(self) -> list[ModeratedFigure]:
         """By time, and with the withdrawn ones, which only curators may see."""
         return [self._decided(figure) for figure in figures(self.verdicts)]
 
-    def gallery(self, needs_approval: bool) -> list[Sketch]:
+    def gallery(self, needs_approval: bool) -> list[ModeratedFigure]:
         """The drawings that anyone may see, by time."""
         return [each for each in self.drawings if each.is_public(needs_approval)]
 
-    def sketch(self, track_id: int, index: int) -> Sketch | None:
+    def figure(self, track_id: int, index: int) -> ModeratedFigure | None:
         """The drawing of that name. Either half names one that two have walked."""
         if track_id not in self.verdicts or not 0 <= index < len(self.verdicts[track_id].drawings):
             return None
@@ -57,8 +57,8 @@ class Overview:
             counts[dt.datetime.fromtimestamp(quarter * QUARTER_HOUR, zone).hour] += count
         return counts
 
-    def _decided(self, figure: Figure) -> Sketch:
+    def _decided(self, figure: Figure) -> ModeratedFigure:
         walkers = {*figure.parts, *(part.partner for part in figure.parts.values())}  # an erased partner has no part
         withdrawn = not walkers.isdisjoint(self.moderation.withdrawn)
         approved = (figure.track_id, figure.index) in self.moderation.approved
-        return Sketch(figure.track_id, figure.index, figure.parts, withdrawn, approved)
+        return ModeratedFigure(figure.track_id, figure.index, figure.parts, withdrawn, approved)

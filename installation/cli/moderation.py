@@ -136,9 +136,9 @@ def _update_static_sites(archive: "Archive", site: "Site") -> None:
 
 
 def _withdraw_span(archive: "Archive", site: "Site", day: dt.date, start: str, end: str | None, undo: bool) -> None:
-    from installation.archive.lookup import span_on
+    from installation.archive.lookup import typed_span
 
-    span = span_on(archive, day, start, end, site.calendar)
+    span = typed_span(archive, day, start, end, site.calendar)
     if not undo:
         count = archive.withdraw_span(day, span)
         print(f"{counted(count, 'track')} of {day} withdrawn." if count else "Nobody was on the floor then.")

@@ -14,7 +14,7 @@ import numpy as np
 from installation import clock
 from installation.archive import published
 from installation.archive.folder import Archive
-from installation.archive.overview import Overview, Sketch
+from installation.archive.overview import ModeratedFigure, Overview
 from installation.archive.published import WORKBENCH, Provenance, digest
 from installation.archive.store import Heading
 from installation.config import Site
@@ -104,7 +104,7 @@ def _provenance(archive: Archive, site: Site, date: dt.date, name: str) -> Prove
     """Changes whenever the file would; None once the tracks have expired."""
     if DRAWING.fullmatch(name):
         overview = archive.overview(date)
-        parts = _public_sketch(overview, name, site.web.approval).parts
+        parts = _public_figure(overview, name, site.web.approval).parts
         return Provenance(digest(overview.style, parts, site.display.rotate, site.display.mirror))
     is_picture = name in PICTURE_SIZES
     if not (is_picture or name == FILM or TIMED.fullmatch(name)):
@@ -143,8 +143,8 @@ def _write(day: Day, site: Site, path: Path, studio: Studio | None) -> None:
         picture.save_picture(compose(day, site.display, at), at, PICTURE_SIZES[path.name], path, studio)
     else:
         part = day.part_with(int(path.name.split("-")[1]))
-        sketch = _public_sketch(Overview(day.style, {}, part.verdicts, day.moderation, False), path.name, False)
-        picture.save_picture(close_up(day, sketch, site.display), math.inf, picture.DRAWING_SIZE, path, studio)
+        figure = _public_figure(Overview(day.style, {}, part.verdicts, day.moderation, False), path.name, False)
+        picture.save_picture(close_up(day, figure, site.display), math.inf, picture.DRAWING_SIZE, path, studio)
 
 
 def _held_back(site: Site, drawn: list[Figure], decided: Moderation) -> set[int]:
@@ -153,8 +153,8 @@ def _held_back(site: Site, drawn: list[Figure], decided: Moderation) -> set[int]
     return {track_id for each in waiting for track_id in each.parts}
 
 
-def _public_sketch(overview: Overview, name: str, needs_approval: bool) -> Sketch:
+def _public_figure(overview: Overview, name: str, needs_approval: bool) -> ModeratedFigure:
     track_id, index = map(int, re.findall(r"\d+", name))
-    if (sketch := overview.sketch(track_id, index)) and sketch.is_public(needs_approval):
-        return sketch
+    if (figure := overview.figure(track_id, index)) and figure.is_public(needs_approval):
+        return figure
     raise NotPublished(f"{overview.style.date} has no such drawing.")

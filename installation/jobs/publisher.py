@@ -70,7 +70,7 @@ class Publisher:
         finished = None
         if site.web.publish_folder:
             with suppress(Problem):  # the recorder reports a day that is not on the disk
-                finished = [sketch for sketch in self._archive.overview(today).drawings if sketch.finished]
+                finished = [figure for figure in self._archive.overview(today).drawings if figure.finished]
         return site, today, finished, self._archive.moderation(today), self._archive.revised(), self._requests
 
     def _publish(self, site: Site) -> str | None:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from installation.archive.folder import Archive, NoSuchDay
-from installation.archive.overview import Overview, Sketch
+from installation.archive.overview import ModeratedFigure, Overview
 from installation.archive.published import digest
 from installation.config import Site
 from installation.errors import Problem
@@ -55,24 +55,24 @@ class PublicPages:
             raise NoSuchDay(f"{date} is yet to come.")
         return self.archive.overview(date)
 
-    def gallery(self, overview: Overview) -> list[Sketch]:
+    def gallery(self, overview: Overview) -> list[ModeratedFigure]:
         """Newest first. A static page cannot follow a drawing as it grows, so it waits for its end."""
-        sketches = [] if overview.expired else overview.gallery(self.site.web.approval)
-        return [sketch for sketch in reversed(sketches) if sketch.finished or not self.static]
+        figures = [] if overview.expired else overview.gallery(self.site.web.approval)
+        return [figure for figure in reversed(figures) if figure.finished or not self.static]
 
-    def waiting(self, overview: Overview) -> list[Sketch]:
+    def waiting(self, overview: Overview) -> list[ModeratedFigure]:
         """The drawings that a curator has yet to see."""
-        sketches = [] if overview.expired else overview.gallery(needs_approval=False)
-        return [sketch for sketch in sketches if not sketch.is_public(self.site.web.approval)]
+        figures = [] if overview.expired else overview.gallery(needs_approval=False)
+        return [figure for figure in figures if not figure.is_public(self.site.web.approval)]
 
-    def card(self, overview: Overview, sketch: Sketch) -> Card:
+    def card(self, overview: Overview, figure: ModeratedFigure) -> Card:
         date, display = overview.style.date, self.site.display
         return Card(
-            f"d/{DrawingKey(date, sketch.track_id, sketch.index)}/",
-            f"day/{date}/{day_files.drawing_name(sketch.track_id, sketch.index, '')}",
-            f"{dt.datetime.fromtimestamp(sketch.t_start, self.site.calendar.zone):%H:%M}",
-            len(sketch.parts),
-            digest(sketch.parts, overview.style, display.rotate, display.mirror),
+            f"d/{DrawingKey(date, figure.track_id, figure.index)}/",
+            f"day/{date}/{day_files.drawing_name(figure.track_id, figure.index, '')}",
+            f"{dt.datetime.fromtimestamp(figure.t_start, self.site.calendar.zone):%H:%M}",
+            len(figure.parts),
+            digest(figure.parts, overview.style, display.rotate, display.mirror),
         )
 
     def files(self, date: dt.date, expired: bool, walked: bool) -> list[str]:
@@ -103,12 +103,12 @@ class PublicPages:
         later = (other for year in self.years() if year >= date.year for other in self.dates(year) if other > date)
         return {"earlier": next(self.archive.dates_before(date), None), "later": next(later, None)}
 
-    def drawing(self, overview: Overview, sketch: Sketch | None) -> Page:
+    def drawing(self, overview: Overview, figure: ModeratedFigure | None) -> Page:
         """A drawing's own page, or one that says why it is not shown."""
-        if sketch is None or sketch.withdrawn or overview.expired:
+        if figure is None or figure.withdrawn or overview.expired:
             return self.error(404, "drawing")
-        card = self.card(overview, sketch)
-        template = "drawing" if sketch.is_public(self.site.web.approval) else "waiting"
+        card = self.card(overview, figure)
+        template = "drawing" if figure.is_public(self.site.web.approval) else "waiting"
         return Page(template, card.path, overview.style, {"drawing": card})
 
     def calendar(self, year: int, untiled: Collection[dt.date] = ()) -> Page:
@@ -150,22 +150,22 @@ class PublicPages:
         return missed <= BLINK_SECONDS and not overview.arrivals and not overview.moderation.withdrawn
 
     def _contents(self, overview: Overview, number: int) -> dict[str, Any]:
-        sketches = self.gallery(overview)
-        size = max(len(sketches), 1) if self.static else DRAWINGS_A_PAGE
-        last = max(-(-len(sketches) // size), 1)
+        figures = self.gallery(overview)
+        size = max(len(figures), 1) if self.static else DRAWINGS_A_PAGE
+        last = max(-(-len(figures) // size), 1)
         number = min(number, last)
         zone, states = self.site.calendar.zone, {state for _, _, state in overview.states}
         blind = _blind_hours(overview, zone)
         return {
             "traces": len(overview.arrivals),
-            "drawings": len(sketches),
+            "drawings": len(figures),
             "expired": overview.expired,
             "closed": states == {"resting"},
             "blind": blind,
             "deserted": self._was_deserted(overview),
             "over": overview.style.date < self.today.date,
             "files": self.files(overview.style.date, overview.expired, bool(overview.arrivals)),
-            "gallery": [self.card(overview, sketch) for sketch in sketches[(number - 1) * size : number * size]],
+            "gallery": [self.card(overview, figure) for figure in figures[(number - 1) * size : number * size]],
             "number": number,
             "last": last,
             "hours": _hours(overview.by_hour(zone), blind, self.site.calendar.reset.hour),

@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from installation.archive.folder import Archive, NoSuchDay
-from installation.archive.overview import Overview, Sketch
+from installation.archive.overview import ModeratedFigure, Overview
 from installation.archive.published import FOLDERS_NOTE, digest, digest_of_decisions
 from installation.archive.store import Heading
 from installation.config import Site
@@ -99,14 +99,14 @@ class _PublishedPages(PublicPages):
 
     folder: Path
 
-    def gallery(self, overview: Overview) -> list[Sketch]:
+    def gallery(self, overview: Overview) -> list[ModeratedFigure]:
         return self._held(overview, super().gallery(overview))
 
-    def waiting(self, overview: Overview) -> list[Sketch]:
+    def waiting(self, overview: Overview) -> list[ModeratedFigure]:
         return self._held(overview, super().waiting(overview))
 
-    def _held(self, overview: Overview, sketches: list[Sketch]) -> list[Sketch]:
-        return [each for each in sketches if (self.folder / self.card(overview, each).path).is_dir()]
+    def _held(self, overview: Overview, figures: list[ModeratedFigure]) -> list[ModeratedFigure]:
+        return [each for each in figures if (self.folder / self.card(overview, each).path).is_dir()]
 
 
 def _check_folder(folder: Path, archive: Archive, site: Site) -> None:
@@ -180,13 +180,13 @@ class _SiteWriter:
     def _drawings(self, overview: Overview) -> Iterator[tuple[str, Content]]:
         """Newest first, and each one's pictures before its page."""
         date = overview.style.date
-        for sketch in self._pages.gallery(overview):
-            card = self._pages.card(overview, sketch)
+        for figure in self._pages.gallery(overview):
+            card = self._pages.card(overview, figure)
             for path in (f"{card.file}.svg", f"{card.file}.png"):
                 yield path, Content(card.version, partial(self._made, date, PurePath(path).name))
-            yield from self._page(self._pages.drawing(overview, sketch)).items()
-        for sketch in self._pages.waiting(overview):
-            yield from self._page(self._pages.drawing(overview, sketch)).items()
+            yield from self._page(self._pages.drawing(overview, figure)).items()
+        for figure in self._pages.waiting(overview):
+            yield from self._page(self._pages.drawing(overview, figure)).items()
 
     def _made(self, date: dt.date, name: str) -> bytes:
         while True:

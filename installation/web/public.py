@@ -99,7 +99,7 @@ class PublicRoutes:
         with suppress(NoSuchDay):
             if key:
                 overview = self.pages.overview(key.date)
-                return self.pages.drawing(overview, overview.sketch(key.track_id, key.place))
+                return self.pages.drawing(overview, overview.figure(key.track_id, key.place))
         return self.pages.error(404, "drawing")
 
     def _logo(self, request: Request) -> Response:

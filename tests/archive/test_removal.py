@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from installation.archive import moderation, recovery
 from installation.archive.backup import back_up
 from installation.archive.folder import Archive
-from installation.archive.lookup import span_on
+from installation.archive.lookup import typed_span
 from installation.cli.main import build
 from installation.config import CalendarSettings, Site
 from installation.errors import Problem
@@ -98,7 +98,7 @@ def test_a_span_is_withdrawn_at_once_and_its_undo_leaves_other_decisions(monday,
 
 def test_a_span_in_the_hour_that_comes_twice_takes_in_both(archive):
     calendar = CalendarSettings(timezone="Europe/Berlin")
-    span = span_on(archive, dt.date(2027, 10, 30), "02:20", "02:40", calendar)
+    span = typed_span(archive, dt.date(2027, 10, 30), "02:20", "02:40", calendar)
     assert [f"{dt.datetime.fromtimestamp(t, dt.UTC):%d %H:%M}" for t in span] == ["31 00:20", "31 01:40"]
 
 

@@ -46,10 +46,10 @@ def test_timed_tracks_need_the_secret_unless_the_site_gives_them_away(served, na
 
 
 def test_no_page_holds_the_second_at_which_a_drawing_was_walked(served):
-    (sketch,) = served.archive.overview(served.today).drawings
+    (figure,) = served.archive.overview(served.today).drawings
     gallery, own = served.public.get("/").text, served.public.get("/d/20270513-1/").text
     assert "09:59" in gallery and "09:59:" not in gallery and "09:59" not in own
-    assert str(int(sketch.t_start))[:-3] not in gallery + own
+    assert str(int(figure.t_start))[:-3] not in gallery + own
 
 
 def test_every_page_answers_with_and_without_its_last_slash(served):

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from installation.archive.folder import Archive
-from installation.archive.lookup import span_on
+from installation.archive.lookup import typed_span
 from installation.tomlfile import Table
 from installation.web.console.tracks import TrackQuery, find_tracks, find_waiting
 from installation.web.job_queues import JobQueue
@@ -45,7 +45,7 @@ class Moderator:
 
     def withdraw_span(self, date: dt.date, typed: TypedSpan) -> int:
         self._wall.flush()
-        span = span_on(self._archive, date, typed.start, typed.end, self._wall.site.calendar)
+        span = typed_span(self._archive, date, typed.start, typed.end, self._wall.site.calendar)
         return self._archive.withdraw_span(date, span)
 
     def undo_span(self, date: dt.date, known: KnownSpan) -> None:

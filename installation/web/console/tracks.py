@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from installation.archive.folder import Archive
-from installation.archive.overview import Sketch
+from installation.archive.overview import ModeratedFigure
 from installation.config import Site
 from installation.errors import Problem
 from installation.export import day_files
@@ -43,7 +43,7 @@ class CardSubject(NamedTuple):
 
     part: Day  # the floor that they were measured on
     tracks: list[Track]
-    sketch: Sketch | None = None
+    figure: ModeratedFigure | None = None
 
 
 def find_tracks(archive: Archive, site: Site, date: dt.date, search: TrackQuery) -> dict[str, Any]:
@@ -76,9 +76,9 @@ def find_waiting(archive: Archive, site: Site, today: dt.date) -> dict[str, Any]
     return {"cards": [_card(each, site) for each in found[:TRACKS_A_PAGE]], "waiting": count}
 
 
-def _drawings(day: Day, sketches: list[Sketch]) -> list[CardSubject]:
+def _drawings(day: Day, figures: list[ModeratedFigure]) -> list[CardSubject]:
     walked = {track.id: (part, track) for part in day.parts for track in part.tracks}
-    stored = (sketch for sketch in reversed(sketches) if walked.keys() >= sketch.parts.keys())
+    stored = (figure for figure in reversed(figures) if walked.keys() >= figure.parts.keys())
     return [CardSubject(walked[each.track_id][0], [walked[id][1] for id in each.parts], each) for each in stored]
 
 
@@ -123,9 +123,9 @@ def _distance(xy: Floats, place: Floats) -> float:
 
 
 def _card(found: CardSubject, site: Site) -> dict[str, Any]:
-    day, tracks, sketch = found
-    if sketch:
-        drawn = sketch.strokes({track.id: track for track in tracks})
+    day, tracks, figure = found
+    if figure:
+        drawn = figure.strokes({track.id: track for track in tracks})
     else:
         drawings = day.verdicts.get(tracks[0].id, Verdict(tracks[0].id)).drawings
         drawn = [piece for drawing in drawings if (piece := tracks[0].between(drawing.t_start, drawing.t_end))]
@@ -142,10 +142,10 @@ def _card(found: CardSubject, site: Site) -> dict[str, Any]:
     return {
         "date": str(day.style.date),
         "tracks": [track.id for track in tracks],
-        "index": sketch.index if sketch else None,
-        "time": _clock_time(sketch.t_start if sketch else tracks[0].t[0], site),
+        "index": figure.index if figure else None,
+        "time": _clock_time(figure.t_start if figure else tracks[0].t[0], site),
         "withdrawn": all(track.id in day.moderation.withdrawn for track in tracks),
-        "approved": sketch.approved if sketch and site.web.approval and sketch.finished else None,
+        "approved": figure.approved if figure and site.web.approval and figure.finished else None,
         "path": "".join(map(path, tracks)),
         "drawn_path": "".join(map(path, drawn)),
         **{role: getattr(day.style, role) for role in ("background", "ink", "highlight")},
