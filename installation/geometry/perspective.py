@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from installation.geometry.lens import Lens
-from installation.geometry.projection import Projection, inverse, transform
+from installation.geometry.matrices import inverse, transform
+from installation.geometry.projection import Projection
 from installation.model import Floats, Size
 
 STATURE, RADIUS = 1.75, 0.28  # of a person; the radius holds the arms and a stride
@@ -75,6 +76,10 @@ class Perspective:
         for homography in inverse(level), self._from_own_floor:
             points = transform(homography, _short_of_horizon(homography, points))
         return points
+
+    def as_placed_by(self, other: "Perspective", xy: Floats) -> Floats:
+        """Where the `other` would place the people whom this one places at `xy`."""
+        return other.standing_at(self.to_image(xy, STATURE / 2))
 
     @cached_property
     def _to_own_floor(self) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from installation.errors import Problem
 from installation.geometry.lens import Lens
+from installation.geometry.matrices import inverse, transform
 from installation.geometry.polygons import as_points, turns
 from installation.model import Flags, Floats, Floor, Size
 
@@ -16,19 +17,6 @@ THINNEST_SPREAD = 0.02  # points whose width is a smaller share of their length 
 FARTHEST = 3.0  # a view that reaches the horizon is cut at this multiple of the distance to the picture's middle
 FISHEYE_REACH = np.radians(70)  # from the axis; further out people are too small and too squeezed to follow
 SQUARE_UP_DEGREES = 8.0  # a camera turned less than this from the floor's axes still gives an upright wall
-
-
-def inverse(matrices: Floats) -> Floats:
-    if matrices.shape[1:] != (2, 2):
-        return np.asarray(np.linalg.inv(matrices), float)
-    a, b, c, d = matrices.reshape(-1, 4).T  # for many small ones, this is several times faster
-    return np.asarray((np.array([d, -b, -c, a]) / (a * d - b * c)).T.reshape(-1, 2, 2), float)
-
-
-def transform(matrix: Floats, points: Floats) -> Floats:
-    """Points through a homography, or points in space through a camera matrix."""
-    mapped = points @ matrix[:, :-1].T + matrix[:, -1]
-    return mapped[..., :2] / np.maximum(mapped[..., 2:], 1e-9)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from installation.geometry.lens import Lens
+from installation.geometry.matrices import inverse
 from installation.geometry.perspective import (
     FOCAL_LENGTH,
     LOWEST_CAMERA,
@@ -22,7 +23,7 @@ from installation.geometry.perspective import (
     Position,
     likely_position,
 )
-from installation.geometry.projection import Projection, inverse
+from installation.geometry.projection import Projection
 from installation.model import Floats, Size
 
 HALF_HEIGHT = 0.92  # of the ellipsoid whose outline spreads as a walker's does

@@ -10,9 +10,9 @@ from installation.errors import Problem
 from installation.progress import progress
 from installation.sensing.fusion import Reading
 from installation.sensing.inputs import Inputs
-from installation.sources.base import USUAL_FPS
 from installation.sources.capture import Capture
 from installation.sources.opening import is_live
+from installation.sources.source import USUAL_FPS
 
 PATIENCE = 0.2  # seconds between looks at the clock and the cameras' faults while nothing comes
 

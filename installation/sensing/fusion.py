@@ -3,18 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from installation.config import Site
 from installation.geometry.learnt import LearntView
-from installation.geometry.perspective import STATURE, Perspective
+from installation.geometry.perspective import Perspective
 from installation.geometry.rig import Rig, naming_camera
 from installation.model import Coverage, Detection, Expected, Floats, Frame, Image, Size, Step, Track
 from installation.osc.receiver import RemotePositions
 from installation.sensing.camera_sensor import CameraSensor
 from installation.sensing.remote_sensor import LONGEST_SILENCE, RemoteSensor
-from installation.tracking.sensor_model import Disagreement
+from installation.tracking.offsets import Disagreement
 from installation.tracking.tracker import LONGEST_GAP, Tracker, whole_tracks
 
 Reading = Frame | RemotePositions
@@ -154,7 +155,7 @@ class Fusion:
         before, view, self.rig = self.rig.floor, self.rig.camera(name).perspective, self.rig.replacing(geometry)
         if before and self.rig.floor and before.outline == self.rig.floor.outline:
             if self._tracker and view and (refitted := geometry.perspective):
-                self._tracker.remeasure(lambda xy: refitted.standing_at(view.to_image(xy, STATURE / 2)))
+                self._tracker.remeasure(partial(view.as_placed_by, refitted))
             return []
         last = self.finish()
         self._start_tracker()
@@ -166,7 +167,7 @@ class Fusion:
         """All the tracks of some footage share one scale, even if the first guess at it was wrong."""
         then = next((view for last_id, view in self._misjudged.items() if track.id <= last_id), None)
         now = self.rig.cameras[0].perspective
-        return replace(track, xy=now.standing_at(then.to_image(track.xy, STATURE / 2))) if then and now else track
+        return replace(track, xy=then.as_placed_by(now, track.xy)) if then and now else track
 
     def _keep_paths(self, step: Step) -> Step:
         if step.settled or step.ended:

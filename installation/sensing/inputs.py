@@ -13,9 +13,9 @@ from installation.model import Frame, Size
 from installation.osc.receiver import Receiver
 from installation.sensing.fusion import Reading
 from installation.simulator import with_demo_calibration
-from installation.sources.base import Source
 from installation.sources.capture import Capture
 from installation.sources.opening import is_live, open_source
+from installation.sources.source import Source
 
 # Changing these needs no new connection to the camera.
 NOT_THE_DEVICE = {"empty_floor", "position", "lens", "masks", "detector", "image_points", "floor_points"}

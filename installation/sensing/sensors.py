@@ -14,7 +14,7 @@ from installation.sensing.fusion import Fusion
 from installation.sensing.inputs import Input, Inputs, running_site
 from installation.simulator import Atrium
 from installation.sources.capture import Capture
-from installation.tracking.sensor_model import Disagreement
+from installation.tracking.offsets import Disagreement
 
 QUIET = 0.5  # seconds without any frame, after which the clock goes on alone
 SILENT = 2.0  # seconds without a frame, after which a camera counts as lost

@@ -13,8 +13,8 @@ from installation.errors import Problem
 from installation.geometry.lens import Lens
 from installation.model import Floats, Image, Size
 from installation.progress import progress
-from installation.sources.base import PICTURE_SUFFIXES
 from installation.sources.folder import read_picture
+from installation.sources.source import PICTURE_SUFFIXES
 
 FEWEST_PHOTOS = 5
 MOST_PHOTOS = 60  # more are thinned out: they add time, and no accuracy

@@ -6,9 +6,9 @@ from pathlib import Path
 from installation.config import CameraSettings, names_a_file
 from installation.errors import Problem
 from installation.model import Image
-from installation.sources.base import PICTURE_SUFFIXES
 from installation.sources.capture import Capture
 from installation.sources.folder import read_picture
+from installation.sources.source import PICTURE_SUFFIXES
 from installation.values import typed_path
 
 PATIENCE = 35.0  # for a camera to open, and again for its first picture, which may wait for a key frame

@@ -9,7 +9,7 @@ from installation.geometry.lens import Lens
 from installation.geometry.perspective import Position
 from installation.model import Flags, Floats, Points, Size
 from installation.simulator.hall import as_pairs, rectangle
-from installation.sources.base import USUAL_FPS
+from installation.sources.source import USUAL_FPS
 
 FISHEYE_DISTORTION = (-0.03, 0.005, -0.002, 0.0004)  # a little short of equidistant, as real ones are
 NEAREST = 0.05  # metres along the axis; what is nearer is behind the lens

@@ -24,7 +24,7 @@ from installation.simulator.lighting import SCREEN, Lighting
 from installation.simulator.painting import HallPainter
 from installation.simulator.puppet import PointerPath
 from installation.simulator.scenarios import SCENARIOS, Scenario
-from installation.sources.base import Source
+from installation.sources.source import Source
 
 
 class Atrium(Source):

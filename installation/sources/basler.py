@@ -13,8 +13,8 @@ from pypylon import genicam, pylon
 from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.model import Image
-from installation.sources.base import USUAL_FPS, check_size
 from installation.sources.live import Camera
+from installation.sources.source import USUAL_FPS, check_size
 
 EMULATED = re.compile(r"emulator|0815-\d{4}", re.IGNORECASE)  # the second is how the emulator numbers its cameras
 MOSAICS = {

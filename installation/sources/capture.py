@@ -9,9 +9,9 @@ from installation import clock
 from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.model import Frame
-from installation.sources.base import Source
 from installation.sources.login import LoginRefused
 from installation.sources.opening import is_live, open_source
+from installation.sources.source import Source
 
 log = logging.getLogger(__name__)
 

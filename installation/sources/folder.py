@@ -18,7 +18,7 @@ import PIL.Image
 
 from installation.errors import Problem
 from installation.model import Frame, Image
-from installation.sources.base import PICTURE_SUFFIXES, Source, assumed_fps, check_size
+from installation.sources.source import PICTURE_SUFFIXES, Source, assumed_fps, check_size
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from installation import clock
 from installation.errors import Problem
 from installation.model import Frame, Image
-from installation.sources.base import Source, check_size
+from installation.sources.source import Source, check_size
 
 SILENCE = 5.0  # a camera that sends no whole picture for this long is lost
 SHORTEST_STEP = 0.001  # keeps times rising through a burst

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from installation.config import WEBCAM, CameraSettings, names_a_file, names_a_tracker, names_the_demo
 from installation.errors import Problem
-from installation.sources.base import PICTURE_SUFFIXES, Source
+from installation.sources.source import PICTURE_SUFFIXES, Source
 from installation.values import typed_path
 
 STREAM_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "rtp", "srt", "http", "https", "tcp", "udp", "file")

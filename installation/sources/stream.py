@@ -10,7 +10,7 @@ from installation import clock
 from installation.errors import Problem
 from installation.model import Image
 from installation.sources import live, login
-from installation.sources.base import USUAL_FPS, check_size
+from installation.sources.source import USUAL_FPS, check_size
 from installation.sources.video import is_playable, is_stamped, upright_image
 
 OPTIONS = {

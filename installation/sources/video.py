@@ -14,7 +14,7 @@ from av.format import Flags
 
 from installation.errors import Problem
 from installation.model import Frame, Image
-from installation.sources.base import Source, assumed_fps, check_size
+from installation.sources.source import Source, assumed_fps, check_size
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 import cv2
 
 from installation.model import Image
-from installation.sources.base import USUAL_FPS
 from installation.sources.live import Camera
+from installation.sources.source import USUAL_FPS
 
 WANTED_SIZE = (1920, 1080)  # the driver picks the nearest that it has
 MAX_NUMBER = 99  # OpenCV takes the hundreds for a choice of driver

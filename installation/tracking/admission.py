@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from installation.geometry.matrices import mahalanobis
 from installation.model import Flags, Floats, as_complex
-from installation.tracking import kalman
 from installation.tracking.association import near_pairs
 from installation.tracking.history import Rows
 from installation.tracking.table import LATELY, TrackTable
@@ -20,7 +20,7 @@ def have_walked(estimates: TrackTable, way: Floats) -> Flags:
     """Whether each track's `way` from its resting place is more than its sharpest sensor could be wrong by."""
     noise = estimates["noise"]
     sharpest = noise[np.arange(len(noise)), (noise[..., 0, 0] + noise[..., 1, 1]).argmin(axis=1)]
-    return kalman.squared_distance(way, BEYOND_NOISE**2 * sharpest + WALKED**2 * np.eye(2)) > 1
+    return mahalanobis(way, BEYOND_NOISE**2 * sharpest + WALKED**2 * np.eye(2))[0] > 1
 
 
 def belongings(estimates: TrackTable, rank: Floats, now: float) -> Flags:

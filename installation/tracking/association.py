@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from installation.geometry.matrices import mahalanobis
 from installation.model import Floats
 from installation.tracking.history import Rows
 
@@ -24,13 +25,7 @@ def gate(covariance: Floats) -> Floats:
 
 def misfit(offset: Floats, covariance: Floats) -> Floats:
     """The negative log-likelihood of offsets, up to a constant. A vague match is worth less than a sharp one."""
-    left, spread = offset.T, covariance.transpose(1, 2, 0).copy()
-    distance, determinant = np.zeros(len(offset)), np.ones(len(offset))
-    while len(left):  # Gaussian elimination of all at once, since LAPACK would take them one by one
-        pivot, factors = spread[0, 0], spread[1:, 0] / spread[0, 0]
-        distance += left[0] ** 2 / pivot
-        determinant *= pivot
-        left, spread = left[1:] - factors * left[0], spread[1:, 1:] - factors[:, None] * spread[0, 1:]
+    distance, determinant = mahalanobis(offset, covariance)
     return (TAILS + offset.shape[1]) / 2 * np.log1p(distance / TAILS) + np.log(determinant) / 2
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from installation.geometry.projection import inverse
+from installation.geometry.matrices import inverse
 from installation.model import Flags, Floats
 from installation.tracking import kalman
 from installation.tracking.smoothing import smooth

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from installation.geometry.projection import inverse
+from installation.geometry.matrices import inverse, mahalanobis
 from installation.model import Floats
 
 # In m^2/s^3: within a second, velocity changes by about the root of this. Someone who shuffles in a queue changes
@@ -41,7 +41,7 @@ def predict(state: Floats, covariance: Floats, elapsed: Floats, swerve: Floats) 
 
 def correct(state: Floats, covariance: Floats, surprise: Floats, noise: Floats) -> tuple[Floats, Floats]:
     """Take in positions that are `surprise` away from the predicted ones, and have the covariance `noise`."""
-    excess = squared_distance(surprise, covariance[:, :2, :2] + noise) / USUAL_SURPRISE
+    excess = mahalanobis(surprise, covariance[:, :2, :2] + noise)[0] / USUAL_SURPRISE
     covariance = covariance * np.minimum(np.maximum(excess, 1), SHARPEST_SWERVE)[:, None, None]
     gain = covariance[:, :, :2] @ inverse(covariance[:, :2, :2] + noise)
     covariance = covariance - gain @ covariance[:, :2]
@@ -63,8 +63,3 @@ def fit(lag: Floats, xy: Floats, weight: Floats, swerve: Floats) -> tuple[Floats
     covariance = np.linalg.inv(information).astype(float)
     pull = (powers[:, :2] @ (weight * xy[..., None, :]).sum(axis=-1)).reshape(-1, 4, 1)
     return (covariance @ pull)[..., 0], covariance
-
-
-def squared_distance(offset: Floats, covariance: Floats) -> Floats:
-    """Mahalanobis distances, squared: offsets in units of their own standard deviation."""
-    return np.asarray((offset[:, None] @ inverse(covariance) @ offset[..., None])[:, 0, 0])

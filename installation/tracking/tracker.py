@@ -7,19 +7,20 @@ it reassigns, draws the lines, and lets their older parts settle. The other file
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations, compress
+from itertools import compress
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit, logit
 
+from installation.geometry.matrices import inverse
 from installation.geometry.polygons import as_points, clearance
-from installation.geometry.projection import inverse
 from installation.model import Coverage, Detection, Expected, Flags, Floats, Floor, Step, Track, Visitor
 from installation.tracking import admission, association, kalman, reassignment
 from installation.tracking.appearance import Appearances, Vectors, compare
 from installation.tracking.history import FITTED, NOBODY, History, Rows
-from installation.tracking.sensor_model import Disagreement, Overlaps, SensorModel, precedence, visibility
+from installation.tracking.offsets import Disagreement, Offsets
+from installation.tracking.sensor_model import SensorModel, precedence, visibility
 from installation.tracking.table import LATELY, no_estimate, no_identity
 
 LONGEST_GAP = 1.0  # seconds in which no sensor looks; after more, nobody can say who went where
@@ -44,9 +45,6 @@ LONGEST_DISPUTE = 10.0  # seconds; a sensor that misses a walker for longer has 
 LONGEST_WAIT = 120.0  # seconds of standing that are kept, in case it walks later
 LONGEST_STAND = 900.0  # seconds after which a visitor who has not moved is taken for a thing that was put down
 MARGIN, DOORSTEP = 0.1, 0.5  # metres outside the floor: still drawn, and where a visit ends
-
-OFFSET_DRIFT = 0.3  # by this share of its noise, a sensor's offset for one person changes in a second
-OFFSET_FADES = 1.0  # seconds in which it returns to the sensor's usual one, so that a seam shows no step
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +75,8 @@ class Tracker:
     ) -> None:
         self.last_id, self._longest_gap = last_id, longest_gap
         self._outline = as_points(floor.outline)
-        self._names, self._sensors = list(sensors), [SensorModel(self._outline) for _ in sensors]
-        self._overlaps = Overlaps()
+        self._names, self._sensors = list(sensors), [SensorModel() for _ in sensors]
+        self._offsets = Offsets(self._outline, self._names)
         self._no_identity, self._no_estimate = no_identity(), no_estimate(len(sensors))
         self._identities, self._estimates = self._no_identity[:0], self._no_estimate[:0]
         self._history = History()
@@ -90,7 +88,7 @@ class Tracker:
     @property
     def disagreements(self) -> tuple[Disagreement, ...]:
         """Any thread may ask."""
-        return self._overlaps.disagreements
+        return self._offsets.disagreements
 
     def expected(self, sensor: str, t: float) -> Expected:
         """Where this sensor should find people at `t`."""
@@ -246,8 +244,7 @@ class Tracker:
     def _add_tracks(self, xy: Floats, noise: Floats, confidence: Floats, index: int) -> Rows:
         born = self._no_estimate.repeat(len(xy))
         if len(self._sensors) > 1:
-            for other, sensor in enumerate(self._sensors):
-                born["offset"][:, other], born["offset_variance"][:, other] = sensor.offsets(xy)
+            born["offset"], born["offset_variance"] = self._offsets.usual(xy)
             born["offset_variance"][:, index] = 0
         born["state"], born["covariance"] = kalman.start(xy - born["offset"][:, index], noise)
         born["sureness"] = confidence
@@ -285,7 +282,8 @@ class Tracker:
         lost[unseen] |= clearance(self._outline, tracks["state"][unseen, :2]) < -DOORSTEP
         gone = lost & ~in_doubt
         if len(self._sensors) > 1:
-            self._compare_sensors(elapsed)
+            self._offsets.learn(tracks[self._identities["id"] > 0], now)
+            tracks["offset"], tracks["offset_variance"] = self._offsets.eased(tracks, now, elapsed)
             gone[self._merge_twins()] = True
         self._settle(np.where(gone, np.inf, now - np.where(in_doubt, SECOND_CUT, FIRST_CUT)), gone)
 
@@ -336,30 +334,6 @@ class Tracker:
         if not kept.all():
             rows = np.flatnonzero(kept)
             self._regroup(rows, rows, -np.inf)
-
-    def _compare_sensors(self, elapsed: float) -> None:
-        """Learn from people whom several sensors see, and ease each track's offsets towards what has been learnt."""
-        tracks = self._estimates
-        xy, residual, sees = tracks["state"][:, :2], tracks["residual"], self._t - tracks["seen_by"] < REVIEW_EVERY
-        shared = sees & ((sees.sum(axis=1) > 1) & (self._identities["id"] > 0))[:, None]
-        for first, second in combinations(np.flatnonzero(shared.any(axis=0)), 2):
-            both = shared[:, first] & shared[:, second]
-            places = xy[both, None] + residual[both][:, [first, second]]
-            self._overlaps.add(self._names[first], self._names[second], places)
-        # Where sensors differ, the sharper one has more say.
-        noise = np.trace(tracks["noise"], axis1=2, axis2=3) / 2
-        say = sees / noise
-        say /= say.sum(axis=1, keepdims=True) + 1e-9
-        agreed = (residual * say[..., None]).sum(axis=1)
-        for index, sensor in enumerate(self._sensors):
-            if (rows := shared[:, index]).any():
-                sensor.learn_offsets(xy[rows], residual[rows, index] - agreed[rows], tracks["noise"][rows, index])
-            usual, variance = sensor.offsets(xy)
-            offset, unsure = tracks["offset"][:, index], tracks["offset_variance"][:, index]
-            unseen = self._t - tracks["seen_by"][:, index] > LONGEST_GAP
-            offset += (usual - offset) * np.where(unseen, 1, say[:, index])[:, None] * elapsed / OFFSET_FADES
-            unsure += np.where(unseen, variance - unsure, OFFSET_DRIFT * noise[:, index]) * elapsed
-            unsure[say[:, index] > 0.999] = 0  # alone, a sensor cannot tell its offset from the walker's own course
 
     def _merge_twins(self) -> Rows:
         """Hand each double's sensors to the older track, and return the doubles."""

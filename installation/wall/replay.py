@@ -11,7 +11,7 @@ from installation.formats.points import FIRST_UNIX_TIME
 from installation.geometry.rig import Rig
 from installation.model import Floor, Step, Track
 from installation.scene.playback import Playback
-from installation.sources.base import USUAL_FPS
+from installation.sources.source import USUAL_FPS
 
 LONGEST_STRIDE = 10.0  # of the file's time in one step, at full speed
 LONGEST_EMPTY_STRIDE = 600.0

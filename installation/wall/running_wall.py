@@ -37,7 +37,7 @@ from installation.wall.watchdog import Progress, Watchdog
 
 if TYPE_CHECKING:
     from installation.sensing.sensors import Sensors
-    from installation.tracking.sensor_model import Disagreement
+    from installation.tracking.offsets import Disagreement
 
 log = logging.getLogger(__name__)
 

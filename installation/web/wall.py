@@ -9,7 +9,7 @@ from installation.model import DayStyle, Floor, Image, Visitor, WallState
 from installation.scene.palettes import Palette
 
 if TYPE_CHECKING:  # a replay starts sooner without the tracker's libraries
-    from installation.tracking.sensor_model import Disagreement
+    from installation.tracking.offsets import Disagreement
 
 
 class Wall(Protocol):

@@ -11,9 +11,9 @@ from installation import clock
 from installation.config import CameraSettings
 from installation.errors import Problem
 from installation.model import Frame
-from installation.sources.base import Source
 from installation.sources.capture import READ_AHEAD, Capture
 from installation.sources.opening import check_source, is_live, open_source
+from installation.sources.source import Source
 
 
 class Recording(Source):

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 
 from installation.config import ONLY_CAMERA, NamedCamera, Site, load_site
-from installation.geometry.projection import Projection, transform
+from installation.geometry.matrices import transform
+from installation.geometry.projection import Projection
 from installation.geometry.rig import Rig
 from installation.model import Frame, Image, Track
 from installation.sensing.fusion import Fusion

@@ -9,7 +9,7 @@ from installation.geometry.lens import Lens
 from installation.geometry.rig import Rig
 from installation.model import Visitor
 from installation.simulator import with_demo_calibration
-from installation.tracking.sensor_model import Disagreement
+from installation.tracking.offsets import Disagreement
 from tests.support.walls import until
 
 SQUARE, SIDES = [[100, 100], [200, 100], [200, 200], [100, 200]], [4, 4, 4, 4, None, None]
