@@ -32,7 +32,7 @@ LEAST_ERROR = 0.04  # metres; a body sways about the place where it stands
 
 
 class Detector:
-    """`geometry` must have the size of the frames. All but `relearn` belongs to the camera's one thread."""
+    """`geometry` must have a size, and the frames its proportions. All but `relearn` belongs to one thread."""
 
     def __init__(self, camera: NamedCamera, geometry: CameraGeometry) -> None:
         if geometry.size is None:

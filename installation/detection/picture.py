@@ -28,6 +28,12 @@ def shrink(image: Image, scale: float) -> Image:
     return image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
 
 
+def scaled_to(image: Image, size: Size) -> Image:
+    """Halved as often as it can be, and then resized if that has not made it `size`."""
+    image = shrink(image, 0.5 ** max((image.shape[1] // size[0]).bit_length() - 1, 0))
+    return image if size_of(image) == size else cv2.resize(image, size)
+
+
 def as_colour(image: Image) -> Image:
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 

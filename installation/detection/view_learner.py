@@ -11,7 +11,7 @@ import numpy as np
 
 from installation.detection.light import level_of
 from installation.detection.outlines import Walker, lone_walkers
-from installation.detection.picture import as_bytes, as_colour, shrink
+from installation.detection.picture import as_bytes, as_colour, scaled_to
 from installation.geometry.learnt import LearntView
 from installation.geometry.perspective import FOCAL_LENGTH, Aim, Perspective
 from installation.geometry.polygons import as_points, within
@@ -38,6 +38,7 @@ class ViewLearner:
             raise ValueError("the camera's size is not known yet")
         self.geometry, self._size = geometry, geometry.size
         self._scale = 0.5 ** max(np.ceil(np.log2(np.prod(self._size) / MOST_PIXELS) / 2), 0)
+        self._kept_size = max(int(self._size[0] * self._scale), 1), max(int(self._size[1] * self._scale), 1)
         self._pictures: deque[Image] = deque(maxlen=REMEMBERED)
         self._outlines: list[Walker] = []  # those that the network knew for people
         self._blobs: list[Walker] = []  # one from each look, for as long as something has kept walking
@@ -74,7 +75,7 @@ class ViewLearner:
         return min(max(fewest, 2 * known.samples if known else 0), ENOUGH)
 
     def _search_frame(self, frame: Frame) -> list[Walker]:
-        picture = as_colour(as_bytes(shrink(frame.image, self._scale)))
+        picture = as_colour(as_bytes(scaled_to(frame.image, self._kept_size)))
         picture = cv2.convertScaleAbs(picture, alpha=max(1 / level_of(picture), 1))  # or a dim hall shows only scraps
         self._pictures.append(picture)
         self._looks, self._looked_at = self._looks + 1, frame.t

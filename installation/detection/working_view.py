@@ -7,7 +7,7 @@ import numpy as np
 
 from installation.detection.grid import HALF_WIDTH, Grid
 from installation.detection.network import ANCHOR, scale_at
-from installation.detection.picture import Mask, Singles, as_colour, shrink, size_of
+from installation.detection.picture import Mask, Singles, as_colour, scaled_to, shrink, size_of
 from installation.geometry.polygons import as_points, grid_over, within
 from installation.geometry.rig import UNIT_SQUARE, CameraGeometry
 from installation.model import Floats, Image
@@ -52,4 +52,4 @@ class WorkingView:
         self.watched = self.grid.reachable() & self.unmasked  # where someone on the floor can show
 
     def picture(self, image: Image) -> Image:
-        return as_colour(shrink(image, self.scale))
+        return as_colour(scaled_to(image, self.size))

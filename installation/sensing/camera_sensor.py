@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from installation.config import NamedCamera
@@ -22,7 +21,7 @@ FROZEN = "The camera sends the same picture over and over, so nobody is tracked.
 UNPLACED = "This camera has no floor points yet, so it tracks nobody. Calibrate it on marks that another camera sees."
 
 FROZEN_AFTER = 30.0  # seconds; a stream of an empty hall may repeat its picture from one key frame to the next
-SAMPLED = 8  # every so many pixels each way tell whether a picture is new
+SAMPLED, SAMPLE_EVERY = 8, 1.0  # every so many pixels each way, every so many seconds, tell whether a picture is new
 SAME_SHAPE = 0.02  # a picture whose proportions differ by less is the same view, as when a stream changes quality
 GLANCE_WHILE_CLOSED = 1.0  # seconds; keeps the background up with the night's light
 LONGEST_BACKLOG, BACKLOG_BYTES = 6.0, 100_000_000
@@ -44,7 +43,7 @@ class CameraSensor:
         self._size: Size | None = None  # of the last frame
         self._backlog: deque[Frame] = deque()
         self._sample: Image = np.zeros(0)
-        self._t = self._changed = self._looked = -np.inf
+        self._t = self._sampled = self._changed = self._looked = -np.inf
 
     @property
     def geometry(self) -> CameraGeometry:
@@ -86,7 +85,7 @@ class CameraSensor:
             for _ in range(min(len(self._backlog), CATCHING_UP)):
                 yield self._backlog.popleft()
         else:
-            self._detector.detect(self._at_first_size(frame), Expected())
+            self._detector.detect(frame, Expected())
             self._backlog.append(_small(frame))
             most = BACKLOG_BYTES // self._backlog[0].image.nbytes
             self.stages = self._stages_of(frame, [])
@@ -110,7 +109,7 @@ class CameraSensor:
             self.stages = replace(self.stages, image=frame.image)
             return [], None
         before, self._looked = (self.notice, self.fault), frame.t
-        detections = self._detector.detect(self._at_first_size(frame), expected)
+        detections = self._detector.detect(frame, expected)
         self.stages = self._stages_of(frame, detections)
         if self.notice and self.notice != before[0]:
             log.info("%s", self.notice)
@@ -125,14 +124,14 @@ class CameraSensor:
         self._changed, self.stages = frame.t, None
         if self._detector and self._fits and frame.t - self._looked >= GLANCE_WHILE_CLOSED:
             self._looked = frame.t
-            self._detector.detect(self._at_first_size(frame), Expected())
+            self._detector.detect(frame, Expected())
 
     def _inspect(self, frame: Frame) -> None:
-        sample, size = frame.image[::SAMPLED, ::SAMPLED], size_of(frame.image)
-        # Nearly always, one row is enough to tell.
-        if not (np.array_equal(sample[:1], self._sample[:1]) and np.array_equal(sample, self._sample)):
-            self._changed = frame.t
-        self._t, self._sample = frame.t, sample
+        self._t, size = frame.t, size_of(frame.image)
+        if not 0 <= frame.t - self._sampled < SAMPLE_EVERY or self.frozen:
+            sample = frame.image[::SAMPLED, ::SAMPLED]
+            self._changed = self._changed if np.array_equal(sample, self._sample) else frame.t
+            self._sampled, self._sample = frame.t, sample
         if size == self._size:
             return
         self._size = size
@@ -147,10 +146,6 @@ class CameraSensor:
     def _fits(self) -> bool:
         (width, height), (first_width, first_height) = self._size or (1, 1), self.geometry.size or (1, 1)
         return abs(width * first_height / (height * first_width) - 1) < SAME_SHAPE
-
-    def _at_first_size(self, frame: Frame) -> Frame:
-        size = self.geometry.size
-        return frame if size_of(frame.image) == size else replace(frame, image=cv2.resize(frame.image, size))
 
     def _stages_of(self, frame: Frame, detections: list[Detection]) -> Stages:
         assert self._detector
