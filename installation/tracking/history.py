@@ -16,8 +16,8 @@ HELD_FAST = 1e6 * np.eye(2)  # the weight of a settled point, which smoothing ma
 LEAD_IN = 0.3  # seconds of settled line from which the rest goes on without a kink
 LONGEST_CURVED_GAP = 0.5  # seconds; a longer one is bridged straight, so that a guess never looks like a drawing
 
-# A cell holds the sighting (2), its inverse covariance (4), the point of the line (2), and its support (1).
-_XY, _WEIGHT, _LINE, _SUPPORT, _CELL = slice(0, 2), slice(2, 6), slice(6, 8), 8, 9
+# A cell holds the sighting (2), its inverse covariance (4), the point of the line (2), its support and its trust.
+_XY, _WEIGHT, _LINE, _SUPPORT, _TRUST, _CELL = slice(0, 2), slice(2, 6), slice(6, 8), 8, 9, 10
 
 
 class History:
@@ -45,6 +45,11 @@ class History:
         """Seconds of sure detection that each cell is worth."""
         return self._cells[..., _SUPPORT]
 
+    def trust(self, rows: Rows, columns: slice) -> Floats:
+        """From 0 to 1, how sure the rows' sightings in these columns are, as a share of what is usual for a sensor."""
+        trust = self._cells[rows, columns, _TRUST]
+        return np.asarray(trust.sum(axis=1) / np.maximum(np.count_nonzero(trust, axis=1), 1))
+
     def line_at(self, rows: Rows, t: Floats) -> Floats:
         return self._room[rows, self.t.searchsorted(t, side="right") - 1, _LINE]
 
@@ -61,13 +66,14 @@ class History:
             room[:rows, :columns] = self._room
             self._room = room
 
-    def record(self, rows: Rows, xy: Floats, noise: Floats, line: Floats, support: Floats) -> None:
+    def record(self, rows: Rows, xy: Floats, noise: Floats, line: Floats, support: Floats, trust: Floats) -> None:
         """Add sightings to the last column, where those of several sensors are averaged."""
         cells, weight = self._room[rows, len(self.t) - 1], inverse(noise)
         total = cells[:, _WEIGHT].reshape(-1, 2, 2) + weight
         cells[:, _XY] += (inverse(total) @ weight @ (xy - cells[:, _XY])[..., None])[..., 0]
         cells[:, _WEIGHT], cells[:, _LINE] = total.reshape(-1, 4), line
         cells[:, _SUPPORT] = np.maximum(cells[:, _SUPPORT], support)
+        cells[:, _TRUST] = np.maximum(cells[:, _TRUST], trust)
         self._room[rows, len(self.t) - 1] = cells
 
     def regroup(self, heads: Rows, tails: Rows, cut: float) -> None:
@@ -91,7 +97,7 @@ class History:
         """Each row's first sighting after a time, or infinity."""
         return np.asarray(np.where(self.seen & (self.t > after), self.t, np.inf).min(axis=1, initial=np.inf))
 
-    def states(self, rows: Rows, at: Floats, side: Floats, swerve: Floats) -> tuple[Floats, Floats]:
+    def states(self, rows: Rows, at: Floats, side: Floats) -> tuple[Floats, Floats]:
         """The rows' states at sightings of theirs, judged by what came before (side -1) or after (side 1)."""
         reach = np.arange(int((self.t.searchsorted(self.t + FITTED) - np.arange(len(self.t))).max()))
         columns = self.t.searchsorted(at)[:, None] + side.astype(np.intp)[:, None] * reach
@@ -100,7 +106,7 @@ class History:
         cells = self._room[rows[:, None], columns]
         weight = (cells[..., _WEIGHT] * inside[..., None]).reshape(*columns.shape, 2, 2)
         origin = cells[:, 0, _XY]
-        state, covariance = kalman.fit(self.t[columns] - at[:, None], cells[..., _XY] - origin[:, None], weight, swerve)
+        state, covariance = kalman.fit(self.t[columns] - at[:, None], cells[..., _XY] - origin[:, None], weight)
         state[:, :2] += origin
         return state, covariance
 

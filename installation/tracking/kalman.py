@@ -12,6 +12,7 @@ GENTLE, TURN = 1.5, 0.3  # m/s^2 of acceleration that may be mere noise, and the
 UNKNOWN_SPEED = 1.2  # m/s, of someone seen for the first time
 SLOWING = 6.0  # seconds in which an unseen person's expected velocity dies away
 USUAL_SURPRISE, SHARPEST_SWERVE = 3.0, 4.0  # a larger surprise is a swerve, so the prediction is trusted less
+USUAL_RESIDUAL = 2.0  # the mean square of errors that are as large as the detector says, one for each axis
 SHARED_ERROR = 0.2  # seconds for which a detector repeats its error, so that more frames add no knowledge
 
 _POSITION, _COUPLING, _VELOCITY = np.diag([1.0, 1, 0, 0]), np.eye(4, k=2), np.diag([0.0, 0, 1, 1])
@@ -48,18 +49,27 @@ def correct(state: Floats, covariance: Floats, surprise: Floats, noise: Floats) 
     return state + (gain @ surprise[..., None])[..., 0], (covariance + covariance.mT) / 2
 
 
-def fit(lag: Floats, xy: Floats, weight: Floats, swerve: Floats) -> tuple[Floats, Floats]:
+def fit(lag: Floats, xy: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """The states at lag 0 that best explain rows of sightings, all before it or all after it.
 
-    `weight` (n, k, 2, 2) is each sighting's inverse covariance, and zero where there is none. A sighting counts for
-    less the further the walker may have strayed from a straight course since.
+    `weight` (n, k, 2, 2) is each sighting's inverse covariance, and zero where there is none. Whoever keeps badly to a
+    straight course, as dancers do, is fitted again as more agile, so that only the nearest sightings count.
     """
+    state, _, relevance = _straight_fit(lag, xy, weight, np.full(len(lag), AGILITY))
+    left = xy - state[:, None, :2] - lag[..., None] * state[:, None, 2:]
+    squares = np.vecdot(left, np.matvec(weight, left))
+    excess = np.vecdot(squares, relevance) / np.maximum(relevance.sum(axis=1), 1) / USUAL_RESIDUAL
+    return _straight_fit(lag, xy, weight, AGILITY * np.maximum(excess, 1) ** 2)[:2]
+
+
+def _straight_fit(lag: Floats, xy: Floats, weight: Floats, agility: Floats) -> tuple[Floats, Floats, Floats]:
+    """With each sighting's relevance, which is less the further the walker may have strayed from the course since."""
     precision = (weight[..., 0, 0] + weight[..., 1, 1]) / 2
-    share = 1 / (1 + precision * (AGILITY + swerve)[:, None] * np.abs(lag) ** 3 / 3)
-    share /= np.maximum((share * (precision > 0) * np.exp(np.abs(lag) / -SHARED_ERROR)).sum(axis=1, keepdims=True), 1)
+    relevance = (precision > 0) / (1 + precision * agility[:, None] * np.abs(lag) ** 3 / 3)
+    share = relevance / np.maximum(np.vecdot(relevance, np.exp(np.abs(lag) / -SHARED_ERROR)), 1)[:, None]
     powers = share[:, None] * np.stack([np.ones_like(lag), lag, lag * lag], axis=1)
     sums = (powers @ weight.reshape(*lag.shape, 4)).reshape(-1, 3, 2, 2)
     information = sums[:, [[0, 1], [1, 2]]].transpose(0, 1, 3, 2, 4).reshape(-1, 4, 4) + _VELOCITY / UNKNOWN_SPEED**2
-    covariance = np.linalg.inv(information).astype(float)
-    pull = (powers[:, :2] @ (weight * xy[..., None, :]).sum(axis=-1)).reshape(-1, 4, 1)
-    return (covariance @ pull)[..., 0], covariance
+    covariance = inverse(information)
+    pull = (powers[:, :2] @ np.matvec(weight, xy)).reshape(-1, 4)
+    return np.matvec(covariance, pull), covariance, relevance

@@ -21,7 +21,7 @@ from installation.tracking.table import LATELY, TrackTable
 IN_THE_OPEN, AT_AN_EDGE = 6.0, 2.0
 SUPPORT = 9.0  # the log-odds that a second of sure detections is worth; a scrap is cheap to leave loose
 SCRAP = 2.0  # what a join with a scrap can gain beyond that: it only moves a beginning or an end, and spares none
-STEP_OUT, EDGE = 0.8, 0.5  # an edge is near within these seconds of walking and these further metres
+STEP_OUT, EDGE = (0, 0.4, 0.8), 0.5  # an edge is the nearer, the fewer of these seconds lead within these metres of it
 WIDEST_GAP = 2.5  # metres between two views, or behind a pillar
 AMBLE = 0.4  # m/s; anyone slower is not heading anywhere
 
@@ -58,16 +58,16 @@ class Edges:
     coverages: Sequence[Coverage]
     began: float  # whoever was there when the sensors began to look has come from nowhere
 
-    def are_near(self, t: Floats, xy: Floats, velocity: Floats) -> Flags:
-        """Whether these courses soon leave the floor, or leave all views for good and not just for a blind gap."""
+    def nearness(self, t: Floats, xy: Floats, velocity: Floats) -> Floats:
+        """From 0 to 1, how soon these courses leave the floor, or leave all views for good and not for a blind gap."""
         speed = np.maximum(np.linalg.norm(velocity, axis=1, keepdims=True), AMBLE)
-        soon, watched = xy + STEP_OUT * velocity, np.zeros(2 * len(xy), bool)
-        ahead = np.concatenate([soon, soon + WIDEST_GAP * velocity / speed])
+        soon = xy + np.reshape(STEP_OUT, (-1, 1, 1)) * velocity
+        ahead = np.stack([soon, soon + WIDEST_GAP * velocity / speed])
+        watched = np.zeros(ahead.shape[:-1], bool)
         for coverage in self.coverages:
-            watched |= coverage.in_view(ahead) > 0.5
-        return ~(watched.reshape(2, -1).any(axis=0) & (clearance(self.outline, soon) > EDGE)) | (
-            t < self.began + LATELY
-        )
+            watched |= coverage.in_view(ahead.reshape(-1, 2)).reshape(watched.shape) > 0.5
+        stays = watched.any(axis=0) & (clearance(self.outline, soon.reshape(-1, 2)) > EDGE).reshape(soon.shape[:-1])
+        return np.where(t < self.began + LATELY, 1, 1 - stays.mean(axis=0))
 
 
 def cut_in_two(
@@ -79,13 +79,15 @@ def cut_in_two(
     rows, t = np.concatenate([heads, tails]), np.concatenate([last[heads], first[tails]])
     side = np.repeat([-1.0, 1.0], [len(heads), len(tails)])
     swerve = kalman.swerving(estimates["acceleration"][rows])
-    state, covariance = history.states(rows, t, side, swerve)
+    state, covariance = history.states(rows, t, side)
     covariance += LEEWAY
     blur = np.linalg.slogdet(2 * covariance)[1] / 4
 
     seconds = np.concatenate([history.support[heads, :split].sum(axis=1), history.support[tails, split:].sum(axis=1)])
-    at_an_edge = edges.are_near(t, state[:, :2], -side[:, None] * state[:, 2:])
-    loose = np.minimum(np.where(at_an_edge, AT_AN_EDGE, IN_THE_OPEN), SUPPORT * seconds)
+    nearness = edges.nearness(t, state[:, :2], -side[:, None] * state[:, 2:])
+    loose = np.minimum(IN_THE_OPEN + nearness * (AT_AN_EDGE - IN_THE_OPEN), SUPPORT * seconds)
+    # Faint sightings may be of nobody, as between dancers. They must not have the same claim on a tail as sure ones.
+    loose *= np.concatenate([history.trust(heads, slice(split)), history.trust(tails, slice(split, None))])
     loose[: len(heads)] -= absence[heads]
     just_begun = history.first_seen(-np.inf)[heads] > cut - LATELY
     already_over = history.t[-1] - estimates["seen"][tails] > LATELY / 2
@@ -120,21 +122,21 @@ def possible_joins(heads: Halves, tails: Halves) -> tuple[Rows, Rows, Floats]:
     return heads.rows[head], tails.rows[tail], gain - [usual, skipped]
 
 
-def best_joins(head: Rows, tail: Rows, gains: Floats) -> tuple[Rows, Floats]:
-    """Which joins to make, and the row of `gains` that explains the whole crowd best."""
+def best_joins(head: Rows, tail: Rows, gains: Floats) -> Rows:
+    """Which joins to make, by the row of `gains` that explains the whole crowd best."""
     usual, skipped = gains
     chosen = best_pairs(head, tail, usual)
     if np.maximum(skipped, 0).sum() - A_SKIP > usual[chosen].sum():
         others = best_pairs(head, tail, skipped)
         lone_leap = np.isinf(usual[others]).any() and (usual[others] <= 0).sum() < 2
         if skipped[others].sum() - A_SKIP > usual[chosen].sum() and not lone_leap:
-            return others, skipped
-    return chosen, usual
+            return others
+    return chosen
 
 
-def rivals(count: int, head: Rows, tail: Rows, gain: Floats, chosen: Rows) -> Rows:
-    """The rows that are part of a join with another row which was chosen, or nearly so."""
-    earned = np.zeros((2, count))
+def rivals(count: int, head: Rows, tail: Rows, gains: Floats, chosen: Rows) -> Rows:
+    """The rows that are part of a join with another row which was chosen, or nearly so by either row of `gains`."""
+    gain, earned = gains.max(axis=0), np.zeros((2, count))
     earned[0, head[chosen]] = earned[1, tail[chosen]] = gain[chosen]
     # An exchange gives up two joins and gains two, so each is set against half of what it would displace.
     displaced = np.where(earned[0, head] * earned[1, tail] > 0, 0.5, 1) * (earned[0, head] + earned[1, tail])

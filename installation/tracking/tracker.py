@@ -262,7 +262,8 @@ class Tracker:
         residual = found.xy[columns] - state[:, :2] - (t - self._t) * state[:, 2:]
         line = state[:, :2] + (column - self._t) * state[:, 2:]
         support = found.confidence[columns] * sensor.searches.interval
-        self._history.record(rows, line + residual - tracks["offset"][rows, index], noise, line, support)
+        trust = np.minimum(found.confidence[columns] / sensor.recall, 1)
+        self._history.record(rows, line + residual - tracks["offset"][rows, index], noise, line, support, trust)
         tracks["seen"][rows] = tracks["seen_by"][rows, index] = self._t
         tracks["residual"][rows, index], tracks["noise"][rows, index] = residual, noise
         if sensor.appearances and found.appearance is not None:
@@ -305,9 +306,10 @@ class Tracker:
             odds += known * appearances.of_stretches.log_odds(likeness)
             weight += known
             appearances.of_stretches.learn(likeness, known, same=np.flatnonzero(head == tail))
-        chosen, gain = reassignment.best_joins(head, tail, gains + odds / np.maximum(weight, 1))
+        gains += odds / np.maximum(weight, 1)
+        chosen = reassignment.best_joins(head, tail, gains)
         if not final:
-            self._identities["doubted"][reassignment.rivals(count, head, tail, gain, chosen)] = cut
+            self._identities["doubted"][reassignment.rivals(count, head, tail, gains, chosen)] = cut
         new_heads, new_tails = reassignment.regrouping(count, heads, tails, head[chosen], tail[chosen])
         if (new_heads != new_tails).any():
             self._regroup(new_heads, new_tails, cut)
@@ -324,7 +326,7 @@ class Tracker:
         if len(changed := np.flatnonzero(heads != tails)):
             seen = self._history.last_seen(np.inf)[changed]
             swerve = kalman.swerving(tracks["acceleration"][changed])
-            then = self._history.states(changed, seen, -np.ones(len(changed)), swerve)
+            then = self._history.states(changed, seen, -np.ones(len(changed)))
             tracks["state"][changed], tracks["covariance"][changed] = kalman.predict(*then, self._t - seen, swerve)
             tracks["seen"][changed] = seen
             tracks["seen_by"][bereft] = -np.inf

@@ -74,15 +74,48 @@ def test_two_who_meet_and_turn_back_are_told_by_their_colours(seed):
     assert ends(followed(walks, FLOOR, seed=seed)) == [(2, 4, 2, 4), (10, 4, 10, 4)]
 
 
-@pytest.mark.parametrize("fps", [7, 15])
-def test_lookalikes_who_hold_hands_and_spin_are_not_swapped(fps):
-    t = np.linspace(0, 12, 400)
-    turn = 0.45 * np.exp(1j * 4 * (t - np.tanh(t)))  # up to two turns in three seconds
-    pair = [Track(side, t, np.column_stack([6 + side * turn.real, 4 + side * turn.imag])) for side in (1, 3)]
-    pair[1].xy[:] = (12, 8) - pair[0].xy
-    tracks = followed(pair, FLOOR, replace(CAMERA, fps=fps, colours=None))
-    assert len(tracks) == 2
-    assert all(min(strays(track, each).max() for each in pair) < 0.45 for track in tracks)
+def eased(t, start, stop):
+    share = np.clip((t - start) / (stop - start), 0, 1)
+    return share**2 * (3 - 2 * share)
+
+
+def ring_dance(dancers, radius, turning):
+    """They come together, go round at so many radians a second, stop, and part."""
+    t = np.linspace(0, 12, 601)
+    angle = turning * np.cumsum(eased(t, 1.5, 2.5) - eased(t, 8.5, 9.3)) * t[1]
+    reach = radius + 2 * (1 - eased(t, 0, 2) + eased(t, 9, 12))
+    places = (6 + 4j + reach * np.exp(1j * (angle + 2 * np.pi * k / dancers)) for k in range(dancers))
+    return [Track(k, t, np.column_stack([each.real, each.imag])) for k, each in enumerate(places)]
+
+
+def each_keeps_one_line(tracks, walks):
+    return len(tracks) == len(walks) and all(
+        min(strays(track, each).max() for each in walks) < 0.45 for track in tracks
+    )
+
+
+@pytest.mark.parametrize("fps", [9, 15])
+@pytest.mark.parametrize(("dancers", "radius", "turning"), [(2, 0.45, 4), (3, 0.55, 3.3), (4, 0.7, 3), (6, 1, 2)])
+def test_lookalikes_who_hold_hands_and_spin_are_not_swapped(dancers, radius, turning, fps):
+    ring, camera = ring_dance(dancers, radius, turning), replace(CAMERA, fps=fps, noise=0.07, colours=None)
+    assert all(each_keeps_one_line(followed(ring, FLOOR, camera, seed=seed), ring) for seed in range(2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_runner_who_wheels_round_near_the_edge_keeps_one_line(seed):
+    t = np.linspace(0, 12, 601)
+    runner = Track(1, t, np.column_stack([1.5 + 0.75 * t, 4 + 3.1 * np.arcsin(0.97 * np.sin(1.5 * t)) / 1.33]))
+    assert each_keeps_one_line(followed([runner], FLOOR, seed=seed), [runner])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_faint_figure_between_dancers_takes_over_nobodys_line(seed):
+    ring, random, tracker = ring_dance(4, 0.7, 2.6), np.random.default_rng(seed), Tracker(FLOOR, ["camera"])
+    steps = []
+    for found, coverage in replace(CAMERA, fps=9, confidences=(0.85, 1), colours=None).frames(ring, FLOOR, seed):
+        faint = Detection(coverage.t, tuple(random.normal((6, 4), 0.15)), 0.15**2 * np.eye(2), 0.45, None)
+        steps.append(tracker.update(found + [faint] * (2 < coverage.t < 9), coverage))
+    assert each_keeps_one_line(whole_tracks([*steps, tracker.finish()]), ring)
 
 
 def test_what_never_walks_never_draws():
@@ -123,7 +156,7 @@ def test_whoever_comes_in_where_another_has_just_left_is_somebody_else():
 @pytest.mark.parametrize("hop", [0.8, 1.2])
 def test_frames_that_a_camera_skips_just_as_everybody_sets_off_lose_nobody(hop):
     walks = [walk(y, (0, 3, y), (2, 3, y), (2.01, 3 + hop, y), (6, 9, y)) for y in (2, 4, 6)]
-    assert ends(followed(walks, FLOOR)) == [(3, y, 9, y) for y in (2, 4, 6)]
+    assert all(ends(followed(walks, FLOOR, seed=seed)) == [(3, y, 9, y) for y in (2, 4, 6)] for seed in range(5))
 
 
 def test_an_impossible_jump_is_two_tracks():
@@ -241,8 +274,8 @@ def test_memory_stays_flat_while_one_stands_and_others_come_and_go():
             tracker.update(found, Coverage("camera", t, lambda xy: np.ones(len(xy))))
         return len(cloudpickle.dumps(tracker))  # all that it holds, and none of the interpreter's own caches
 
-    early, late = held_after(range(96)), held_after(range(96, 480))
-    assert late < early + 20_000
+    held = [held_after(range(first, first + 16)) for first in range(0, 480, 16)]
+    assert min(held[-10:]) < min(held[3:13]) + 20_000  # its tables are copied with room to spare now and then
 
 
 places = st.tuples(st.floats(-1, 13), st.floats(-1, 9))
