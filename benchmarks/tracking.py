@@ -5,7 +5,7 @@ python -m benchmarks.tracking DATA_FOLDER [PART ...]
 real       the real clips, with those that were left out of tuning apart (the default, with `speed`)
 speed      CPU time for a 2 MP frame, beside the paper's plain pipeline, and of `track` on uncalibrated video
 peers      the real clips beside the plain pipeline, and norfair on our detections
-detr       a stretch of each real clip beside DETR with ByteTrack; about six minutes
+detr       a stretch of each real clip beside DETR with ByteTrack; about twelve minutes
 cameras    several cameras on one floor, and a fisheye
 simulated  the simulator's hardships, on seeds that were not tuned on
 forms      two real clips re-encoded, mirrored, without calibration and so on; `hard` has harsher forms
@@ -40,7 +40,7 @@ from tests.support.walls import table
 SEED = 41
 FRESH_SEEDS = range(60, 63)
 HALF_SIZE = (960, 540)  # the detector works on the same small picture as at 2 MP
-DETR_FRAMES, DETR_FPS = 21, 7  # it takes seconds for a frame
+DETR_SECONDS, DETR_FPS = 10, 7  # it takes over a second for a frame
 # A child's peak memory starts at its parent's, so a small process stands between.
 MEASURE = """
 import os, subprocess, sys, time
@@ -100,15 +100,15 @@ def detr(data: Path) -> None:
     for name in REAL:
         with real(data, name) as clip:
             truth, stride = clip.truth, max(round(clip.truth.fps / DETR_FPS), 1)
-            first = round(max(track.t[-1] for track in truth.tracks) * truth.fps / 2) // stride * stride
-            frames = list(islice(clip.frames(), first, first + DETR_FRAMES * stride, stride))
+            first = round((max(track.t[-1] for track in truth.tracks) - DETR_SECONDS) / 2 * truth.fps)
+            frames = list(islice(clip.frames(), first, first + round(DETR_SECONDS * truth.fps), stride))
             numbers = [round(frame.t * truth.fps) for frame in frames]
             shown = [(track, np.isin(np.round(track.t * truth.fps), numbers)) for track in truth.tracks]
             truth = replace(truth, tracks=[Track(each.id, each.t[at], each.xy[at]) for each, at in shown if at.any()])
             ours = clip.showing(frames.__iter__, truth=truth).tracked()
             runs, _ = detr_tracks(frames, truth.fps / stride, clip.site)
             rows.append([_named(name), str(ours), _best(truth, runs)])
-    table([f"IDF1 / MOTA, {DETR_FRAMES} frames", "Ours", "DETR with ByteTrack, best of 12"], rows)
+    table([f"IDF1 / MOTA, {DETR_SECONDS} s", "Ours", "DETR with ByteTrack, best of 12"], rows)
     hall = Atrium("ordinary", SEED, seconds=14)
     _, seconds = detr_tracks(list(islice(hall, hall.frame_count - 4, None)), hall.fps, site_of([hall]))
     ours = _frame_costs("ordinary", 14)[:, 1].mean()
