@@ -25,8 +25,8 @@ SECONDS = 30.0
 FPS = 30
 HELD_FRAMES = FPS  # the film rests on the finished picture
 FRESH_FRAMES = 4  # the shortest half-life of fresh ink; any shorter, and the film would strobe
-# Where a whole walk falls between two frames, nothing is seen to move. Lines then fade in, over a tenth of a second.
-WALK_SECONDS, DISSOLVE_FRAMES = 10.0, 3
+# Where a whole walk falls between two frames, nothing is seen to move. Lines then fade in, over an eighth of a second.
+WALK_SECONDS, DISSOLVE_FRAMES = 10.0, 4
 LONGEST_LULL = 900.0  # a longer time in which nobody comes or goes is filmed as if it were this long
 BT709 = 1  # H.264's code for these primaries and this transfer curve
 # Nothing moves or cuts in this film, so searching gains little, and a fixed quantiser needs no look at frames to come.

@@ -145,7 +145,7 @@ def test_a_fast_film_has_its_length_and_lines_fade_in(tmp_path):
     write_film(day, DisplaySettings(), tmp_path / "day.mp4", SIZE, seconds=2)
     middle = np.array([at(frame, 8, 4)[0] for frame in frames_of(tmp_path / "day.mp4")])
     assert len(middle) == 2 * FPS
-    assert (np.diff(middle) > 20).sum() == 3
+    assert (np.diff(middle) > 20).sum() == 4
 
 
 def test_a_film_shows_each_moment_in_the_look_that_it_had(tmp_path):

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from installation.config import CameraSettings
 from installation.errors import Problem
-from installation.sources import base
 from installation.sources.opening import is_live, open_source
 from installation.sources.video import believable_times
 
@@ -138,7 +137,7 @@ def test_a_name_that_starts_with_a_tilde_is_no_home_folder(tmp_path, monkeypatch
 
 
 def test_an_oversized_video_is_refused_on_opening(tmp_path, monkeypatch):
-    monkeypatch.setattr(base, "MAX_PIXELS", 64 * 48 - 1)
+    monkeypatch.setattr("installation.sources.source.MAX_PIXELS", 64 * 48 - 1)
     with pytest.raises(Problem, match="over the limit"):
         open_source(str(film(tmp_path / "clip.mp4", numbered(1))), CameraSettings())
 
