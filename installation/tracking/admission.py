@@ -13,6 +13,7 @@ BEYOND_NOISE = 2.0  # standard deviations; towards a low camera, any flutter mak
 ELBOW_ROOM = 0.26  # metres that two people keep between their middles, even at rest
 HEADWAY, SIDEWAY = 0.4, 0.18  # and the further metres for each m/s, along their course and across it
 SURENESS, ROOM = (0.8, 0.95), (1, 0.5)  # whom the detector is sure of needs only a share of that, as arm in arm
+FAINTNESS, FAINT_ROOM = (0.55, 0.85), (2, 1)  # and who is seen at such a share of the usual confidence needs more
 TWINS_APART, TWINS_DRIFT = 0.6, 1.0  # metres, and m/s
 
 
@@ -23,13 +24,14 @@ def have_walked(estimates: TrackTable, way: Floats) -> Flags:
     return mahalanobis(way, BEYOND_NOISE**2 * sharpest + WALKED**2 * np.eye(2))[0] > 1
 
 
-def belongings(estimates: TrackTable, rank: Floats, now: float) -> Flags:
-    """Tracks too near to one of higher rank to be a second person: a suitcase, a pram, a bicycle."""
+def belongings(estimates: TrackTable, rank: Floats, usual_confidence: float, now: float) -> Flags:
+    """Tracks too near to one of higher rank to be a second person: a suitcase, a pram, a shadow or a reflection."""
     state, velocity = estimates["state"], as_complex(estimates["state"][:, 2:])
     ahead, aside = ELBOW_ROOM + HEADWAY * abs(velocity), ELBOW_ROOM + SIDEWAY * abs(velocity)
-    owner, thing = near_pairs(state[:, :2], ahead, state[:, :2], np.zeros(len(state)))
+    owner, thing = near_pairs(state[:, :2], max(FAINT_ROOM) * ahead, state[:, :2], np.zeros(len(state)))
     offset = as_complex(state[thing] - state[owner]) * np.exp(-1j * np.angle(velocity[owner]))
-    room = np.interp(estimates["sureness"][thing], SURENESS, ROOM)
+    sureness = estimates["sureness"][thing]
+    room = np.interp(sureness, SURENESS, ROOM) * np.interp(sureness / usual_confidence, FAINTNESS, FAINT_ROOM)
     near = np.hypot(offset.real / ahead[owner], offset.imag / aside[owner]) < room
     belongs = np.zeros(len(state), bool)
     belongs[thing[near & (rank[owner] > rank[thing]) & (now - estimates["seen"][owner] < LATELY)]] = True

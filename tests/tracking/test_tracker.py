@@ -148,6 +148,15 @@ def test_two_whom_the_detector_is_sure_of_each_draw_however_close(apart):
     assert len(followed(walks, FLOOR, replace(CAMERA, confidences=(0.9, 1)))) == 2
 
 
+@pytest.mark.parametrize(("aside", "lines"), [(0.7, 1), (2.0, 2)])
+def test_a_faint_figure_draws_only_away_from_a_sure_one(aside, lines):
+    tracker, steps = Tracker(FLOOR, ["camera"]), []
+    for found, coverage in replace(CAMERA, confidences=(0.9, 1), colours=None, clutter=0).frames([ACROSS], FLOOR):
+        faint = [replace(each, xy=(each.xy[0], each.xy[1] + aside), confidence=0.42) for each in found]
+        steps.append(tracker.update(found + faint, coverage))
+    assert len(whole_tracks([*steps, tracker.finish()])) == lines
+
+
 def test_whoever_comes_in_where_another_has_just_left_is_somebody_else():
     walks = walk(1, (0, 8, 4), (3, 12, 4)), walk(2, (3.3, 12, 4.2), (6, 8, 6))
     assert ends(followed(walks, FLOOR)) == [(8, 4, 12, 4), (12, 4, 8, 6)]
