@@ -33,8 +33,9 @@ def check_plausible(points: Floats, hints: TableHints) -> None:
             )
         return
     seconds, squared = np.diff(t), np.diff(x) ** 2 + np.diff(y) ** 2
-    _refuse_other_time_units(t, seconds[within], squared[within])
-    if (too_fast := within & (squared > (SPRINT * seconds) ** 2)).any():
+    seconds[~within] = np.nan  # from one track to the next is no step
+    _refuse_other_time_units(t, seconds, squared, int(np.count_nonzero(within)))
+    if (too_fast := squared > (SPRINT * seconds) ** 2).any():
         if not hints.unit and too_fast.sum() > (within & (squared > 0)).sum() / 2:
             _refuse_other_length_units(points)
         _refuse_shared_ids(points, np.flatnonzero(too_fast))
@@ -70,14 +71,14 @@ def refuse_midnight(points: Floats) -> None:
             raise Problem(f"track {id:.0f} crosses midnight, and its times have no date. Add a column `date`.")
 
 
-def _refuse_other_time_units(t: Floats, seconds: Floats, squared: Floats) -> None:
+def _refuse_other_time_units(t: Floats, seconds: Floats, squared: Floats, steps: int) -> None:
     # A date cell without its format is a count of days, such as 46391.41667.
     as_days = SPREADSHEET_DAYS[0] < t.min() and t.max() < SPREADSHEET_DAYS[1]
-    if as_days and seconds.any() and np.median(seconds[seconds > 0]) < SHORTEST_STEP:
+    if as_days and (seconds > 0).any() and np.median(seconds[seconds > 0]) < SHORTEST_STEP:
         raise Problem(f"times such as {t[0]:.15g} look like days. Save them as seconds, or as 2027-01-04T10:00:00.")
-    if len(seconds) >= 10 and np.mean((seconds >= LONGEST_STEP) & (squared < 1)) > 0.9:
+    if steps >= 10 and np.count_nonzero((seconds >= LONGEST_STEP) & (squared < 1)) > 0.9 * steps:
         raise Problem(
-            f"a step takes {np.median(seconds):g} s, so the times do not seem to be seconds. "
+            f"a step takes {np.nanmedian(seconds):g} s, so the times do not seem to be seconds. "
             "If they are milliseconds, call their column t (ms)."
         )
 

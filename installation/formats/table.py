@@ -4,7 +4,7 @@ import datetime as dt
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ from installation.formats.plausibility import refuse_midnight
 from installation.formats.points import LARGEST
 from installation.model import Flags, Floats
 
-BLOCK_BYTES = 1 << 23  # a usual day is one block, so its columns need no joining
+BLOCK_BYTES = 1 << 23  # a usual day is one block
 WIDEST = 500  # metres; on a floor that is no wider, 14.647 m has a fraction, but 14.647 mm may mean thousands
 # A row of totals, or a comment; a spreadsheet's error such as #REF! is neither.
 _NO_DATA = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|(?i:(grand )?totals?|sum|average|mean):?$")
@@ -70,7 +70,8 @@ class _TableBody:
             return None
         points = np.empty((len(table), 4), order="F")  # all that follows works on whole columns
         for values, column, scale in zip(points.T, table.columns, layout.scales, strict=True):
-            np.multiply(_as_array(column), scale, out=values)
+            for block, start in zip(column.chunks, accumulate(map(len, column.chunks), initial=0), strict=False):
+                np.multiply(np.from_dlpack(block), scale, out=values[start : start + len(block)])
         shortened = (points[:, ID] >= cells.SHORTENED_IDS).any() and re.search(rb"E\+", self._body)
         return None if shortened or _doubtful(points).any() else points
 
