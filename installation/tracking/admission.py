@@ -24,14 +24,13 @@ def have_walked(estimates: TrackTable, way: Floats) -> Flags:
     return mahalanobis(way, BEYOND_NOISE**2 * sharpest + WALKED**2 * np.eye(2))[0] > 1
 
 
-def belongings(estimates: TrackTable, rank: Floats, usual_confidence: float, now: float) -> Flags:
+def belongings(estimates: TrackTable, rank: Floats, trust: Floats, now: float) -> Flags:
     """Tracks too near to one of higher rank to be a second person: a suitcase, a pram, a shadow or a reflection."""
     state, velocity = estimates["state"], as_complex(estimates["state"][:, 2:])
     ahead, aside = ELBOW_ROOM + HEADWAY * abs(velocity), ELBOW_ROOM + SIDEWAY * abs(velocity)
     owner, thing = near_pairs(state[:, :2], max(FAINT_ROOM) * ahead, state[:, :2], np.zeros(len(state)))
     offset = as_complex(state[thing] - state[owner]) * np.exp(-1j * np.angle(velocity[owner]))
-    sureness = estimates["sureness"][thing]
-    room = np.interp(sureness, SURENESS, ROOM) * np.interp(sureness / usual_confidence, FAINTNESS, FAINT_ROOM)
+    room = np.interp(estimates["sureness"][thing], SURENESS, ROOM) * np.interp(trust[thing], FAINTNESS, FAINT_ROOM)
     near = np.hypot(offset.real / ahead[owner], offset.imag / aside[owner]) < room
     belongs = np.zeros(len(state), bool)
     belongs[thing[near & (rank[owner] > rank[thing]) & (now - estimates["seen"][owner] < LATELY)]] = True

@@ -45,9 +45,9 @@ class History:
         """Seconds of sure detection that each cell is worth."""
         return self._cells[..., _SUPPORT]
 
-    def trust(self, rows: Rows, columns: slice) -> Floats:
-        """From 0 to 1, how sure the rows' sightings in these columns are, as a share of what is usual for a sensor."""
-        trust = self._cells[rows, columns, _TRUST]
+    def trust(self, columns: slice = slice(None)) -> Floats:
+        """From 0 to 1, how sure each row's sightings are, as a share of what is usual for their sensor."""
+        trust = self._cells[:, columns, _TRUST]
         return np.asarray(trust.sum(axis=1) / np.maximum(np.count_nonzero(trust, axis=1), 1))
 
     def line_at(self, rows: Rows, t: Floats) -> Floats:

@@ -30,7 +30,7 @@ HOP, COMMON_HOP = 1.2, 2.0  # metres by which one person's place may jump, and e
 BRISK, HASTE = 2.5, 1.3  # nobody is assumed to have gone faster unseen than this in m/s, or this times their speed
 LEEWAY = np.diag([0.04, 0.04, 0.1, 0.1]) ** 2  # by which a half may be off however well it is seen
 SHARP_TURN, SELDOM = np.diag([0.1, 0.1, 1.3, 1.3]) ** 2, 1.0  # by which halves may differ now and then, and the odds
-SKIPPED, A_SKIP = np.diag([0.65, 0.65, 0.6, 0.6]) ** 2, 2.0  # likewise for skipped frames, which move everybody at once
+SKIPPED, A_SKIP = np.diag([0.65, 0.65, 1.0, 1.0]) ** 2, 1.0  # likewise for skipped frames, which move everybody at once
 BYSTANDER = 0.1  # the log-odds against a skip, for each who stays where they stood
 LOYALTY = 1.0  # the log-odds by which a new arrangement must beat the present one
 RIVALRY = 6.0  # a join that comes within these log-odds of the chosen ones leaves both tracks in doubt
@@ -87,7 +87,7 @@ def cut_in_two(
     nearness = edges.nearness(t, state[:, :2], -side[:, None] * state[:, 2:])
     loose = np.minimum(IN_THE_OPEN + nearness * (AT_AN_EDGE - IN_THE_OPEN), SUPPORT * seconds)
     # Faint sightings may be of nobody, as between dancers. They must not have the same claim on a tail as sure ones.
-    loose *= np.concatenate([history.trust(heads, slice(split)), history.trust(tails, slice(split, None))])
+    loose *= np.concatenate([history.trust(slice(split))[heads], history.trust(slice(split, None))[tails]])
     loose[: len(heads)] -= absence[heads]
     just_begun = history.first_seen(-np.inf)[heads] > cut - LATELY
     already_over = history.t[-1] - estimates["seen"][tails] > LATELY / 2

@@ -378,7 +378,7 @@ class Tracker:
         vouched_for = (self._t - tracks["seen_by"][:, identifying] < LATELY).any(axis=1)
         doubtful = admission.contradicted(tracks, precedence(self._sensors), self._t)
         doubtful &= [len(held) * REVIEW_EVERY < LONGEST_DISPUTE for held in identities["held"]]
-        doubtful |= admission.belongings(tracks, support, max(each.recall for each in self._sensors), self._t)
+        doubtful |= admission.belongings(tracks, support, self._history.trust(), self._t)
         return np.asarray((support > LEAST_SUPPORT) & (vouched_for | ~doubtful))
 
     def _hand_out(self, row: int, t: Floats, xy: Floats, walked: bool) -> None:
