@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import os
 import tempfile
 import time
 from pathlib import Path
@@ -27,16 +26,18 @@ from installation.detection.network import (
 )
 from installation.simulator.training.pictures import MOST_PEOPLE, SIDE, training_picture
 
-STEPS, BATCH, FRESH = 12_000, 192, 14  # each step makes FRESH pictures, and draws its batch from the latest KEPT
-KEPT = 1700 * FRESH
-LEARNING_RATE = 6e-3
+STEPS, BATCH, FRESH = 28_000, 64, 4  # each step makes FRESH pictures, and draws its batch from the latest KEPT
+KEPT = 8000 * FRESH
+LEARNING_RATE, WEIGHT_DECAY, WARM_UP = 4e-3, 0.07, 100
 SCALES = 13.5, 32  # pixels a metre; people are judged only between these, which hold all that the detector shows it
+# How far off the cues are. Under a low camera, a small slip in its height or its lens misjudges people's size by much.
+CUE_DOUBT, SIZE_DOUBT, SIZE_DOUBT_NEARBY = 0.09, 0.13, 0.22
 PEAK_WIDTH, NEAR = 0.11, 0.35  # metres in the picture: of the heat around an anchor, and of a peak that counts as right
 PLAINLY_SHOWN, UNSEEN = 0.045, 0.01  # square metres of a person; between the two, neither answer is wrong
 
 
-def layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False), nn.BatchNorm2d(outputs))
+def layer(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs))
 
 
 class Residual(nn.Module):
@@ -62,7 +63,7 @@ class Network(nn.Module):
 
     def forward(self, picture: Tensor, cue_cells: Tensor) -> Tensor:
         """Channels come last, in and out, as OpenCV and the processor's 8-bit arithmetic both have them."""
-        fine = self.fine(((picture.float() - 128) / 64).permute(0, 3, 1, 2))
+        fine = self.fine((picture.float() - 128).div_(64).permute(0, 3, 1, 2))
         coarse = self.coarse(F.relu(self.down(fine) + self.cued(cue_cells.permute(0, 3, 1, 2))))
         return self.answer(self.placing(fine + coarse).permute(0, 2, 3, 1))
 
@@ -113,18 +114,28 @@ class FreshPictures(torch.utils.data.Dataset):
 
 
 def varied(pictures: Tensor, cue_cells: Tensor, truth: Tensor, mirrored: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """A picture is used a dozen times, each time in another light, and with cues as wrong as a guessed camera's."""
-    light = torch.randn(len(pictures), 1, 1, 5, device=pictures.device)
-    frame, difference = (pictures.float() - 128).chunk(2, dim=-1)
-    contrast = torch.exp(0.12 * light[..., 4:])
-    pictures = torch.cat([frame * contrast + 12 * light[..., 3:4] + 3 * light[..., :3], difference * contrast], dim=-1)
-    doubt = torch.randn(len(pictures), 1, 1, 6, device=pictures.device)
-    cue_cells = cue_cells + 0.08 * doubt[..., :5] * torch.exp(0.6 * doubt[..., 5:])
+    """A picture is used over a dozen times, each time in another light, and with cues as wrong as a guessed camera's."""
     if mirrored:
         pictures, cue_cells, truth = pictures.flip(2), cue_cells.flip(2), truth.flip(3)
         cue_cells[..., 0] *= -1
         truth[:, 1] *= -1
-    return (pictures + 128).clamp(0, 255), cue_cells, truth.float()
+    light, doubt = torch.randn(len(pictures), 1, 1, 5), torch.randn(len(pictures), 1, 1, 6)
+    contrast = torch.exp(0.12 * light[..., 4:])
+    lift = F.pad(12 * light[..., 3:4] + 3 * light[..., :3], (0, 3))  # of the frame, and not of its difference
+    pictures = pictures.float().mul_(contrast).add_(128 * (1 - contrast) + lift).clamp_(0, 255)
+    leeway = torch.full_like(light, CUE_DOUBT)
+    leeway[..., 3] = SIZE_DOUBT + SIZE_DOUBT_NEARBY * cue_cells[..., 4].mean((1, 2), keepdim=True)
+    return pictures, cue_cells + leeway * doubt[..., :5] * torch.exp(0.6 * doubt[..., 5:]), truth.float()
+
+
+def shuffle_sides(pictures: Tensor, cue_cells: Tensor, truth: Tensor) -> None:
+    """Give half of the pictures the right side of another: in use, the network is shown patches packed side by side."""
+    seam, some = CUE_CELL * int(torch.randint(2, SIDE // CUE_CELL - 1, ())), len(pictures) // 2
+    answers = truth[:some, ..., seam // CELL :]
+    answers[:, 3] += MOST_PEOPLE * (answers[:, 3] > 0)  # they are other people than those on the left
+    for side in pictures[:some, :, seam:], cue_cells[:some, :, seam // CUE_CELL :], answers:
+        side[:] = side.roll(1, 0)
+    truth[:some, -1, :, seam // CELL - 2 : seam // CELL + 2] = 0  # whoever the seam cuts in two is not judged
 
 
 def losses(blocks: Tensor, cue_cells: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -145,7 +156,7 @@ def losses(blocks: Tensor, cue_cells: Tensor, truth: Tensor) -> tuple[Tensor, Te
     found = answer.heat.detach()
     peaks = (found == F.max_pool2d(found, 3, 1, 1)) * (found > FAINTEST_PEAK) * judged
     height, owner = (p.detach() * peaks).flatten(1), person.long().flatten(1)
-    highest = height.new_zeros(len(height), MOST_PEOPLE + 2).scatter_reduce(1, owner, height, "amax")
+    highest = height.new_zeros(len(height), 2 * MOST_PEOPLE + 2).scatter_reduce(1, owner, height, "amax")
     right_peaks = ((height == highest.gather(1, owner)) & (owner > 0)).view_as(peaks) * peaks
     misjudged = peaks * F.binary_cross_entropy_with_logits(answer.confidence, right_peaks, reduction="none")
     up = F.normalize(
@@ -163,46 +174,59 @@ def losses(blocks: Tensor, cue_cells: Tensor, truth: Tensor) -> tuple[Tensor, Te
     return loss + 3 * F.binary_cross_entropy_with_logits(answer.body, body), score
 
 
+def optimisers(network: Network) -> list[torch.optim.Optimizer]:
+    """Muon learns from fewer pictures than Adam does. It takes only matrices, so it is given flat views of the kernels."""
+    kernels, others = [], []
+    for weight in network.parameters():
+        weight.grad = torch.zeros_like(weight)
+        if weight.shape[2:] == (3, 3):
+            kernels.append(weight.detach().permute(0, 2, 3, 1).view(len(weight), -1))
+            kernels[-1].grad = weight.grad.permute(0, 2, 3, 1).view(len(weight), -1)
+        else:
+            others.append(weight)
+    return [
+        torch.optim.Muon(kernels, LEARNING_RATE, WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=0.01, fused=True),
+    ]
+
+
 def train(seed: int, steps: int) -> Network:
+    """One core learns while the other paints. With more threads, sums would be rounded in another order each time."""
     torch.manual_seed(seed)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    network = Network().to(device, memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, steps, pct_start=0.05, cycle_momentum=False
-    )
-    gc.freeze()  # or the workers spend a sixth of their time looking through PyTorch's objects for garbage
-    workers = max(len(os.sched_getaffinity(0)) - 2, 1)
-    loader = torch.utils.data.DataLoader(FreshPictures(seed, steps), None, num_workers=workers, prefetch_factor=8)
-    started, kept, progress = time.perf_counter(), [], torch.zeros(2, device=device)
+    torch.set_num_threads(1)
+    network = Network().to(memory_format=torch.channels_last)
+    learners, in_16_bits = optimisers(network), torch.cpu.get_capabilities().get("avx512_bf16", False)
+    gc.freeze()  # or the painter spends a sixth of its time looking through PyTorch's objects for garbage
+    loader = torch.utils.data.DataLoader(FreshPictures(seed, steps), None, num_workers=1, prefetch_factor=8)
+    started, kept, progress = time.perf_counter(), [], torch.zeros(2)
     for step, fresh in enumerate(loader):
-        kept = kept or [part.new_empty(KEPT, *part.shape[1:], device=device) for part in fresh]
+        kept = kept or [part.new_empty(KEPT, *part.shape[1:]) for part in fresh]
         for store, part in zip(kept, fresh, strict=True):
             store[step * FRESH % KEPT :][:FRESH] = part
-        chosen = torch.randint(min((step + 1) * FRESH, KEPT), (BATCH,), device=device)
+        chosen = torch.randint(min((step + 1) * FRESH, KEPT), (BATCH,))
         pictures, cue_cells, truth = varied(*(store[chosen] for store in kept), mirrored=step % 2 == 1)
-        with torch.autocast(device.type, torch.bfloat16):
+        shuffle_sides(pictures, cue_cells, truth)
+        with torch.autocast("cpu", torch.bfloat16, in_16_bits):
             blocks = network(pictures, cue_cells)
         loss, score = losses(blocks, cue_cells, truth)
-        optimiser.zero_grad()
+        network.zero_grad(set_to_none=False)
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)
-        optimiser.step()
-        schedule.step()
+        for learner in learners:
+            learner.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / WARM_UP, 1 - step / steps)
+            learner.step()
         progress.lerp_(torch.stack([loss.detach(), score]), max(0.01, 1 / (step + 1)))
         if (step + 1) % max(steps // 20, 1) == 0:
-            print(
-                f"step {step + 1}: loss {progress[0]:.3f}, F1 {progress[1]:.3f}, {time.perf_counter() - started:.0f} s",
-                flush=True,
-            )
-    return network.to("cpu", memory_format=torch.contiguous_format).eval()
+            seconds = time.perf_counter() - started
+            print(f"step {step + 1}: loss {progress[0]:.3f}, F1 {progress[1]:.3f}, {seconds:.0f} s", flush=True)
+    return network.to(memory_format=torch.contiguous_format).eval()
 
 
 class Samples:
     """Pictures from which the range of each layer's values is measured."""
 
     def __init__(self) -> None:
-        self._batches = (FreshPictures(seed=1, steps=1)[step] for step in range(12))
+        self._batches = (FreshPictures(seed=1, steps=1)[step] for step in range(48))
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(({"picture": pictures, "cues": cue_cells} for pictures, cue_cells, _ in self._batches), None)

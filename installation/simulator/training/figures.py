@@ -13,6 +13,19 @@ NOBODY = -1  # the owner of whatever is not part of a body
 SKIN = np.array([(160.0, 185, 230), (45, 65, 100)])  # BGR, from pale to dark
 HAIR = np.array([(15.0, 15, 18), (22, 25, 32), (30, 42, 62), (45, 70, 105), (110, 160, 195), (175, 175, 180)])
 DENIM = np.array([1.25, 0.9, 0.65])
+CLUTTER = np.array(  # half the length and width, the height, the rods' radius, and how common it is
+    [
+        (0.2, 0.08, 0.55, 0.1, 0.21),  # a case
+        (0.05, 0.05, 0.7, 0.2, 0.05),  # a bin
+        (0.02, 0.02, 2.2, 0.04, 0.14),  # a post
+        (0.8, 0.3, 0.6, 0.12, 0.14),  # a bench
+        (0.15, 0.15, 0.05, 0.06, 0.13),  # litter
+        (0.3, 0.03, 0.35, 0.08, 0.08),  # a dog
+        (0.01, 0.01, 0.4, 0.5, 0.13),  # a round table
+        (0.25, 0.08, 0.6, 0.33, 0.06),  # a cleaning machine
+        (1.4, 0.5, 0.9, 0.45, 0.06),  # a car
+    ]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +60,9 @@ def figures(random: Generator, xy: Floats, heading: Floats, holds: NDArray[np.in
 
 
 def clutter(random: Generator, xy: Floats) -> Capsules:
-    """Things that are nobody: cases, bins, posts, benches, litter, dogs and cars, each a bundle of capsules."""
+    """Things that are nobody, each a bundle of capsules."""
     n, rods = len(xy), 4
-    kinds = np.array([(0.2, 0.08, 0.55, 0.1), (0.05, 0.05, 0.7, 0.2), (0.02, 0.02, 2.2, 0.04), (0.8, 0.3, 0.6, 0.12)])
-    kinds = np.vstack([kinds, [(0.15, 0.15, 0.05, 0.06), (0.3, 0.03, 0.35, 0.08), (1.4, 0.5, 0.9, 0.45)]])
-    size = kinds[random.choice(len(kinds), n, p=[0.25, 0.06, 0.17, 0.18, 0.17, 0.1, 0.07])] * random.uniform(
-        0.7, 1.3, (n, 4)
-    )
+    size = CLUTTER[random.choice(len(CLUTTER), n, p=CLUTTER[:, 4]), :4] * random.uniform(0.7, 1.3, (n, 4))
     side = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])[None, :, None] * size[:, None, None, :2]
     lying = (size[:, 0] > 0.26)[:, None, None]
     along = side[..., 0] * np.where(lying, [1, -1], 1)
@@ -75,7 +84,7 @@ class _Figures:
         self._parts: list[tuple[Floats, Floats, Floats, Floats, Flags, bool]] = []
         child = self._some(0.05)
         self._tall = np.where(child, self._between(0.6, 0.85), random.normal(1, 0.05, self._n))
-        self._wide = self._between(0.78, 1.2) * np.where(child, 0.75, 1)
+        self._wide = self._between(0.72, 1.16) * np.where(child, 0.75, 1)
         self._cycling = self._some(random.choice([0, 0.6], p=[0.9, 0.1]))
         self._seated = self._some(0.015) & ~self._cycling
         self._pushing = self._some(0.025) & ~self._seated & ~self._cycling

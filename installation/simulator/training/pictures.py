@@ -52,7 +52,7 @@ def training_picture(random: Generator, scale: Callable[[float], float], height:
         background = scenery.painted(background)
     if chance(0.08):
         frame = scenery.painted(frame)
-    if chance(0.15):
+    if chance(0.22):
         frame = studio.add(frame, clutter(random, _spots(random, viewpoint, 0.4, 2)))[0]
     if chance(0.2):  # ghosts, whole or half forgotten
         gone = figures(random, *_gathering(random, viewpoint, height, 2), scenery.colour)
@@ -149,7 +149,7 @@ def _add_tokens(random: Generator, viewpoint: Viewpoint, picture: Image, xy: Flo
     scale = viewpoint.scale(middle)
     feet, middle, head = (viewpoint.pixels(each) @ [1, 1j] for each in (feet, middle, head))
     radius, depth, corners = (
-        random.uniform(0.17, 0.36),
+        random.uniform(0.17, 0.33),
         min(random.uniform(0.5, 1.7), 1),
         random.choice([4, 20, 20, 20]),
     )
@@ -173,8 +173,8 @@ def _add_tokens(random: Generator, viewpoint: Viewpoint, picture: Image, xy: Flo
             cv2.fillConvexPoly(canvas, points, (*colour, int(person) + 1), cv2.LINE_8, SUBPIXEL_BITS)
     layer, owners = _with_alpha(canvas)
     shade = np.roll(layer[..., 3], random.normal(0, 9, 2).astype(int), (0, 1))
-    shade = blurred(cv2.dilate(shade, np.ones((random.integers(1, 10),) * 2)), random.uniform(1.5, 4))
-    picture = picture * (1 - shade[..., None] * np.float32(max(random.uniform(-0.3, 0.6), 0) / 255))
+    shade = blurred(cv2.dilate(shade, np.ones((random.choice([1, 1, 4, 9]),) * 2)), random.uniform(0.4, 4))
+    picture = picture * (1 - shade[..., None] * np.float32(max(random.uniform(-0.15, 0.6), 0) / 255))
     return picture * (1 - layer[..., 3:] / 255) + layer[..., :3], owners
 
 
