@@ -97,7 +97,7 @@ class Background:
         if (_colourfulness(seen) < (COLOURED if self._grey_mode else COLOURLESS)) != self._grey_mode:
             self._switch_mode(picture)
         self.sun = light.sun_patches(as_grey(seen), self._person_pixels)
-        even = self._light.compensate(picture, self._mean, self._people | self.changed | self.sun)
+        even = self._light.compensate(picture, self._mean, self._people | self.sun, self.changed)
         self.stabiliser.find_shift(as_grey(even), self.sun, self._people)
         self.frame = self.stabiliser.shifted(even, self.picture)
         if self._masked is not None:
@@ -161,7 +161,7 @@ class Background:
         self._light = light.Light(self._watched, self._person_pixels)
         self._mean = as_colour(as_grey(self._mean))
         if not self._grey_mode:
-            lightness = self._light.compensate(as_colour(as_grey(picture)), self._mean, self._people)
+            lightness = self._light.compensate(as_colour(as_grey(picture)), self._mean, self._people, self.changed)
             hidden = self._beyond_tolerance(_apart(lightness, cv2.convertScaleAbs(self._mean))) | self._people
             seen = self.stabiliser.shifted(as_bytes(picture), as_bytes(picture))
             colours = cv2.inpaint(seen, grown(hidden, 3), 3, cv2.INPAINT_TELEA) + np.float32(1)

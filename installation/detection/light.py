@@ -1,9 +1,11 @@
 """Whether the light allows tracking, where the sun lies, and how the light differs from the background."""
 
+import math
+
 import cv2
 import numpy as np
 
-from installation.detection.picture import Mask, above, as_bytes, as_colour, as_grey, grown, size_of
+from installation.detection.picture import Mask, Singles, above, as_bytes, as_colour, as_grey, grown, size_of
 from installation.model import Image
 
 TOO_DARK = "The camera's picture is too dark to track in. Check the lights, the lens cap and the exposure."
@@ -17,6 +19,7 @@ SATURATED = 249
 MOST_SATURATED = 0.85  # of the floor; sun patches take up less
 LEVEL = 120  # every picture is brought to this brightness, which leaves room for white clothes
 CELL_PEOPLE = 1.3  # light is measured in cells this many people wide, so a median over 5 x 5 passes over a group
+FEWEST_SAMPLES = 300  # a low camera has few cells, and then takes several in each
 BLACK = 3.0  # the least level of which a ratio is taken, or noise on black would count as a change of light
 
 
@@ -59,20 +62,28 @@ class Light:
 
     def __init__(self, watched: Image, person_pixels: float) -> None:
         self._size = size_of(watched)
-        self._cells = tuple(max(3, round(side / (CELL_PEOPLE * person_pixels))) for side in self._size)
-        self._unwatched = self._sampled(watched) == 0
-        self._log_gain = np.zeros((*self._unwatched.shape, 3), np.float32)
+        columns, rows = (max(3, round(side / (CELL_PEOPLE * person_pixels))) for side in self._size)
+        each = math.ceil(math.sqrt(FEWEST_SAMPLES / (rows * columns)))
+        self._cells, self._samples = (rows, each, columns, each), (columns * each, rows * each)
+        self._unwatched = self._sampled(watched)[..., 0] == 0
+        self._log_gain = np.zeros((rows, columns, 3), np.float32)
 
-    def compensate(self, picture: Image, background: Image, covered: Image) -> Image:
-        """`picture` as it would look in the light of `background`. The `covered` pixels say nothing about light."""
+    def compensate(self, picture: Image, background: Image, covered: Mask, changed: Mask) -> Image:
+        """`picture` as it would look in the light of `background`.
+
+        The `covered` pixels say nothing about light. Those that have `changed` say nothing about their own place, but
+        count towards the light of the whole, or a gain that had once gone wrong would see only what agrees with it.
+        """
         unit = np.iinfo(picture.dtype).max / 255
         seen = self._sampled(picture).astype(np.float32) / np.float32(unit)
-        log_gain = np.log(np.maximum(seen, BLACK) / np.maximum(self._sampled(background), BLACK))
-        blind = self._unwatched | (self._sampled(covered) > 0)
+        changes = np.log(np.maximum(seen, BLACK) / np.maximum(self._sampled(background), BLACK))
+        changes -= self._log_gain[:, :, None]
+        blind = self._unwatched | (self._sampled(covered)[..., 0] > 0)
         if not blind.all():
-            changes = np.sort((log_gain - self._log_gain).reshape(-1, 3).T.compress(~blind.ravel(), axis=1))
-            np.copyto(log_gain, self._log_gain + changes[:, changes.shape[1] // 2], where=blind[..., None])
-            self._log_gain = cv2.blur(cv2.medianBlur(log_gain, 5), (3, 3))
+            everywhere = _commonest(changes[~blind])
+            np.copyto(changes, everywhere, where=blind[..., None] | (self._sampled(changed) > 0))
+            in_cells = np.sort(changes, axis=2)[:, :, changes.shape[2] // 2]
+            self._log_gain = cv2.blur(cv2.medianBlur(self._log_gain + in_cells, 5), (3, 3))
         undo = cv2.resize(np.exp(-self._log_gain) / np.float32(unit), self._size)
         return cv2.multiply(picture, undo, dtype=cv2.CV_8U)
 
@@ -82,4 +93,15 @@ class Light:
         background *= cv2.resize(np.exp(share * uneven), self._size)
 
     def _sampled(self, image: Image) -> Image:
-        return cv2.resize(image, self._cells, interpolation=cv2.INTER_NEAREST_EXACT)
+        """By row and column of the cells, then by sample, then by colour."""
+        rows, each, columns, _ = self._cells
+        samples = cv2.resize(image, self._samples, interpolation=cv2.INTER_NEAREST_EXACT).reshape(*self._cells, -1)
+        return samples.swapaxes(1, 2).reshape(rows, columns, each * each, -1)
+
+
+def _commonest(changes: Singles) -> Singles:
+    """The median of the third of these colours that agree most in lightness. The floor's do, and a throng's scatter."""
+    order = np.argsort(lightness := changes[:, 1])
+    third, lightness = len(order) // 3, lightness[order]
+    first = (lightness[third:] - lightness[: len(order) - third]).argmin()
+    return np.sort(changes[order[first : first + third + 1]], axis=0)[third // 2]
