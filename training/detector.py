@@ -114,7 +114,7 @@ class FreshPictures(torch.utils.data.Dataset):
 
 
 def varied(pictures: Tensor, cue_cells: Tensor, truth: Tensor, mirrored: bool) -> tuple[Tensor, Tensor, Tensor]:
-    """A picture is used over a dozen times, each time in another light, and with cues as wrong as a guessed camera's."""
+    """A picture is used over a dozen times, each time in another light, and with cues as wrong as a real site's."""
     if mirrored:
         pictures, cue_cells, truth = pictures.flip(2), cue_cells.flip(2), truth.flip(3)
         cue_cells[..., 0] *= -1
@@ -175,7 +175,7 @@ def losses(blocks: Tensor, cue_cells: Tensor, truth: Tensor) -> tuple[Tensor, Te
 
 
 def optimisers(network: Network) -> list[torch.optim.Optimizer]:
-    """Muon learns from fewer pictures than Adam does. It takes only matrices, so it is given flat views of the kernels."""
+    """Muon learns from fewer pictures than Adam does. It takes only matrices, so it gets flat views of the kernels."""
     kernels, others = [], []
     for weight in network.parameters():
         weight.grad = torch.zeros_like(weight)
