@@ -23,6 +23,7 @@ WEIGHTS = "assets/detector.onnx"
 ANCHOR = 1.0  # metres: on the trunk of an adult, and no higher than a small child's head
 HEAD = 1.7  # metres
 SCALE = 21.0  # pixels a metre at the anchor; a head is then four pixels across, and cost grows with the square
+NEAR_TO_FAR = 2.5, 7.0  # metres from the camera, between which people go from near to far
 NEAR_ZOOM = 1.75  # under a low camera people hide each other's bodies, and are told apart by their heads
 CELL, CUE_CELL = 2, 8  # pixels for each answer, and for each set of cues
 FAINTEST_PEAK = -2.8  # of the heat; training judges no fainter peak, so none is used
@@ -45,16 +46,17 @@ class Answer(NamedTuple):
 
 def best_scale(distance: Floats | float) -> Floats:
     """Pixels a metre for people so far from the camera. Near ones are shown larger: there is little floor to search."""
-    return np.asarray(SCALE * np.interp(distance, (2.5, 7), (NEAR_ZOOM, 1)))
+    return np.asarray(SCALE * np.interp(distance, NEAR_TO_FAR, (NEAR_ZOOM, 1)))
 
 
-def cues(pixels: Callable[[Floats, float], Floats], xy: Floats) -> Singles:
+def cues(pixels: Callable[[Floats, float], Floats], xy: Floats, build: Floats | float = 1.0) -> Singles:
     """(n, 5) for people at `xy`: the way to the head, the distance to the feet, the scale and the camera's nearness.
 
-    `pixels` says where in the network's picture the point at some height above each place is.
+    `pixels` says where in the network's picture the point at some height above each place is, and `build` how wide
+    people are taken to be, as a share of the usual.
     """
     anchor = pixels(xy, ANCHOR)
-    scale, at_head = scale_at(pixels, xy, ANCHOR), scale_at(pixels, xy, HEAD)
+    scale, at_head = (build * scale_at(pixels, xy, height) for height in (ANCHOR, HEAD))
     up = (pixels(xy, HEAD) - anchor).T / ((HEAD - ANCHOR) * scale)
     legs = np.linalg.norm(pixels(xy, 0) - anchor, axis=1) / (ANCHOR * scale)
     return np.clip([*up, legs, 2 * np.log(scale / SCALE), 3 * np.log(at_head / scale)], -2, 2).T.astype(np.float32)

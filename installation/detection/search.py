@@ -26,6 +26,9 @@ ANY_WAY_UP = np.tan(np.radians(47))  # the network knows people who are seen mor
 MARGIN = 0.3  # metres of picture around the head and the feet
 MARGIN_AT_AN_EDGE = 0.45  # the network must see that the picture ends there
 LARGEST_ZONE, LARGEST_MOSAIC = 800, 400_000  # the network's pixels, each way and in all; it needs 100 bytes for each
+# A low camera's calibration easily misjudges people's size. The network misses those who are smaller than it expects,
+# but hardly any who are larger, so it is told to expect slim ones.
+NEAR_BUILD = 0.85
 LEAST_CONFIDENCE = 0.1
 SAME_PEAK, SAME_PERSON = 0.1, 0.27  # metres in the picture, between two peaks of one patch and of two patches
 BELL = 1.25  # a bell curve's standard deviation, in mean errors
@@ -59,8 +62,9 @@ class _Zone:
         self.to_picture = np.column_stack([back, back @ origin])
         columns, rows = -self._needs[members, 2:].min(axis=0)
         middles = (np.indices((rows, columns))[::-1].reshape(2, -1).T + 0.5) * CUE_CELL - 0.5
-        xy = grid.standing_at((middles + origin) @ back.T)
-        self.cues = network.cues(lambda xy, height: grid.pixels(xy, height) @ linear.T, xy).reshape(rows, columns, -1)
+        pixels = (middles + origin) @ back.T
+        xy, build = grid.standing_at(pixels), _builds(grid)[grid.spots(pixels)]
+        self.cues = network.cues(lambda xy, z: grid.pixels(xy, z) @ linear.T, xy, build).reshape(rows, columns, -1)
 
     def patches(self, stirred: NDArray[np.bool_]) -> list[_Patch]:
         """One around each cluster of stirred spots, or one around all if that is hardly larger."""
@@ -191,7 +195,11 @@ _HALF_PIXEL = np.array([(0, 0, 0.5), (0, 0, 0.5)])
 
 
 def _best_zooms(grid: Grid) -> Floats:
-    return network.best_scale(grid.distance) / grid.scale
+    return network.best_scale(grid.distance) / (grid.scale * _builds(grid))
+
+
+def _builds(grid: Grid) -> Floats:
+    return np.interp(grid.distance, network.NEAR_TO_FAR, (NEAR_BUILD, 1))
 
 
 def _from(matrices: Floats, origins: Floats | Indices) -> Floats:
