@@ -34,8 +34,7 @@ PERSISTENCE = 1.0  # the log-odds that a detection gains by coming where one was
 FADING = 0.7  # log-odds lost in each second, since anybody may leave unseen
 STARTS_A_TRACK = 0.35  # the least confidence that does; a weaker detection can only continue one
 THRONG = 3.0  # metres from another track, within which a stray detection may well be that person misplaced
-# Where a more reliable sensor looks too, a detection may be a neighbour's. Its worth, and that of its appearance:
-SECONDING, SECONDING_LOOKS = 0.3, 0.05
+SECONDING = 0.3  # what a detection is worth where a more reliable sensor looks too, since it may be a neighbour's
 MOST_CONFIDENCE = 0.995
 SURENESS_MEMORY = 1.5  # seconds
 STRAY = 2.0  # the log-odds against a detection in a square metre being clutter or somebody new
@@ -171,7 +170,7 @@ class Tracker:
             born = self._add_tracks(found.xy[new], found.noise[new], found.confidence[new], index)
             rows, columns = np.concatenate([rows, born]), np.concatenate([columns, np.flatnonzero(new)])
         if found.appearance is not None:
-            found.appearance[seconding] *= SECONDING_LOOKS
+            found.appearance[seconding] = 0  # there, the better sensor alone says who is who
         self._record(rows, columns, found, index, coverage.t)
 
     def _seen_better(self, xy: Floats, index: int, coverage: Coverage) -> Flags:
