@@ -11,7 +11,7 @@ BANDS, LEVELS, HUES = 3, 10, 5
 # Steps are finest near black and near grey, where most clothes are.
 _LEVEL_OF_GREY = np.minimum(np.sqrt(np.arange(256) / 205) * LEVELS, LEVELS - 1).astype(np.intp)
 _HUE_EDGES = np.array([-0.11, -0.03, 0.03, 0.11], np.float32)
-HUE_SHARE = 0.45  # lightness is kept apart, so that it still matches when a camera turns to grey at night
+HUE_SHARE = 0.45  # of an appearance; the rest is lightness
 COLOURLESS = 2  # levels by which the channels of a grey picture differ at most
 BAND_SHARES = np.array([0.3, 0.5, 0.2], np.float32)
 HIDDEN, OFF_THE_BODY = 0.15, 0.03  # what a sample counts for, if someone nearer covers it or it may be floor
@@ -36,7 +36,10 @@ _OVER_HUES = np.kron(_blur(HUES, 0.15), _blur(HUES, 0.15)).astype(np.float32)
 
 
 def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likely: NDArray[np.bool_]) -> Singles:
-    """A vector for each person, of length 1 unless they are partly out of view. The `likely` ones hide others."""
+    """A vector for each person, of length 1 unless they are partly out of view. The `likely` ones hide others.
+
+    Lightness comes first. In a grey picture the vector ends there.
+    """
     spots = grid.spots(anchors)
     knee, head = ((part[spots] - grid.anchor[spots] + anchors) @ [1, 1j] for part in (grid.knee, grid.head))
     points = (
@@ -62,9 +65,11 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
         counts = (counts.reshape(-1, len(blur)) @ blur).reshape(len(anchors), BANDS, len(blur))
         return (counts * (share * BAND_SHARES[:, None] / counts.sum(axis=2, keepdims=True))).reshape(len(anchors), -1)
 
-    # A grey picture says nothing of hue. To count it as neutral would make everyone resemble whoever wears grey.
-    hue_share = HUE_SHARE if np.abs([red - green, blue - green]).max() > COLOURLESS else 0
-    levels = histograms(_LEVEL_OF_GREY.take(as_grey(samples[None])[0]), _OVER_LEVELS, 1 - hue_share)
+    levels = _LEVEL_OF_GREY.take(as_grey(samples[None])[0])
+    if np.abs([red - green, blue - green]).max() > COLOURLESS:
+        hues = histograms(redness * HUES + blueness, _OVER_HUES, HUE_SHARE)
+        shares = np.hstack([histograms(levels, _OVER_LEVELS, 1 - HUE_SHARE), hues])
+    else:  # to count a grey picture's hue as neutral would make everyone resemble everyone else
+        shares = histograms(levels, _OVER_LEVELS, 1)
     # Whatever the picture's edge cuts looks alike, and would be taken for one person who stands there.
-    worth = (grid.shown[spots, None] ** 2).astype(np.float32)
-    return worth * np.sqrt(np.hstack([levels, histograms(redness * HUES + blueness, _OVER_HUES, hue_share)]))
+    return (grid.shown[spots, None] ** 2).astype(np.float32) * np.sqrt(shares)

@@ -60,6 +60,20 @@ class Appearances:
         self._lasting = self.recent.copy()  # up to where the log begins
         self._log: deque[tuple[float, Rows, Vectors]] = deque()  # sightings that may yet change hands
 
+    def conform_to(self, vectors: Vectors) -> None:
+        """A camera that turns to grey leaves out the last numbers. When they return, everyone gets the usual ones."""
+        if vectors.shape[1] == self.recent.shape[1]:
+            return
+        usual = vectors[:, self.recent.shape[1] :].mean(axis=0)
+
+        def conformed(old: Vectors) -> Vectors:
+            kept = old[:, : vectors.shape[1]]
+            whole, part = (np.linalg.norm(each, axis=1, keepdims=True) for each in (old, kept))
+            return np.hstack([kept * whole * np.sqrt(1 - usual @ usual) / (part + 1e-12), whole * usual])
+
+        self.recent, self._lasting = conformed(self.recent), conformed(self._lasting)
+        self._log = deque((t, rows, conformed(each)) for t, rows, each in self._log)
+
     def add_rows(self, count: int) -> None:
         blank = np.zeros((count, self.recent.shape[1]), np.float32)
         self.recent, self._lasting = np.concatenate([self.recent, blank]), np.concatenate([self._lasting, blank])

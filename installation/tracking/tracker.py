@@ -155,8 +155,10 @@ class Tracker:
 
     def _take_frame(self, found: _FrameDetections, index: int, coverage: Coverage) -> None:
         sensor = self._sensors[index]
-        if found.appearance is not None and sensor.appearances is None:
-            sensor.appearances = Appearances(len(self._estimates), found.appearance.shape[1], coverage.identifies)
+        if found.appearance is not None:
+            size = found.appearance.shape[1]
+            sensor.appearances = sensor.appearances or Appearances(len(self._estimates), size, coverage.identifies)
+            sensor.appearances.conform_to(found.appearance)
         rows, columns, surprise = self._associate(found, index, coverage.t)
         seconding = self._seen_better(found.xy, index, coverage)
         self._weigh_existence(rows, found.confidence[columns], found.xy[columns], seconding[columns], index, coverage)

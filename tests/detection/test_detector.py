@@ -20,6 +20,7 @@ from installation.geometry.rig import CameraGeometry
 from installation.model import Expected, Frame
 from installation.simulator import SCENARIOS, Atrium
 from installation.simulator.scenarios import OVERHEAD
+from installation.tracking.appearance import Appearances
 
 FPS, SECONDS = 4, 5
 
@@ -174,9 +175,14 @@ def test_a_switch_between_colour_and_grey_changes_nobody(modes, tmp_path):
     assert found >= 0.85 and invented <= 1
     before, after = ([each for each in crowd if each.confidence > 0.5] for crowd in (before, after))
     same = cdist([each.xy for each in before], [each.xy for each in after]).argmin(axis=1)
-    likeness = np.array([each.appearance for each in before]) @ np.array([each.appearance for each in after]).T
+    old, new = (np.array([each.appearance for each in crowd]) for crowd in (before, after))
+    known = Appearances(len(old), old.shape[1], identifies=False)
+    known.record(0, np.arange(len(old)), old, np.ones(len(old)))
+    known.conform_to(new)
+    likeness = 1 - cdist(known.recent, new, "cosine")
     own = likeness[np.arange(len(before)), same]
     assert np.mean(own[:, None] >= likeness) > 0.85  # chance would give a half
+    assert np.median(own) > 0.8  # two people are about 0.75 alike, and a line would break
 
 
 @pytest.mark.parametrize(("gain", "sigma", "notice"), [(0.1, 6, TOO_DARK), (0.1, 12, TOO_DARK), (0.1, 2, None)])

@@ -23,9 +23,9 @@ from installation.sources.opening import open_source
 from tests.support.truth import Score, Truth, real_site, real_truth
 
 COLD_START = 10.0  # seconds that are not scored when there is no picture of the empty floor
-NIGHTFALL = 15.0  # when the camera switches to grey
+NIGHTFALL = 15.0  # when the camera switches between colour and grey
 FORMS = ("as it is", "re-encoded", "mirrored", "rescaled", "started cold", "no camera position", "monochrome")
-FORMS += ("night mode",)
+FORMS += ("night mode", "out of night mode")
 HARD_FORMS = ("backwards", "every second frame", "cropped", "turned", "enlarged", "darkened", "noisy", "hazy")
 HARD_FORMS += ("overexposed", "ten seconds, from the middle", "no site file")
 RESCALED = 0.75
@@ -201,9 +201,10 @@ def _in_form(clip: Clip, name: str, form: str, scratch: Path) -> Clip:
         case "started cold":
             truth = replace(clip.truth, scored_from=COLD_START)
             return replace(clip, site=with_camera(clip.site, empty_floor=None), truth=truth)
-        case "night mode":
+        case "night mode" | "out of night mode":
+            dusk = form == "night mode"
             return clip.showing(
-                lambda: (each if each.t < NIGHTFALL else _without_colour(each) for each in clip.frames())
+                lambda: (each if (each.t < NIGHTFALL) == dusk else _without_colour(each) for each in clip.frames())
             )
         case "no camera position":
             return replace(clip, site=with_camera(clip.site, position=None))
