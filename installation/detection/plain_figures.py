@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from installation.detection.grid import HALF_WIDTH, Grid
-from installation.detection.picture import above, edges, exceeds, square
+from installation.detection.picture import above, edges, exceeds, size_of, square
 from installation.detection.working_view import Sightings
 from installation.model import Image
 
@@ -20,6 +20,7 @@ RIM = 3  # pixels added round the picture, so that an outline closes at its edge
 SMALLEST = 20  # pixels
 SIZES = 0.65, 2.0  # as multiples of a person's silhouette
 CONVEX, PLAIN = 0.88, 0.15  # the share of its hull that it fills, and how much its contrast may vary within it
+IN_THE_FRAME = 0.8  # the share of its outline that is sharper there than in the background
 DOUBTED, CONFIDENCE = 0.6, 0.8
 ERROR = 0.05  # metres in the picture
 
@@ -44,6 +45,7 @@ def with_plain_figures(found: Sightings, frame: Image, background: Image, grid: 
             and grid.watched[spot]
             and not (found.confidences[near] > DOUBTED).any()
             and _is_plain(contour, relief)
+            and _is_in_the_frame(contour, frame, background)
         ):
             found = replace(
                 found,
@@ -60,3 +62,9 @@ def _is_plain(contour: Image, relief: Image) -> bool:
     shape = cv2.fillPoly(np.zeros((height + 2, width + 2), np.uint8), [contour - (x - 1, y - 1)], 255)
     inside = relief[y : y + height, x : x + width][cv2.erode(shape, square(5))[1:-1, 1:-1] > 0] - 128.0
     return bool(inside.size and abs(inside.mean()) > max(FAINTEST_OUTLINE, inside.std() / PLAIN))
+
+
+def _is_in_the_frame(contour: Image, frame: Image, background: Image) -> bool:
+    """Where the sun has moved on, the background keeps scraps that differ from the frame just as plainly."""
+    x, y = (contour[:, 0] - RIM).clip(0, np.subtract(size_of(frame), 1)).T
+    return bool(np.mean(edges(frame)[y, x] > edges(background)[y, x]) > IN_THE_FRAME)

@@ -5,6 +5,7 @@ import numpy as np
 
 from installation.detection.picture import shrink, size_of
 from installation.model import Floats, Image
+from installation.ragged import Indices
 
 GRID = 20  # landmarks are spread over this many cells each way, so that no one object can pull the picture along
 FEWEST_LANDMARKS = 30
@@ -30,25 +31,26 @@ class Stabiliser:
         self.shift = np.zeros(2)
         self.in_place = True
         self._points: Floats = np.zeros((0, 2))
+        self._slope, self._tone, self._contrast, self._cells = self._points, np.zeros(0), np.zeros(0), np.zeros(0, int)
 
     def choose_landmarks(self, background: Image, frame: Image, usable: Image) -> None:
-        """The `frame`, shifted back, must show them too. After a start in a crowd, most edges are those of ghosts."""
-        slope = np.dstack([cv2.Sobel(background, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
-        height, width = (side // GRID for side in background.shape)
-        if min(height, width) < 2:
-            return
-        strength = (np.abs(slope) * (usable > 0)[..., None])[: GRID * height, : GRID * width]
-        cells = strength.reshape(GRID, height, GRID, width, 2).transpose(0, 2, 4, 1, 3).reshape(GRID, GRID, 2, -1)
-        row, column, direction = np.nonzero(cells.max(axis=3) >= FAINTEST_EDGE)
-        down, along = np.divmod(cells.argmax(axis=3)[row, column, direction], width)
-        x, y = column * width + along, row * height + down
-        self._points, self._slope = np.column_stack([x, y]).astype(float), slope[y, x].astype(float)
-        if len(x):
-            self._across = 1.5 * self._slope / np.linalg.norm(self._slope, axis=1, keepdims=True)
-            contrast, now = (self._contrast_in(each, np.zeros((1, 2)))[0] for each in (background, frame))
-            steps = (contrast >= 2 * FAINTEST_EDGE) & (now > CONFIRMED * contrast)  # a speck has no lighter side
-            self._points, self._slope, self._across = self._points[steps], self._slope[steps], self._across[steps]
-            self._contrast, self._level = contrast[steps], background[y[steps], x[steps]]
+        """The `frame`, shifted back, must show new ones too. After a start in a crowd, most edges are those of ghosts.
+
+        Old ones stay for as long as the background has them. It learns from shifted frames, so if all were chosen
+        afresh from it, the creeping edge of a patch of sun would drag the picture along, a little further each time.
+        """
+        cells, points, slope = _strongest_edges(background, usable)
+        contrast = _contrast(background, points, slope)
+        seen = _contrast(frame, points, slope) > CONFIRMED * contrast
+        old = _contrast(background, self._points, self._slope) > CONFIRMED * self._contrast
+        new = (contrast >= 2 * FAINTEST_EDGE) & seen & ~np.isin(cells, self._cells[old])  # a speck has no lighter side
+        tone = _sample(background, points) / _surroundings(background, points, slope)
+        before = self._cells, self._points, self._slope, self._contrast, self._tone
+        self._cells, self._points, self._slope, self._contrast, self._tone = (
+            np.concatenate([kept[old], found[new]])
+            for kept, found in zip(before, (cells, points, slope, contrast, tone), strict=True)
+        )
+        self._level = self._tone * _surroundings(background, self._points, self._slope)  # in today's light
 
     def find_shift(self, grey: Image, hidden: Image, people: Image) -> None:
         """Find the picture's shift. `hidden` landmarks have no say, and those under `people` are not missed."""
@@ -59,7 +61,7 @@ class Stabiliser:
             return
         say = np.minimum(self._contrast, PLAIN_EDGE) ** 2 * shown  # faint edges are partly noise
         shift = self.shift
-        error = _sample(grey, self._points[None] + shift)[0] - self._level
+        error = _sample(grey, self._points + shift) - self._level
         if self.in_place and np.minimum(np.abs(error) / self._contrast, 1) @ say < UNMOVED * say.sum():
             return
         (misfit,) = self._misfits(grey, shift[None], say)
@@ -68,7 +70,7 @@ class Stabiliser:
             if misfits.min() < 0.8 * misfit:  # stay unless there is a clear reason to move
                 shift = shift.round() + _STEPS[misfits.argmin()]
         for _ in range(2):
-            error = _sample(grey, self._points[None] + shift)[0] - self._level
+            error = _sample(grey, self._points + shift) - self._level
             weighted = self._slope.T * say / (self._contrast**2 + 25 * error**2)
             shift = shift - np.linalg.solve(weighted @ self._slope + 50 * np.eye(2), weighted @ error)
         kept = ((self._contrast_in(grey, shift[None])[0] > 0.4 * self._contrast) | (people[y, x] > 0)) @ say / say.sum()
@@ -88,13 +90,45 @@ class Stabiliser:
         return np.minimum(np.abs(self._contrast_in(grey, shifts) / self._contrast - 1), 1) @ say / say.sum()
 
     def _contrast_in(self, grey: Image, shifts: Floats) -> Floats:
-        points = self._points + shifts[:, None]
-        return _sample(grey, points + self._across) - _sample(grey, points - self._across)
+        return _contrast(grey, self._points + shifts[:, None], self._slope)
+
+
+def _strongest_edges(grey: Image, usable: Image) -> tuple[Indices, Floats, Floats]:
+    """Along x and along y in each cell of the grid: a number for that place, and the edge's point and slope."""
+    slope = np.dstack([cv2.Sobel(grey, cv2.CV_32F, *order, scale=1 / 8) for order in ((1, 0), (0, 1))])
+    height, width = (side // GRID for side in grey.shape)
+    if min(height, width) < 2:
+        return np.zeros(0, np.intp), np.zeros((0, 2)), np.zeros((0, 2))
+    strength = (np.abs(slope) * (usable > 0)[..., None])[: GRID * height, : GRID * width]
+    cells = strength.reshape(GRID, height, GRID, width, 2).transpose(0, 2, 4, 1, 3).reshape(GRID, GRID, 2, -1)
+    row, column, direction = np.nonzero(strong := cells.max(axis=3) >= FAINTEST_EDGE)
+    down, along = np.divmod(cells.argmax(axis=3)[row, column, direction], width)
+    x, y = column * width + along, row * height + down
+    return np.flatnonzero(strong), np.column_stack([x, y]).astype(float), slope[y, x].astype(float)
+
+
+def _contrast(grey: Image, points: Floats, slope: Floats) -> Floats:
+    lighter, darker = _sides(grey, points, slope, 1.5)
+    return lighter - darker
+
+
+def _surroundings(grey: Image, points: Floats, slope: Floats) -> Floats:
+    """The light around each edge, from far enough away that a small shift does not change it."""
+    lighter, darker = _sides(grey, points, slope, 3.0)
+    return lighter + darker + 1
+
+
+def _sides(grey: Image, points: Floats, slope: Floats, pixels: float) -> tuple[Floats, Floats]:
+    across = pixels * slope / np.hypot(slope[:, :1], slope[:, 1:])
+    return _sample(grey, points + across), _sample(grey, points - across)
 
 
 def _sample(grey: Image, points: Floats) -> Floats:
-    x, y = (points[..., axis].astype(np.float32) for axis in (0, 1))
-    return cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE).astype(float)
+    if not points.size:
+        return np.zeros(points.shape[:-1])
+    x, y = (np.atleast_2d(points[..., axis]).astype(np.float32) for axis in (0, 1))
+    levels = cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return levels.astype(float).reshape(points.shape[:-1])
 
 
 def lines_up(one: Image, other: Image) -> bool:

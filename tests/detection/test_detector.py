@@ -10,10 +10,11 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from installation.config import NamedCamera
-from installation.detection.background import STILL_FIGURE, STILL_FIXTURE, STILL_THING
+from installation.detection.background import STILL_FIGURE, STILL_FIXTURE, STILL_THING, Background
 from installation.detection.detector import TOO_SMALL, Detector
 from installation.detection.light import TOO_DARK
 from installation.detection.network import WEIGHTS
+from installation.detection.working_view import WorkingView
 from installation.errors import Problem
 from installation.geometry.polygons import as_points, clearance
 from installation.geometry.rig import CameraGeometry
@@ -208,6 +209,16 @@ def test_a_small_shift_is_undone_and_a_large_one_is_a_knock(shift, knocked):
     assert detector.knocked == knocked
     if not knocked:
         assert hall.found_and_invented(show(detector, [np.roll(hall.crowded, shift, (1, 0))], start=9)[0])[0] >= 0.9
+
+
+def test_creeping_sun_does_not_drag_the_picture_along():
+    hall = Atrium("changing_light", 1, (480, 270), 2, 250)
+    view = WorkingView(CameraGeometry.from_settings(hall.settings, hall.area).sized(hall.size))
+    background, nobody = Background(view.picture(hall.background()), view, live=False), np.zeros_like(view.watched)
+    for frame in hall:
+        background.compare(view.picture(frame.image))
+        background.learn(frame.t, nobody, nobody)
+    assert np.abs(background.stabiliser.shift).max() < 0.3
 
 
 def test_the_papers_detector_finds_people_who_walk_apart():
