@@ -98,6 +98,17 @@ def test_a_list_from_before_a_change_does_not_turn_the_console_to_another_camera
     assert panel.get_by_label("Source:").input_value() == "basler:emulator"
 
 
+def test_a_camera_that_goes_while_its_floor_is_fetched_does_no_harm(served, page, enter):
+    panel = enter(served, "camera")
+    expect(panel.get_by_label("Source:")).to_have_value("demo")
+    listed = served.console.get("/api/cameras").json
+    listed["cameras"][0]["name"] = "gone"
+    with page.expect_response(lambda response: response.status == 404 and "gone" in response.url):
+        page.route("**/api/cameras", lambda route: route.fulfill(json=listed))
+    page.unroute("**/api/cameras")
+    expect(panel.locator("#cameras input")).to_have_value("camera")
+
+
 def test_a_dead_cameras_last_picture_is_not_shown(served, enter):
     panel = enter(served, "camera")
     expect(panel.locator("#board image[href]")).to_have_count(1)

@@ -40,7 +40,12 @@ export function startCamera() {
 async function renew() {
   const before = changes;
   const answer = await call("GET", "cameras").catch(() => null);
-  if (answer && changes === before) await adopt(answer);
+  if (answer && changes === before) await adopt(answer).catch(unlessGone);
+}
+
+/** A camera may be renamed or removed while its floor is being fetched. The next list turns to another. */
+function unlessGone(error) {
+  if (error.status !== 404) throw error;
 }
 
 const change = (...request) => call(...request).finally(() => (changes += 1));
