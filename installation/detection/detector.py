@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from installation.config import NamedCamera
@@ -27,7 +26,6 @@ TOO_SMALL = (
     "People are too small in this camera's picture to be found. Give it more pixels, or check the floor's metres."
 )
 
-IDLE_GLANCE = 0.19  # while nobody is about, only one frame in this many seconds is looked at
 LEAST_ERROR = 0.04  # metres; a body sways about the place where it stands
 
 
@@ -43,7 +41,7 @@ class Detector:
         self._empty = read_background(camera.empty_floor, self._size) if camera.empty_floor else None
         self._finder: BlobFinder | NetworkFinder | None = None  # until the camera has a perspective
         self._complaint: str | None = None
-        self._relearning, self._idle_since = False, -np.inf
+        self._relearning = False
         self._adopt_geometry()
 
     @property
@@ -90,8 +88,6 @@ class Detector:
         if self._relearning:
             self._relearning, self._empty = False, None
             self._finder = self._finder and self._method(self._finder.view, None)
-        elif not len(expected.xy) and 0 <= frame.t - self._idle_since < IDLE_GLANCE:
-            return []
         self._complaint = light.complaint(frame.image, self.watched, self._complaint)
         if self._complaint:
             return []
@@ -104,7 +100,6 @@ class Detector:
         grid, found = finder.view.grid, finder.find(frame.t, finder.view.picture(frame.image), expected)
         if not found:
             return []
-        self._idle_since = -np.inf if len(found.anchors) or cv2.hasNonZero(found.bodies) else frame.t
         self.coverage = Coverage(self.geometry.name, frame.t, grid.in_view, grid.eye)
         return _on_the_floor(frame.t, found, grid)
 

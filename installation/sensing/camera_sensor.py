@@ -26,8 +26,9 @@ SAME_SHAPE = 0.02  # a picture whose proportions differ by less is the same view
 GLANCE_WHILE_CLOSED = 1.0  # seconds; keeps the background up with the night's light
 LONGEST_BACKLOG, BACKLOG_BYTES = 6.0, 100_000_000
 BACKLOG_PIXELS = 500_000  # a larger frame is halved until it fits, as the detector would do
-BETWEEN_LOOKS = 0.055  # seconds; nobody gets far in less, so a faster camera has frames left out
-CROWD, IN_A_CROWD = 32, 0.095  # with more visitors, a look takes so long that the wall would stutter
+# The most seconds between looks, if the camera is that fast. A walker is foreseen to within centimetres for so long.
+WHILE_CALM, WHILE_LIVELY = 0.21, 0.085
+CROWD, IN_A_LIVELY_CROWD = 32, 0.14  # with more visitors, a look takes so long that the wall would stutter
 CATCHING_UP = 3  # frames of the backlog for each new one; more would hold up the wall
 
 
@@ -43,7 +44,7 @@ class CameraSensor:
         self._size: Size | None = None  # of the last frame
         self._backlog: deque[Frame] = deque()
         self._sample: Image = np.zeros(0)
-        self._t = self._sampled = self._changed = self._looked = -np.inf
+        self._t = self._sampled = self._changed = self._offered = self._looked = -np.inf
 
     @property
     def geometry(self) -> CameraGeometry:
@@ -104,8 +105,8 @@ class CameraSensor:
         if not (self._detector and self._fits and self.geometry.perspective):
             self.stages = Stages(frame.image)
             return [], None
-        pause = IN_A_CROWD if expected.walked.sum() > CROWD else BETWEEN_LOOKS
-        if self.stages and 0 < frame.t - self._looked < pause:
+        next_frame, self._offered = 2 * frame.t - self._offered, frame.t
+        if self.stages and self._looked < frame.t and next_frame - self._looked < _patience(expected):
             self.stages = replace(self.stages, image=frame.image)
             return [], None
         before, self._looked = (self.notice, self.fault), frame.t
@@ -151,6 +152,12 @@ class CameraSensor:
         assert self._detector
         masks = self._detector.watched, self._detector.sun, self._detector.foreground
         return Stages(frame.image, self.geometry, *masks, detections)
+
+
+def _patience(expected: Expected) -> float:
+    if not expected.lively:
+        return WHILE_CALM
+    return IN_A_LIVELY_CROWD if expected.walked.sum() > CROWD else WHILE_LIVELY
 
 
 def _small(frame: Frame) -> Frame:

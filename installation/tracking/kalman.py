@@ -3,12 +3,13 @@
 import numpy as np
 
 from installation.geometry.matrices import inverse, mahalanobis
-from installation.model import Floats
+from installation.model import Flags, Floats
 
 # In m^2/s^3: within a second, velocity changes by about the root of this. Someone who shuffles in a queue changes
 # theirs far less than someone who strides.
 AGILITY, AGILITY_AT_REST = 0.4, 0.05  # the first for each m/s
 GENTLE, TURN = 1.5, 0.3  # m/s^2 of acceleration that may be mere noise, and the seconds for which a harder one lasts
+RUNNING, HARD_TURN = 2.6, 3.3  # m/s and m/s^2
 UNKNOWN_SPEED = 1.2  # m/s, of someone seen for the first time
 SLOWING = 6.0  # seconds in which an unseen person's expected velocity dies away
 USUAL_SURPRISE, SHARPEST_SWERVE = 3.0, 4.0  # a larger surprise is a swerve, so the prediction is trusted less
@@ -29,6 +30,11 @@ def start(xy: Floats, noise: Floats) -> tuple[Floats, Floats]:
 def swerving(acceleration: Floats) -> Floats:
     """The further agility of people who have lately been turning hard, as dancers do."""
     return np.asarray(TURN * np.maximum(np.vecdot(acceleration, acceleration) - GENTLE**2, 0))
+
+
+def are_lively(state: Floats, acceleration: Floats) -> Flags:
+    """Who runs, or has lately been turning hard."""
+    return np.asarray((np.hypot(state[:, 2], state[:, 3]) > RUNNING) | (np.hypot(*acceleration.T) > HARD_TURN))
 
 
 def predict(state: Floats, covariance: Floats, elapsed: Floats, swerve: Floats) -> tuple[Floats, Floats]:

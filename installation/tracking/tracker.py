@@ -25,6 +25,7 @@ from installation.tracking.table import LATELY, no_estimate, no_identity
 
 LONGEST_GAP = 1.0  # seconds in which no sensor looks; after more, nobody can say who went where
 FASTEST = 1 / 62  # seconds between the points of a line, at the least
+GLIDE = 0.25  # seconds for which a visitor is shown walking on since their last sighting
 REVIEW_EVERY = 0.25
 FIRST_CUT, SECOND_CUT = 0.45, 2.0  # seconds back at which tracks are reassigned; those in doubt wait for the second
 
@@ -79,7 +80,7 @@ class Tracker:
         self._no_identity, self._no_estimate = no_identity(), no_estimate(len(sensors))
         self._identities, self._estimates = self._no_identity[:0], self._no_estimate[:0]
         self._history = History()
-        self._t = self._looked = self._began = self._reviewed = -np.inf
+        self._t = self._looked = self._began = self._reviewed = self._lively = -np.inf
         self._pacemaker: SensorModel | None = None  # whose frame began the history's last column
         self._settled: list[Track] = []  # for the next step
         self._ended: list[int] = []
@@ -94,7 +95,8 @@ class Tracker:
         there = self._estimates["existence"] > NEWBORN
         state, offset = self._estimates["state"][there], self._estimates["offset"][there, self._names.index(sensor)]
         walked = (self._identities["id"] > 0) & (t - self._identities["resting_since"] < LONGEST_STAND)
-        return Expected(state[:, :2] + min(t - self._t, LONGEST_GAP) * state[:, 2:] + offset, walked[there])
+        xy = state[:, :2] + min(t - self._t, LONGEST_GAP) * state[:, 2:] + offset
+        return Expected(xy, walked[there], t - self._lively < LATELY)
 
     def update(self, detections: Sequence[Detection], coverage: Coverage) -> Step:
         """Take in one frame of one sensor. Frames of different sensors may come a little out of order."""
@@ -241,6 +243,8 @@ class Tracker:
         known = tracks["existence"][rows, None] > SURE  # a newcomer's first changes of speed are only guesses at it
         tracks["acceleration"][rows] += known * (state - tracks["state"][rows])[:, 2:] / kalman.TURN
         tracks["state"][rows], tracks["covariance"][rows] = state, covariance
+        if (known[:, 0] & kalman.are_lively(state, tracks["acceleration"][rows])).any():
+            self._lively = self._t
 
     def _add_tracks(self, xy: Floats, noise: Floats, confidence: Floats, index: int) -> Rows:
         born = self._no_estimate.repeat(len(xy))
@@ -419,7 +423,7 @@ class Tracker:
             return ()
         history, identities, tracks = self._history, self._identities[rows], self._estimates[rows]
         shown = history.seen[rows]
-        present = self._t - tracks["seen"] < SIGHTING  # a line that waited for the next look would advance in jerks
+        present = self._t - tracks["seen"] < GLIDE  # a line that waited for the next look would advance in jerks
         shown[:, -1] |= present
         here = history.line_at(rows, np.where(present, self._t, tracks["seen"]))
         for leaving in np.flatnonzero(clearance(self._outline, here) < -MARGIN):  # their line ends at the outline

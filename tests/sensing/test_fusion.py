@@ -167,6 +167,19 @@ def test_a_wide_lens_leaves_a_straight_walk_straight(tmp_path):
     assert np.abs(track.xy[:, 1] - standing_at(1)).max() < 0.04
 
 
+@pytest.mark.parametrize(("seconds", "share"), [(8, 0.5), (2.5, 1)], ids=["a walker", "a runner"])
+def test_a_runner_is_looked_at_more_often_and_every_frame_gets_a_point(seconds, share):
+    fusion, looks = Fusion(site()), set()
+
+    def note(name):
+        looks.update(each.t for each in fusion.cameras[name].stages.detections)
+
+    (track,) = fusion.track(alone(frames(seconds + 2, walk(RED, (1, 1, 4), (1 + seconds, 11, 4)))), note)
+    late = track.t[track.t > 2]
+    assert np.isin(late, list(looks)).mean() == pytest.approx(share, abs=0.05)
+    assert np.allclose(np.diff(track.t), 1 / FPS)
+
+
 def test_tracking_goes_on_after_a_finish_with_new_ids():
     fusion, clip = Fusion(site()), list(frames(10, ACROSS))
     assert fusion.finish().ended == ()

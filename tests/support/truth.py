@@ -90,7 +90,10 @@ def real_truth(data, name):
 
 
 def kept_across(truth, tracks, seam, margin=1.5):
-    """How often someone walked across the line x = `seam`, and how often one track went along with them."""
+    """How often someone walked across the line x = `seam`, and how often one track went along with them.
+
+    A walker's first half second does not count: whether a line has begun by then is a matter of the door.
+    """
 
     def nearest(person, row):
         pieces = [track.between(person.t[row] - 0.1, person.t[row] + 0.1) for track in tracks]
@@ -99,7 +102,7 @@ def kept_across(truth, tracks, seam, margin=1.5):
 
     crossings = kept = 0
     for person in truth.tracks:
-        clear = np.flatnonzero(np.abs(person.xy[:, 0] - seam) > margin)
+        clear = np.flatnonzero((np.abs(person.xy[:, 0] - seam) > margin) & (person.t > person.t[0] + 0.5))
         for turn in np.flatnonzero(np.diff(person.xy[clear, 0] > seam)):
             before, after = nearest(person, clear[turn]), nearest(person, clear[turn + 1])
             crossings, kept = crossings + 1, kept + (before is not None and before == after)
