@@ -160,17 +160,20 @@ def forms(data: Path, names: Sequence[str] = FORMS[1:]) -> None:
 
 
 def _frame_costs(scenario: str, warm_up: float) -> np.ndarray:
-    """For each frame after the warm-up: the visitors, and our CPU milliseconds and the plain pipeline's."""
-    hall = Atrium(scenario, SEED, seconds=warm_up + 4)
+    """For each frame after the warm-up: the visitors, our CPU milliseconds, the plain pipeline's, and if we looked."""
+    hall = Atrium(scenario, SEED, seconds=warm_up + 8)
     fusion, plain, costs = Fusion(site_of([hall])), Plain(site_of([hall]), hall.size), []
     for frame in hall:
-        start = time.process_time()
+        stages, start = fusion.cameras[hall.camera.name].stages, time.process_time()
         visitors = len(fusion.update(hall.camera.name, frame).visitors)
         between = time.process_time()
         if frame.t >= warm_up - 1 or frame.t < 0.5:  # it needs only a look at the empty floor beforehand
             plain.update(frame)
         if frame.t >= warm_up:
-            costs.append((visitors, 1000 * (between - start), 1000 * (time.process_time() - between)))
+            times = 1000 * (between - start), 1000 * (time.process_time() - between)
+            costs.append(
+                (visitors, *times, fusion.cameras[hall.camera.name].stages.detections is not stages.detections)
+            )
     return np.array(costs)
 
 
@@ -178,9 +181,11 @@ def speed(_: Path) -> None:
     rows = []
     for name, warm_up in ("empty", 2), ("ordinary", 14), ("crowd_60", 20), ("crowd_200", 34):
         costs = _frame_costs(name, warm_up)
-        (visitors, mine, theirs), slow = costs.mean(axis=0), np.percentile(costs[:, 1], 95)
-        rows.append([name, f"{visitors:.0f}", f"{mine:.1f}", f"{slow:.1f}", f"{theirs:.1f}", f"{theirs / mine:.1f}x"])
-    table(["CPU ms for a 2 MP frame", "People", "Ours", "95th percentile", "The paper's, plainly", "Ratio"], rows)
+        (visitors, mine, theirs, share), look = costs.mean(axis=0), costs[costs[:, 3] > 0, 1].mean()
+        times = (f"{each:.1f}" for each in (look, mine, theirs))
+        rows.append([name, f"{visitors:.0f}", f"{share:.0%}", *times, f"{theirs / mine:.1f}x"])
+    heads = "People", "Frames looked at", "One of those", "Our mean", "The paper's, plainly", "Ratio"
+    table(["CPU ms for a 2 MP frame", *heads], rows)
     command(_)
 
 

@@ -28,7 +28,7 @@ LONGEST_BACKLOG, BACKLOG_BYTES = 6.0, 100_000_000
 BACKLOG_PIXELS = 500_000  # a larger frame is halved until it fits, as the detector would do
 # The most seconds between looks, if the camera is that fast. A walker is foreseen to within centimetres for so long.
 WHILE_CALM, WHILE_LIVELY = 0.21, 0.085
-CROWD, IN_A_LIVELY_CROWD = 32, 0.14  # with more visitors, a look takes so long that the wall would stutter
+PER_VISITOR = 0.0042  # and no less than this for each, or a crowd's looks would take so long that the wall stutters
 CATCHING_UP = 3  # frames of the backlog for each new one; more would hold up the wall
 
 
@@ -155,9 +155,8 @@ class CameraSensor:
 
 
 def _patience(expected: Expected) -> float:
-    if not expected.lively:
-        return WHILE_CALM
-    return IN_A_LIVELY_CROWD if expected.walked.sum() > CROWD else WHILE_LIVELY
+    wanted = WHILE_LIVELY if expected.lively else WHILE_CALM
+    return min(max(wanted, PER_VISITOR * int(expected.walked.sum())), WHILE_CALM)
 
 
 def _small(frame: Frame) -> Frame:

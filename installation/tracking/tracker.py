@@ -243,7 +243,7 @@ class Tracker:
         known = tracks["existence"][rows, None] > SURE  # a newcomer's first changes of speed are only guesses at it
         tracks["acceleration"][rows] += known * (state - tracks["state"][rows])[:, 2:] / kalman.TURN
         tracks["state"][rows], tracks["covariance"][rows] = state, covariance
-        if (known[:, 0] & kalman.are_lively(state, tracks["acceleration"][rows])).any():
+        if kalman.are_lively(state, tracks["acceleration"][rows])[self._identities["id"][rows] > 0].any():
             self._lively = self._t
 
     def _add_tracks(self, xy: Floats, noise: Floats, confidence: Floats, index: int) -> Rows:
@@ -426,10 +426,11 @@ class Tracker:
         present = self._t - tracks["seen"] < GLIDE  # a line that waited for the next look would advance in jerks
         shown[:, -1] |= present
         here = history.line_at(rows, np.where(present, self._t, tracks["seen"]))
-        for leaving in np.flatnonzero(clearance(self._outline, here) < -MARGIN):  # their line ends at the outline
-            line = history.line[rows[leaving]]
-            shown[leaving, shown[leaving]] = clearance(self._outline, line[shown[leaving]]) >= -MARGIN
-            here[leaving] = line[shown[leaving]][-1] if shown[leaving].any() else here[leaving]
+        if len(leaving := np.flatnonzero(clearance(self._outline, here) < -MARGIN)):  # their lines end at the outline
+            who, when = np.nonzero(shown[leaving])
+            shown[leaving[who], when] = clearance(self._outline, history.line[rows[leaving[who]], when]) >= -MARGIN
+            leaving = leaving[shown[leaving].any(axis=1)]
+            here[leaving] = history.line[rows[leaving], -1 - shown[leaving, ::-1].argmax(axis=1)]
         owner, columns = np.nonzero(shown & (history.t > identities["settled"][:, None]))
         t, xy = history.t[columns], history.line[rows[owner], columns]
         stops = np.bincount(owner, minlength=len(rows)).cumsum().tolist()
