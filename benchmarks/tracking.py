@@ -208,7 +208,7 @@ def long(_: Path) -> None:
     standing = simulated(Atrium("standing", SEED, HALF_SIZE))
     tracks = standing.tracks()
     kept, stood = (sum(np.ptp(track.t) > LONG_STAND for track in each) for each in (tracks, standing.truth.tracks))
-    hour = simulated(Atrium("changing_light", SEED, HALF_SIZE, fps=5))  # all that is looked at of an empty floor
+    hour = simulated(Atrium("changing_light", SEED, HALF_SIZE, fps=5))  # all that is looked at
     rows = [
         ["People standing, IDF1 / MOTA", str(standing.truth.score(tracks))],
         ["Tracks kept through five minutes' standing", f"{kept} of {stood}"],

@@ -67,8 +67,7 @@ class NetworkFinder:
             background.learn(t, visitors, figures | grown(found.bodies, 5))
         if not len(found.anchors):
             return found
-        looks = appearances(background.frame, found.bodies, grid, found.anchors, likely)
-        return replace(found, appearances=looks)
+        return replace(found, appearances=appearances(background.frame, found.bodies, grid, found.anchors, likely))
 
     def _background_from(self, picture: Image) -> Background:
         """People are painted out of it, or they would be invisible until they moved, and would then leave ghosts."""

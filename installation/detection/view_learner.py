@@ -20,9 +20,9 @@ from installation.geometry.view_fit import fit_aim, fit_position
 from installation.model import Floats, Frame, Image
 
 MOST_PIXELS = 1_000_000  # of the pictures that are kept
-LOOK_EVERY = 0.6  # seconds, in which a walker leaves their place
-REMEMBERED = 6  # looks
-LATER_LOOKS = 3  # once there is a sound view, only one look in so many is measured, to leave the time to tracking
+SAMPLE_EVERY = 0.59  # seconds, in which a walker leaves their place; just under three looks of a calm hall
+REMEMBERED = 6  # pictures
+THINNING = 3  # once there is a sound view, only one picture in so many is measured, to leave the time to tracking
 FIRST_FIT, ENOUGH = 6, 200  # outlines; the view is fitted again each time they double, and checked after a restart
 PATIENCE = 4.0  # seconds; then fewer outlines will do for a first view, or even plain blobs
 SUREST = 0.6  # the share of the outlines that is used; the rest holds most of the scraps, couples and shadows
@@ -41,8 +41,8 @@ class ViewLearner:
         self._kept_size = max(int(self._size[0] * self._scale), 1), max(int(self._size[1] * self._scale), 1)
         self._pictures: deque[Image] = deque(maxlen=REMEMBERED)
         self._outlines: list[Walker] = []  # those that the network knew for people
-        self._blobs: list[Walker] = []  # one from each look, for as long as something has kept walking
-        self._looks, self._looked_at, self._first_at = 0, -np.inf, np.inf
+        self._blobs: list[Walker] = []  # one from each picture, for as long as something has kept walking
+        self._sampled, self._sampled_at, self._first_at = 0, -np.inf, np.inf
         self._chance = np.random.default_rng(0)
 
     def observe(self, frame: Frame) -> bool:
@@ -50,11 +50,11 @@ class ViewLearner:
         camera = self.geometry
         if (camera.calibration and camera.position) or len(self._outlines) >= ENOUGH:
             self._pictures.clear()
-        elif frame.t - self._looked_at >= LOOK_EVERY:
+        elif frame.t - self._sampled_at >= SAMPLE_EVERY:
             self._note(frame.t, self._search_frame(frame))
             if len(self._outlines) >= self._next_fit:
                 self._fit()
-            elif frame.t - self._first_at >= PATIENCE or len(self._blobs) * LOOK_EVERY >= PATIENCE:
+            elif frame.t - self._first_at >= PATIENCE or len(self._blobs) * SAMPLE_EVERY >= PATIENCE:
                 self.make_do()
         return self.geometry is not camera
 
@@ -78,9 +78,9 @@ class ViewLearner:
         picture = as_colour(as_bytes(scaled_to(frame.image, self._kept_size)))
         picture = cv2.convertScaleAbs(picture, alpha=max(1 / level_of(picture), 1))  # or a dim hall shows only scraps
         self._pictures.append(picture)
-        self._looks, self._looked_at = self._looks + 1, frame.t
+        self._sampled, self._sampled_at = self._sampled + 1, frame.t
         known = self.geometry.valid_learnt
-        if len(self._pictures) < 3 or (known and known.samples >= FIRST_FIT and self._looks % LATER_LOOKS):
+        if len(self._pictures) < 3 or (known and known.samples >= FIRST_FIT and self._sampled % THINNING):
             return []
         halfway = (len(self._pictures) - 1) // 2
         oldest, middle, last = (_as_bright_as(picture, self._pictures[index]) for index in (0, halfway, -2))

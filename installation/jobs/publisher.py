@@ -16,7 +16,7 @@ from installation.jobs.worker import Worker
 
 log = logging.getLogger(__name__)
 
-LOOK_SECONDS = 1.0
+POLL_SECONDS = 1.0
 RETRY_SECONDS = 60.0
 LINGER_SECONDS = 120  # drawings come in bursts, and starting a process would add a second to each
 NICENESS = 10
@@ -62,7 +62,7 @@ class Publisher:
         self._worker.close()
 
     def _run(self) -> None:
-        while not self._closing.wait(LOOK_SECONDS):
+        while not self._closing.wait(POLL_SECONDS):
             self.catch_up()
 
     def _news(self, site: Site, today: dt.date) -> tuple[object, ...]:

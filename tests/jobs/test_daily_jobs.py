@@ -317,7 +317,7 @@ def test_nobody_waits_for_closed_routines(archive):
 
 def test_the_static_site_follows_drawings_and_decisions_by_itself(archive, recorder, tmp_path, monkeypatch):
     monkeypatch.setattr(publisher, "NICENESS", 0)
-    monkeypatch.setattr(publisher, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr(publisher, "POLL_SECONDS", 0.05)
     settings = Site.model_validate({"web": {"publish_folder": tmp_path / "www"}})
     picture, track = tmp_path / f"www/day/{MONDAY}/drawing-3-0.svg", sample()[2]
     recorder.show(style(), FLOOR)

@@ -218,7 +218,7 @@ def test_the_scale_comes_from_the_people_and_survives_a_restart():
     assert second.rig.floor == first.rig.floor
 
 
-def test_a_clip_too_short_for_a_survey_still_gives_its_track():
+def test_a_clip_too_short_to_learn_the_scale_still_gives_its_track():
     assert len(tracks_in(frames(3.2, walk(RED, (0.5, 2, 4), (3.2, 2.9, 4))), Site())) == 1
 
 
