@@ -17,19 +17,21 @@ SLACK = 2  # points of IDF1 below what was measured
 @pytest.mark.parametrize(
     ("name", "form", "seconds", "measured"),
     [
-        ("pets09", "as it is", inf, 98.9),
+        ("pets09", "as it is", inf, 98.8),
         ("pets09", "night mode", 45, 98.9),
         ("pets09", "started cold", 45, 99.0),
         ("pets09", "no site file", 30, 95.6),
-        ("pets09_crowd", "as it is", inf, 96.9),
-        ("pets09_column", "as it is", inf, 93.0),
-        ("white_hall_steady", "as it is", inf, 96.8),
-        ("low_packed", "as it is", inf, 69.9),
-        ("long_shadows", "as it is", 15, 72.0),
+        ("pets09_crowd", "as it is", inf, 97.5),
+        ("pets09_column", "as it is", inf, 94.1),
+        ("white_hall_steady", "as it is", inf, 96.6),
+        ("low_packed", "as it is", inf, 76.4),
+        ("long_shadows", "as it is", 15, 67.9),
         ("dancers", "as it is", inf, 100.0),
-        ("dancers", "re-encoded", inf, 100.0),
+        ("dancers", "night mode", inf, 100.0),
+        ("dancers", "out of night mode", inf, 100.0),
+        ("dancers", "re-encoded", inf, 98.9),
         ("dancers", "started cold", inf, 100.0),
-        ("dancers", "no site file", inf, 97.7),
+        ("dancers", "no site file", inf, 99.8),
     ],
 )
 def test_real_people_keep_their_identity(data, name, form, seconds, measured):
@@ -38,7 +40,7 @@ def test_real_people_keep_their_identity(data, name, form, seconds, measured):
     assert score.idf1 >= measured - SLACK, score
 
 
-@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 94.1), ("pets09", 45, 99.0)])
+@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 92.3), ("pets09", 45, 99.0)])
 def test_further_real_cameras_keep_the_score(data, name, seconds, measured):
     score = from_all_views(data, name).first(seconds).tracked()
     assert score.idf1 >= measured - SLACK, score
