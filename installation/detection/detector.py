@@ -36,6 +36,7 @@ class Detector:
         if geometry.size is None:
             raise ValueError("the camera's size is not known yet")
         self.coverage: Coverage | None = None  # of the last frame; None if that was not looked at
+        self.effort = 0  # of the last search, in the network's pixels
         self._size, self._learner = geometry.size, ViewLearner(geometry)
         self._method = BlobFinder if camera.detector == "blobs" else NetworkFinder
         self._empty = read_background(camera.empty_floor, self._size) if camera.empty_floor else None
@@ -100,7 +101,7 @@ class Detector:
         grid, found = finder.view.grid, finder.find(frame.t, finder.view.picture(frame.image), expected)
         if not found:
             return []
-        self.coverage = Coverage(self.geometry.name, frame.t, grid.in_view, grid.eye)
+        self.coverage, self.effort = Coverage(self.geometry.name, frame.t, grid.in_view, grid.eye), found.effort
         return _on_the_floor(frame.t, found, grid)
 
     def _adopt_geometry(self) -> None:

@@ -93,8 +93,8 @@ class Search:
         patches = [patch for zone in self._zones for patch in zone.patches(stirred)] if stirred.any() else []
         if not patches:
             return Sightings(np.zeros((0, 2)), np.zeros((0, 2, 2)), np.zeros(0), bodies)
-        batch = np.cumsum([patch.size.prod() for patch in patches]) * CUE_CELL**2 // LARGEST_MOSAIC
-        found = []
+        pixels = np.cumsum([patch.size.prod() for patch in patches]) * CUE_CELL**2
+        batch, found = pixels // LARGEST_MOSAIC, []
         for first, count in zip(*np.unique(batch, return_index=True, return_counts=True)[1:], strict=True):
             mosaic = _Mosaic(patches[first : first + count])
             answer = network.ask(network.shown(mosaic.cut_from(picture), mosaic.cut_from(background)), mosaic.cues)
@@ -104,7 +104,7 @@ class Search:
         anchors, covariances, confidences, patch = map(np.concatenate, zip(*found, strict=True))
         kept = np.argsort(-confidences)
         kept = kept[_distinct(anchors[kept], self._grid.scale[self._grid.spots(anchors[kept])], patch[kept])]
-        return Sightings(anchors[kept], covariances[kept], confidences[kept], above(bodies, 127))
+        return Sightings(anchors[kept], covariances[kept], confidences[kept], above(bodies, 127), effort=pixels[-1])
 
     def _peaks(self, answer: Answer, mosaic: "_Mosaic") -> tuple[Floats, Floats, Floats, Indices]:
         """Their anchors and covariances in the working picture, their confidences, and the patches that they are in."""

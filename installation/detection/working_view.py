@@ -26,6 +26,7 @@ class Sightings:
     confidences: Floats
     bodies: Mask
     appearances: Singles | None = None
+    effort: int = 0  # the pixels that the network was shown
 
 
 class WorkingView:

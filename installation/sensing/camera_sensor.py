@@ -28,7 +28,7 @@ LONGEST_BACKLOG, BACKLOG_BYTES = 6.0, 100_000_000
 BACKLOG_PIXELS = 500_000  # a larger frame is halved until it fits, as the detector would do
 # The most seconds between looks, if the camera is that fast. A walker is foreseen to within centimetres for so long.
 WHILE_CALM, WHILE_LIVELY = 0.21, 0.085
-PER_VISITOR = 0.0042  # and no less than this for each, or a crowd's looks would take so long that the wall stutters
+EFFORT_A_SECOND = 500_000  # of the network's pixels; to hurry beyond that would make the wall stutter
 CATCHING_UP = 3  # frames of the backlog for each new one; more would hold up the wall
 
 
@@ -106,7 +106,9 @@ class CameraSensor:
             self.stages = Stages(frame.image)
             return [], None
         next_frame, self._offered = 2 * frame.t - self._offered, frame.t
-        if self.stages and self._looked < frame.t and next_frame - self._looked < _patience(expected):
+        hurried = min(max(WHILE_LIVELY, self._detector.effort / EFFORT_A_SECOND), WHILE_CALM)
+        patience = hurried if expected.lively else WHILE_CALM
+        if self.stages and self._looked < frame.t and next_frame - self._looked < patience:
             self.stages = replace(self.stages, image=frame.image)
             return [], None
         before, self._looked = (self.notice, self.fault), frame.t
@@ -152,11 +154,6 @@ class CameraSensor:
         assert self._detector
         masks = self._detector.watched, self._detector.sun, self._detector.foreground
         return Stages(frame.image, self.geometry, *masks, detections)
-
-
-def _patience(expected: Expected) -> float:
-    wanted = WHILE_LIVELY if expected.lively else WHILE_CALM
-    return min(max(wanted, PER_VISITOR * int(expected.walked.sum())), WHILE_CALM)
 
 
 def _small(frame: Frame) -> Frame:

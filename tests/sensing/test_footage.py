@@ -25,7 +25,7 @@ SLACK = 2  # points of IDF1 below what was measured
         ("pets09_column", "as it is", inf, 94.1),
         ("white_hall_steady", "as it is", inf, 96.6),
         ("low_packed", "as it is", inf, 76.4),
-        ("long_shadows", "as it is", 15, 67.9),
+        ("long_shadows", "as it is", 15, 71.1),
         ("dancers", "as it is", inf, 100.0),
         ("dancers", "night mode", inf, 100.0),
         ("dancers", "out of night mode", inf, 100.0),
