@@ -22,7 +22,7 @@ from installation.render.paths import START, batches, split
 RATE = 16  # samples a second; a power of two, so that thinning can halve a second down to one tick
 REACH = 5.5  # seconds: the filter, two legs, the handovers and the thinning, rounded up
 
-LONGEST_BRIDGE = 3.5  # seconds; the tracker itself joins gaps of up to 3 s
+LONGEST_BRIDGE = 3.5  # seconds without a point; the tracker fills the gaps that it joins
 SLOWEST_SAMPLING = 30.0  # seconds between the points of a track that is sparse throughout
 SPRINT_SPEED = 6.0
 JUMP_SLACK = 0.75  # metres by which a measured position may hop
