@@ -1,7 +1,7 @@
 """Detections in, visitors out. The tracker knows metres and seconds, and no pixels.
 
-`_take_frame` gives each frame's detections to tracks. Four times a second, `_review` goes over what has not settled:
-it reassigns, draws the lines, and lets their older parts settle. The other files of this folder answer its questions.
+`_take_frame` gives each frame's detections to tracks. Up to four times a second, `_review` goes over what has not
+settled: it reassigns, draws the lines, and lets their older parts settle. The files beside it answer its questions.
 """
 
 from collections import defaultdict
@@ -274,7 +274,7 @@ class Tracker:
         if sensor.appearances and found.appearance is not None:
             sensor.appearances.record(column, rows, found.appearance[columns], support)
 
-    # Four times a second
+    # Each review
 
     def _review(self) -> None:
         now, elapsed, self._reviewed = self._t, min(self._t - self._reviewed, LONGEST_GAP), self._t
