@@ -68,7 +68,7 @@ class Expected:
     xy: Floats = field(default_factory=lambda: np.zeros((0, 2)))
     # (n,) True for visitors. The others have yet to walk, and may be furniture or a ghost.
     walked: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, bool))
-    lively: bool = False  # somebody runs or turns hard, and so cannot be foreseen for long
+    lively: bool = False  # somebody in this view runs or turns hard, and so cannot be foreseen for long
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,6 +33,7 @@ class SensorModel:
         self.frames, self.searches = Pace(), Pace()  # a fast camera's frames are not all searched
         self.appearances: Appearances | None = None  # once it has sent one
         self.recall = FIRST_RECALL  # the mean confidence with which it finds a visitor in plain view, misses included
+        self.last_lively = -math.inf  # when it saw a visitor run or turn hard
         self._sightings = RECALL_GUESS
 
     def learn_recall(self, found: float, chances: float) -> None:

@@ -80,7 +80,7 @@ class Tracker:
         self._no_identity, self._no_estimate = no_identity(), no_estimate(len(sensors))
         self._identities, self._estimates = self._no_identity[:0], self._no_estimate[:0]
         self._history = History()
-        self._t = self._looked = self._began = self._reviewed = self._lively = -np.inf
+        self._t = self._looked = self._began = self._reviewed = -np.inf
         self._pacemaker: SensorModel | None = None  # whose frame began the history's last column
         self._settled: list[Track] = []  # for the next step
         self._ended: list[int] = []
@@ -92,11 +92,11 @@ class Tracker:
 
     def expected(self, sensor: str, t: float) -> Expected:
         """Where this sensor should find people at `t`."""
-        there = self._estimates["existence"] > NEWBORN
-        state, offset = self._estimates["state"][there], self._estimates["offset"][there, self._names.index(sensor)]
+        there, index = self._estimates["existence"] > NEWBORN, self._names.index(sensor)
+        state, offset = self._estimates["state"][there], self._estimates["offset"][there, index]
         walked = (self._identities["id"] > 0) & (t - self._identities["resting_since"] < LONGEST_STAND)
         xy = state[:, :2] + min(t - self._t, LONGEST_GAP) * state[:, 2:] + offset
-        return Expected(xy, walked[there], t - self._lively < LATELY)
+        return Expected(xy, walked[there], t - self._sensors[index].last_lively < LATELY)
 
     def update(self, detections: Sequence[Detection], coverage: Coverage) -> Step:
         """Take in one frame of one sensor. Frames of different sensors may come a little out of order."""
@@ -244,7 +244,7 @@ class Tracker:
         tracks["acceleration"][rows] += known * (state - tracks["state"][rows])[:, 2:] / kalman.TURN
         tracks["state"][rows], tracks["covariance"][rows] = state, covariance
         if kalman.are_lively(state, tracks["acceleration"][rows])[self._identities["id"][rows] > 0].any():
-            self._lively = self._t
+            self._sensors[index].last_lively = self._t
 
     def _add_tracks(self, xy: Floats, noise: Floats, confidence: Floats, index: int) -> Rows:
         born = self._no_estimate.repeat(len(xy))
