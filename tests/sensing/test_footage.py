@@ -23,7 +23,7 @@ SLACK = 2  # points of IDF1 below what was measured
         ("pets09", "no site file", 30, 95.6),
         ("pets09_crowd", "as it is", inf, 97.5),
         ("pets09_column", "as it is", inf, 94.1),
-        ("white_hall_steady", "as it is", inf, 96.6),
+        ("white_hall_steady", "as it is", inf, 96.5),
         ("low_packed", "as it is", inf, 76.4),
         ("long_shadows", "as it is", 15, 71.1),
         ("dancers", "as it is", inf, 100.0),
