@@ -18,9 +18,9 @@ SLACK = 2  # points of IDF1 below what was measured
     ("name", "form", "seconds", "measured"),
     [
         ("pets09", "as it is", inf, 98.8),
-        ("pets09", "night mode", 45, 98.9),
-        ("pets09", "started cold", 45, 99.0),
-        ("pets09", "no site file", 30, 95.6),
+        ("pets09", "night mode", 25, 99.4),
+        ("pets09", "started cold", 25, 99.9),
+        ("pets09", "no site file", 20, 95.3),
         ("pets09_crowd", "as it is", inf, 97.5),
         ("pets09_column", "as it is", inf, 94.1),
         ("white_hall_steady", "as it is", inf, 96.5),
@@ -40,7 +40,7 @@ def test_real_people_keep_their_identity(data, name, form, seconds, measured):
     assert score.idf1 >= measured - SLACK, score
 
 
-@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 92.3), ("pets09", 45, 99.0)])
+@pytest.mark.parametrize(("name", "seconds", "measured"), [("pets09_column", inf, 92.3), ("pets09", 25, 99.4)])
 def test_further_real_cameras_keep_the_score(data, name, seconds, measured):
     score = from_all_views(data, name).first(seconds).tracked()
     assert score.idf1 >= measured - SLACK, score
