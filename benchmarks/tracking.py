@@ -171,9 +171,8 @@ def _frame_costs(scenario: str, warm_up: float) -> np.ndarray:
             plain.update(frame)
         if frame.t >= warm_up:
             times = 1000 * (between - start), 1000 * (time.process_time() - between)
-            costs.append(
-                (visitors, *times, fusion.cameras[hall.camera.name].stages.detections is not stages.detections)
-            )
+            looked = fusion.cameras[hall.camera.name].stages.detections is not stages.detections  # or they are kept
+            costs.append((visitors, *times, looked))
     return np.array(costs)
 
 
