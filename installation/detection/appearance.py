@@ -54,10 +54,6 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
 
     samples = picture.reshape(-1, 3).take(index.ravel(), axis=0)
     blue, green, red = samples.T.astype(np.float32)
-    damped = blue + green + red + 60  # near black, hue is noise
-    redness, blueness = (
-        (hue / damped > _HUE_EDGES[:, None]).sum(axis=0) for hue in (red - green, blue - (red + green) / 2)
-    )
     band = (people * BANDS + _BAND).ravel()
 
     def histograms(bins: Image, blur: Singles, share: float) -> Singles:
@@ -67,6 +63,10 @@ def appearances(picture: Image, bodies: Mask, grid: Grid, anchors: Floats, likel
 
     levels = _LEVEL_OF_GREY.take(as_grey(samples[None])[0])
     if np.abs([red - green, blue - green]).max() > COLOURLESS:
+        damped = blue + green + red + 60  # near black, hue is noise
+        redness, blueness = (
+            (hue / damped > _HUE_EDGES[:, None]).sum(axis=0) for hue in (red - green, blue - (red + green) / 2)
+        )
         hues = histograms(redness * HUES + blueness, _OVER_HUES, HUE_SHARE)
         shares = np.hstack([histograms(levels, _OVER_LEVELS, 1 - HUE_SHARE), hues])
     else:  # to count a grey picture's hue as neutral would make everyone resemble everyone else

@@ -42,7 +42,7 @@ class ViewLearner:
         self._pictures: deque[Image] = deque(maxlen=REMEMBERED)
         self._outlines: list[Walker] = []  # those that the network knew for people
         self._blobs: list[Walker] = []  # one from each picture, for as long as something has kept walking
-        self._sampled, self._sampled_at, self._first_at = 0, -np.inf, np.inf
+        self._count, self._sampled_at, self._first_at = 0, -np.inf, np.inf
         self._chance = np.random.default_rng(0)
 
     def observe(self, frame: Frame) -> bool:
@@ -78,9 +78,9 @@ class ViewLearner:
         picture = as_colour(as_bytes(scaled_to(frame.image, self._kept_size)))
         picture = cv2.convertScaleAbs(picture, alpha=max(1 / level_of(picture), 1))  # or a dim hall shows only scraps
         self._pictures.append(picture)
-        self._sampled, self._sampled_at = self._sampled + 1, frame.t
+        self._count, self._sampled_at = self._count + 1, frame.t
         known = self.geometry.valid_learnt
-        if len(self._pictures) < 3 or (known and known.samples >= FIRST_FIT and self._sampled % THINNING):
+        if len(self._pictures) < 3 or (known and known.samples >= FIRST_FIT and self._count % THINNING):
             return []
         halfway = (len(self._pictures) - 1) // 2
         oldest, middle, last = (_as_bright_as(picture, self._pictures[index]) for index in (0, halfway, -2))
